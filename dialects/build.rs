@@ -1,0 +1,54 @@
+//! Generates the dialects' C++ from TableGen, and compiles it with the bridge.
+
+use std::{env, error::Error, path::PathBuf, process::Command};
+
+const PREFIX: &str = "MLIR_SYS_220_PREFIX";
+
+fn run(command: &mut Command) -> Result<String, Box<dyn Error>> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().map_err(|error| format!("{program}: {error}; install MLIR 22 and set {PREFIX}"))?;
+    if !output.status.success() {
+        eprintln!("{}", String::from_utf8_lossy(&output.stderr));
+        return Err(format!("{program} failed").into());
+    }
+    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=cpp");
+    println!("cargo::rerun-if-changed=tablegen");
+    println!("cargo::rerun-if-env-changed={PREFIX}");
+
+    let config =
+        env::var_os(PREFIX).map_or("llvm-config".into(), |prefix| PathBuf::from(prefix).join("bin/llvm-config"));
+    let tools = PathBuf::from(run(Command::new(&config).arg("--bindir"))?);
+    let includes = run(Command::new(&config).arg("--includedir"))?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let generate = |source: &str, options: &[&str], target: String| {
+        let mut tblgen = Command::new(tools.join("mlir-tblgen"));
+        tblgen.arg(format!("tablegen/{source}.td")).args(["-I", "tablegen", "-I", &includes]).args(options);
+        run(tblgen.arg("-o").arg(out.join(target)))
+    };
+
+    for (part, suffix) in [("decls", "h"), ("defs", "cpp")] {
+        generate("Enums", &[&format!("-gen-enum-{part}")], format!("Enums.{suffix}.inc"))?;
+        for dialect in ["Spmd", "Simt"] {
+            let only = format!("-dialect={}", dialect.to_lowercase());
+            for (action, file) in [("op", "Ops"), ("typedef", "Types"), ("dialect", "Dialect")] {
+                generate(dialect, &[&format!("-gen-{action}-{part}"), &only], format!("{dialect}{file}.{suffix}.inc"))?;
+            }
+        }
+    }
+
+    let mut build = cc::Build::new();
+    build.cpp(true).std("c++17").flag("-fno-exceptions").flag("-isystem").flag(&includes).include(&out).warnings(false);
+    // MLIR's headers must see the settings that its libraries were built with.
+    if run(Command::new(&config).arg("--assertion-mode"))? == "OFF" {
+        build.define("NDEBUG", None);
+    }
+    if run(Command::new(&config).arg("--has-rtti"))? == "NO" {
+        build.flag("-fno-rtti");
+    }
+    build.files(["cpp/dialects.cpp", "cpp/bridge.cpp"]).compile("kopt-mlir");
+    Ok(())
+}

@@ -1,0 +1,251 @@
+// The two dialects: generated classes, their verifiers, and the C entry points for their types.
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include "Enums.h.inc"
+
+#include "SimtDialect.h.inc"
+#include "SpmdDialect.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "SpmdTypes.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "SimtTypes.h.inc"
+#define GET_OP_CLASSES
+#include "SpmdOps.h.inc"
+#define GET_OP_CLASSES
+#include "SimtOps.h.inc"
+
+using namespace mlir;
+
+namespace kopt {
+namespace {
+
+using Effects = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+void addAccessEffects(Effects &effects, bool writes, bool isVolatile) {
+  if (!writes || isVolatile)
+    effects.emplace_back(MemoryEffects::Read::get());
+  if (writes || isVolatile)
+    effects.emplace_back(MemoryEffects::Write::get());
+}
+
+LogicalResult verifyAccess(Operation *op, Space space, bool writes, std::optional<uint64_t> align) {
+  if (writes && space == Space::k_constant)
+    return op->emitOpError("cannot write constant memory");
+  TypeRange types = writes ? TypeRange(op->getOperands().drop_front()) : TypeRange(op->getResults());
+  if (types.empty())
+    return op->emitOpError("needs a value");
+  if (types.size() == 1)
+    return success();
+  if (!llvm::all_equal(types) || !types[0].isIntOrFloat() || types[0].getIntOrFloatBitWidth() % 8)
+    return op->emitOpError("is wide, so its values need one numeric type of whole bytes");
+  uint64_t bytes = types.size() * types[0].getIntOrFloatBitWidth() / 8;
+  if (!llvm::isPowerOf2_64(bytes) || bytes > 16 || align.value_or(0) < bytes)
+    return op->emitOpError("is wide, so it must cover 2, 4, 8 or 16 bytes and be aligned to that");
+  return success();
+}
+
+LogicalResult verifyCast(Operation *op, Space from, Space to) {
+  if ((from == Space::k_generic) == (to == Space::k_generic))
+    return op->emitOpError("needs exactly one generic pointer");
+  return success();
+}
+
+LogicalResult verifyAlloca(Operation *op, Space space) {
+  return space == Space::k_private ? success() : op->emitOpError("must return a private pointer");
+}
+
+LogicalResult verifyGlobal(Operation *op, Space space, uint64_t size, std::optional<StringRef> contents) {
+  if (space == Space::k_generic || space == Space::k_private)
+    return op->emitOpError("must be in global, shared or constant memory");
+  if (contents && space == Space::k_shared)
+    return op->emitOpError("is in shared memory, which cannot have initial contents");
+  if (contents && contents->size() != size)
+    return op->emitOpError("has size ") << size << " but " << contents->size() << " bytes of contents";
+  return success();
+}
+
+LogicalResult verifyAtomic(Operation *op, Space space, Combiner combiner) {
+  if (space == Space::k_constant || space == Space::k_private)
+    return op->emitOpError("needs global or shared memory");
+  if (isa<FloatType>(op->getResult(0).getType()) && combiner != Combiner::k_add && combiner != Combiner::k_swap)
+    return op->emitOpError("takes only 'add' and 'swap' on floats");
+  return success();
+}
+
+LogicalResult verifyReduction(Operation *op, Combiner combiner) {
+  if (combiner == Combiner::k_sub || combiner == Combiner::k_swap)
+    return op->emitOpError("needs a commutative combiner");
+  bool ordersFloats = combiner == Combiner::k_min || combiner == Combiner::k_max;
+  if (isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) && combiner != Combiner::k_add && !ordersFloats)
+    return op->emitOpError("takes only 'add', 'min' and 'max' on floats");
+  return success();
+}
+
+/// Why `op` cannot be in a simt kernel, or null.
+const char *simtViolation(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  if (!llvm::is_contained({"simt", "arith", "math", "scf", "ub"}, dialect) && !op->hasTrait<OpTrait::ReturnLike>() &&
+      !isa<FunctionOpInterface>(op))
+    return "is not allowed in a simt kernel";
+  if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
+    if (auto flags = flagged.getFastMathFlagsAttr(); flags && flags.getValue() != arith::FastMathFlags::none)
+      return "has fast-math flags, but floating point is settled in simt";
+  SmallVector<Type> types(op->getResultTypes());
+  for (Region &region : op->getRegions())
+    llvm::append_range(types, region.getArgumentTypes());
+  if (!llvm::all_of(types, llvm::IsaPred<IntegerType, FloatType, simt::PtrType>))
+    return "defines a value that is not an integer, a float or a !simt.ptr";
+  return nullptr;
+}
+
+const char *spmdViolation(Operation *op) {
+  if (op->getNumSuccessors())
+    return "is not allowed in spmd, where the active lanes are defined by scf alone";
+  return op->getName().getDialectNamespace() == "simt" ? "is not allowed in an spmd kernel" : nullptr;
+}
+
+LogicalResult verifyKernel(Operation *op, const char *(*violation)(Operation *)) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (op->getName().getStringRef() != "func.func" || function.isExternal() || function.getNumResults())
+    return op->emitError("a kernel must be a func.func with a body and no results");
+  WalkResult walk = op->walk([&](Operation *inner) -> WalkResult {
+    const char *reason = violation(inner);
+    return reason ? WalkResult(inner->emitOpError(reason)) : WalkResult::advance();
+  });
+  return failure(walk.wasInterrupted());
+}
+
+LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, const char *(*violation)(Operation *)) {
+  StringRef name = attribute.getName().strref().split('.').second;
+  if (name == "kernel")
+    return verifyKernel(op, violation);
+  if (name == "block_size") {
+    auto sides = dyn_cast<DenseI32ArrayAttr>(attribute.getValue());
+    auto fits = [](int32_t side) { return side >= 1 && side <= 1024; };
+    if (!sides || sides.size() != 3 || !llvm::all_of(sides.asArrayRef(), fits) || sides[0] * sides[1] * sides[2] > 1024)
+      return op->emitError("a block needs three positive sides, and at most 1024 instances");
+    return success();
+  }
+  if (name == "flush_subnormals" || (name == "chip" && isa<StringAttr>(attribute.getValue())))
+    return success();
+  return op->emitError("unknown attribute ") << attribute.getName();
+}
+
+template <typename Ptr>
+LogicalResult verifyParameterAttribute(Operation *op, unsigned index, NamedAttribute attribute) {
+  StringRef name = attribute.getName().strref().split('.').second;
+  Type type = cast<FunctionOpInterface>(op).getArgumentTypes()[index];
+  auto pointer = dyn_cast<Ptr>(type);
+  auto number = dyn_cast<IntegerAttr>(attribute.getValue());
+  int64_t value = number ? number.getValue().trySExtValue().value_or(-1) : -1;
+  if ((name == "noalias" && pointer) || (name == "multiple_of" && type.isIntOrIndex() && value > 0) ||
+      (name == "align" && pointer && value <= 1 << 30 && value > 0 && llvm::isPowerOf2_64(value)) ||
+      (name == "by_value" && pointer && pointer.getSpace() == Space::k_private && value >= 0))
+    return success();
+  return op->emitError("parameter ") << index << " has an unknown or unfitting attribute " << attribute.getName();
+}
+
+struct AlwaysInline : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+};
+
+} // namespace
+
+void spmd::SpmdDialect::initialize() {
+  addTypes<PtrType>();
+  addOperations<
+#define GET_OP_LIST
+#include "SpmdOps.cpp.inc"
+      >();
+  addInterfaces<AlwaysInline>();
+}
+
+void simt::SimtDialect::initialize() {
+  addTypes<PtrType>();
+  addOperations<
+#define GET_OP_LIST
+#include "SimtOps.cpp.inc"
+      >();
+}
+
+LogicalResult spmd::SpmdDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  return verifyAttribute(op, attribute, spmdViolation);
+}
+
+LogicalResult simt::SimtDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
+  return verifyAttribute(op, attribute, simtViolation);
+}
+
+LogicalResult spmd::SpmdDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
+                                                          NamedAttribute attribute) {
+  return verifyParameterAttribute<PtrType>(op, index, attribute);
+}
+
+LogicalResult simt::SimtDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsigned index,
+                                                          NamedAttribute attribute) {
+  return verifyParameterAttribute<PtrType>(op, index, attribute);
+}
+
+LogicalResult spmd::BarrierOp::verify() {
+  return getScope() == Scope::k_grid ? emitOpError("cannot wait for the whole grid") : success();
+}
+
+LogicalResult spmd::ReduceOp::verify() { return verifyReduction(*this, getCombiner()); }
+
+LogicalResult simt::ReduxOp::verify() { return verifyReduction(*this, getCombiner()); }
+
+LogicalResult simt::ApproxOp::verify() {
+  unsigned expected = getFunction() == Approximation::k_div ? 2 : 1;
+  return getInputs().size() == expected ? success() : emitOpError("needs ") << expected << " operand(s)";
+}
+
+} // namespace kopt
+
+#include "Enums.cpp.inc"
+
+#include "SimtDialect.cpp.inc"
+#include "SpmdDialect.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "SpmdTypes.cpp.inc"
+// Both generated files give their helpers these names.
+#define generatedTypeParser generatedSimtTypeParser
+#define generatedTypePrinter generatedSimtTypePrinter
+#define GET_TYPEDEF_CLASSES
+#include "SimtTypes.cpp.inc"
+#define GET_OP_CLASSES
+#include "SpmdOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "SimtOps.cpp.inc"
+
+using namespace kopt;
+
+extern "C" {
+
+void koptInsertDialects(MlirDialectRegistry registry) {
+  unwrap(registry)->insert<spmd::SpmdDialect, simt::SimtDialect>();
+}
+
+MlirType koptPointerType(MlirContext context, bool isSimt, uint32_t space) {
+  if (isSimt)
+    return wrap(simt::PtrType::get(unwrap(context), Space(space)));
+  return wrap(spmd::PtrType::get(unwrap(context), Space(space)));
+}
+
+int32_t koptPointerSpace(MlirType type, bool isSimt) {
+  if (auto pointer = dyn_cast<simt::PtrType>(unwrap(type)); pointer && isSimt)
+    return int32_t(pointer.getSpace());
+  if (auto pointer = dyn_cast<spmd::PtrType>(unwrap(type)); pointer && !isSimt)
+    return int32_t(pointer.getSpace());
+  return -1;
+}
+}

@@ -1,0 +1,69 @@
+//! The functions of `cpp/`, and strings across the C boundary.
+
+use std::ffi::c_void;
+
+use llvm_sys::prelude::LLVMModuleRef;
+use mlir_sys::*;
+
+pub(crate) type RunPass = unsafe extern "C" fn(*const c_void, MlirOperation, *const MlirStringRef) -> bool;
+pub(crate) type AfterPass = unsafe extern "C" fn(*mut c_void, MlirStringRef, MlirOperation);
+
+unsafe extern "C" {
+    pub(crate) fn koptInsertDialects(registry: MlirDialectRegistry);
+    pub(crate) fn koptPointerType(context: MlirContext, is_simt: bool, space: u32) -> MlirType;
+    pub(crate) fn koptPointerSpace(ty: MlirType, is_simt: bool) -> i32;
+    pub(crate) fn koptRegisterPass(
+        name: MlirStringRef,
+        summary: MlirStringRef,
+        options: *const MlirStringRef,
+        option_count: usize,
+        definition: *const c_void,
+        run: RunPass,
+    );
+    pub(crate) fn koptIsPassRegistered(name: MlirStringRef) -> bool;
+    pub(crate) fn koptObservePasses(manager: MlirPassManager, callback: AfterPass, state: *mut c_void);
+    pub(crate) fn koptParse(context: MlirContext, source: MlirStringRef, name: MlirStringRef) -> MlirModule;
+    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
+    pub(crate) fn koptImportLlvm(context: MlirContext, module: LLVMModuleRef) -> MlirModule;
+    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
+    pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
+    pub(crate) fn koptCanonicalize(root: MlirOperation);
+    pub(crate) fn koptIsPure(op: MlirOperation) -> bool;
+    pub(crate) fn koptIsEffectFree(op: MlirOperation) -> bool;
+    pub(crate) fn koptIsDead(op: MlirOperation) -> bool;
+    pub(crate) fn koptDropReferences(op: MlirOperation);
+    pub(crate) fn koptFlags(op: MlirOperation) -> u32;
+    pub(crate) fn koptSetFlags(op: MlirOperation, flags: u32);
+    pub(crate) fn koptAttributeBits(attribute: MlirAttribute, bits: *mut u64) -> bool;
+    pub(crate) fn koptAttributeFromBits(ty: MlirType, bits: u64) -> MlirAttribute;
+    pub(crate) fn koptDenseElement(attribute: MlirAttribute, index: u64) -> MlirAttribute;
+    pub(crate) fn koptLlvmArrayLength(ty: MlirType) -> i64;
+    pub(crate) fn koptStrides(ty: MlirType, strides: *mut i64, offset: *mut i64) -> bool;
+}
+
+/// Lends bytes to C for the length of a call.
+pub(crate) fn lend(bytes: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
+    let bytes = bytes.as_ref();
+    MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }
+}
+
+/// # Safety
+/// `string` must stay valid for `'a`. An empty one may have a null pointer.
+pub(crate) unsafe fn bytes<'a>(string: MlirStringRef) -> &'a [u8] {
+    if string.length == 0 {
+        return &[];
+    }
+    // SAFETY: the caller's promise.
+    unsafe { std::slice::from_raw_parts(string.data.cast(), string.length) }
+}
+
+/// The text that a C function sends, piece by piece, to the callback and state that `print` hands it.
+pub(crate) fn printed(print: impl FnOnce(MlirStringCallback, *mut c_void)) -> String {
+    unsafe extern "C" fn append(piece: MlirStringRef, text: *mut c_void) {
+        // SAFETY: `text` is the vector below, and `piece` lasts for this call.
+        unsafe { (*text.cast::<Vec<u8>>()).extend_from_slice(bytes(piece)) }
+    }
+    let mut text = Vec::new();
+    print(Some(append), (&raw mut text).cast());
+    String::from_utf8_lossy(&text).into_owned()
+}

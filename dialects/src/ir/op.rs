@@ -1,0 +1,265 @@
+//! Operations.
+
+use std::iter::successors;
+
+use mlir_sys::*;
+use smallvec::SmallVec;
+
+use super::{Attr, Block, ERASED, Location, Value, Values, handle, mlir};
+use crate::{Diagnostic, Flags, Keyword, Kind, ffi};
+
+handle! {
+    /// An operation.
+    Op(MlirOperation)
+}
+
+impl<'a> Op<'a> {
+    /// Its full name.
+    pub fn name(self) -> &'a str {
+        std::str::from_utf8(mlir!(ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw))))).unwrap_or("?")
+    }
+
+    /// Which operation it is.
+    pub fn kind(self) -> Kind {
+        Kind::from_name(self.name())
+    }
+
+    /// Where it came from.
+    pub fn location(self) -> Location<'a> {
+        Location::wrap(mlir!(mlirOperationGetLocation(self.raw)))
+    }
+
+    /// Changes where it is said to come from.
+    pub fn set_location(self, location: Location<'a>) {
+        mlir!(mlirOperationSetLocation(self.raw, location.0.to_raw()));
+    }
+
+    /// An error at its place, or at that of the nearest enclosing operation that has one.
+    pub fn error(self, message: impl Into<String>) -> Diagnostic {
+        let placed = self.ancestors().find(|op| op.location().place().is_some_and(|place| place.line > 0));
+        Diagnostic::at(placed.unwrap_or(self).location(), message)
+    }
+
+    /// The error for an operation that kopt cannot compile.
+    pub fn unsupported(self) -> Diagnostic {
+        self.error(format!("unsupported operation '{}'", self.name()))
+    }
+
+    /// Its operands.
+    pub fn operands(self) -> Values<'a> {
+        (0..mlir!(mlirOperationGetNumOperands(self.raw)) as usize).map(|index| self.operand(index)).collect()
+    }
+
+    /// One operand.
+    pub fn operand(self, index: usize) -> Value<'a> {
+        assert!(index < mlir!(mlirOperationGetNumOperands(self.raw)) as usize, "{} lacks that operand", self.name());
+        Value::wrap(mlir!(mlirOperationGetOperand(self.raw, index as isize))).expect("the operation is not erased")
+    }
+
+    /// Replaces all its operands.
+    pub fn set_operands(self, operands: &[Value<'a>]) {
+        let raw: SmallVec<[_; 4]> = operands.iter().map(|operand| operand.raw).collect();
+        mlir!(mlirOperationSetOperands(self.raw, raw.len() as isize, raw.as_ptr()));
+    }
+
+    /// Its results.
+    pub fn results(self) -> Values<'a> {
+        let count = mlir!(mlirOperationGetNumResults(self.raw));
+        (0..count).filter_map(|index| Value::wrap(mlir!(mlirOperationGetResult(self.raw, index)))).collect()
+    }
+
+    /// Its first result.
+    pub fn result(self) -> Value<'a> {
+        self.results()[0]
+    }
+
+    /// An attribute, inherent or not.
+    pub fn attr(self, name: &str) -> Option<Attr<'a>> {
+        Attr::wrap(mlir!(mlirOperationGetAttributeByName(self.raw, ffi::lend(name))))
+    }
+
+    /// An integer attribute.
+    pub fn number(self, name: &str) -> Option<u64> {
+        self.attr(name)?.bits()
+    }
+
+    /// The numbers in an array attribute.
+    pub fn integers(self, name: &str) -> Vec<i64> {
+        self.attr(name).map(Attr::integers).unwrap_or_default()
+    }
+
+    /// An enumeration that this kind of operation always has.
+    pub fn keyword<K: Keyword>(self) -> K {
+        K::ALL[self.number(K::ATTRIBUTE).expect("the verifier requires the keyword") as usize]
+    }
+
+    /// The symbol that it defines, or nothing.
+    pub fn symbol(self) -> &'a str {
+        self.attr("sym_name").and_then(Attr::text).unwrap_or_default()
+    }
+
+    /// All its attributes.
+    pub fn attrs(self) -> Vec<(&'a str, Attr<'a>)> {
+        let count = mlir!(mlirOperationGetNumAttributes(self.raw));
+        (0..count).filter_map(|index| Attr::named(mlir!(mlirOperationGetAttribute(self.raw, index)))).collect()
+    }
+
+    /// Sets an attribute.
+    pub fn set_attr(self, name: &str, value: Attr<'a>) {
+        mlir!(mlirOperationSetAttributeByName(self.raw, ffi::lend(name), value.raw));
+    }
+
+    /// Removes an attribute, if it is there.
+    pub fn remove_attr(self, name: &str) {
+        mlir!(mlirOperationRemoveAttributeByName(self.raw, ffi::lend(name)));
+    }
+
+    /// Its fast-math or overflow flags.
+    pub fn flags(self) -> Flags {
+        Flags::from_bits_truncate(mlir!(ffi::koptFlags(self.raw)))
+    }
+
+    /// Sets those of the flags that this kind of operation takes.
+    pub fn set_flags(self, flags: Flags) {
+        mlir!(ffi::koptSetFlags(self.raw, flags.bits()));
+    }
+
+    /// Whether it has no effect and cannot fault, so that it may run anywhere.
+    pub fn is_pure(self) -> bool {
+        mlir!(ffi::koptIsPure(self.raw))
+    }
+
+    /// Whether it neither reads nor writes memory. It may still fault or not end.
+    pub fn is_effect_free(self) -> bool {
+        mlir!(ffi::koptIsEffectFree(self.raw))
+    }
+
+    /// Whether it is unused and has no effect that could be seen.
+    pub fn is_dead(self) -> bool {
+        mlir!(ffi::koptIsDead(self.raw))
+    }
+
+    /// The block that holds it.
+    pub fn block(self) -> Option<Block<'a>> {
+        Block::wrap(mlir!(mlirOperationGetBlock(self.raw)))
+    }
+
+    /// The operation that holds it.
+    pub fn parent(self) -> Option<Self> {
+        self.block()?.parent()
+    }
+
+    /// Itself, then the operations that hold it, outward.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        successors(Some(self), |op| op.parent())
+    }
+
+    /// Whether `value` is defined in one of its regions.
+    pub fn defines_inside(self, value: Value<'a>) -> bool {
+        value.block().and_then(Block::parent).is_some_and(|holder| holder.ancestors().any(|op| op == self))
+    }
+
+    /// The operation after it.
+    pub fn next(self) -> Option<Self> {
+        self.block().and_then(|_| Self::wrap(mlir!(mlirOperationGetNextInBlock(self.raw))))
+    }
+
+    /// The blocks that a branch may go to.
+    pub fn successors(self) -> Vec<Block<'a>> {
+        let count = mlir!(mlirOperationGetNumSuccessors(self.raw));
+        (0..count).filter_map(|index| Block::wrap(mlir!(mlirOperationGetSuccessor(self.raw, index)))).collect()
+    }
+
+    /// The number of its regions.
+    pub fn region_count(self) -> usize {
+        mlir!(mlirOperationGetNumRegions(self.raw)) as usize
+    }
+
+    fn region(self, index: usize) -> MlirRegion {
+        assert!(index < self.region_count(), "{} lacks that region", self.name());
+        mlir!(mlirOperationGetRegion(self.raw, index as isize))
+    }
+
+    /// The first block of a region, unless that is empty.
+    pub fn entry(self, region: usize) -> Option<Block<'a>> {
+        Block::wrap(mlir!(mlirRegionGetFirstBlock(self.region(region))))
+    }
+
+    /// The first block of its first region.
+    pub fn body(self) -> Block<'a> {
+        self.entry(0).expect("the region is not empty")
+    }
+
+    /// The blocks of all its regions.
+    pub fn blocks(self) -> SmallVec<[Block<'a>; 2]> {
+        let next = |block: &Block<'a>| Block::wrap(mlir!(mlirBlockGetNextInRegion(block.raw)));
+        (0..self.region_count()).flat_map(|region| successors(self.entry(region), next)).collect()
+    }
+
+    /// Appends an empty block to a region.
+    pub fn add_block(self, region: usize) -> Block<'a> {
+        let region = self.region(region);
+        let block = mlir!(mlirBlockCreate(0, std::ptr::null(), std::ptr::null()));
+        mlir!(mlirRegionAppendOwnedBlock(region, block));
+        Block::wrap(block).expect("a block was made")
+    }
+
+    /// Moves a block from another operation to the end of a region.
+    pub fn adopt_block(self, region: usize, block: Block<'a>) {
+        let region = self.region(region);
+        mlir!(mlirBlockDetach(block.raw));
+        mlir!(mlirRegionAppendOwnedBlock(region, block.raw));
+    }
+
+    /// Moves the blocks of each of `other`'s regions into its own empty ones.
+    pub fn take_regions(self, other: Self) {
+        for index in 0..self.region_count() {
+            assert!(self.entry(index).is_none(), "taking a body would free the blocks that are there");
+            mlir!(mlirRegionTakeBody(self.region(index), other.region(index)));
+        }
+    }
+
+    /// All the operations nested in it, each before those that it holds.
+    pub fn walk(self) -> Vec<Self> {
+        self.blocks().into_iter().flat_map(Block::walk).collect()
+    }
+
+    /// Moves it to just before `other`.
+    pub fn move_before(self, other: Self) {
+        assert!(self.block().is_some() && other.block().is_some(), "an erased operation cannot move");
+        mlir!(mlirOperationMoveBefore(self.raw, other.raw));
+    }
+
+    /// Moves it to the end of `block`.
+    pub fn move_to_end(self, block: Block<'a>) {
+        assert!(self.block().is_some(), "an erased operation cannot move");
+        mlir!(mlirOperationRemoveFromParent(self.raw));
+        mlir!(mlirBlockAppendOwnedOperation(block.raw, self.raw));
+    }
+
+    /// Makes the users of its results use `values`, and erases it.
+    pub fn replace_with(self, values: &[Value<'a>]) {
+        let results = self.results();
+        assert_eq!(results.len(), values.len(), "{} has another number of results", self.name());
+        results.into_iter().zip(values).for_each(|(result, &value)| result.replace_with(value));
+        self.erase();
+    }
+
+    /// Takes it out of the IR. Its results must be unused.
+    pub fn erase(self) {
+        assert!(self.block().is_some(), "{} is erased twice", self.name());
+        assert!(!self.results().into_iter().any(Value::is_used), "{} is erased while in use", self.name());
+        mlir!(ffi::koptDropReferences(self.raw));
+        mlir!(mlirOperationRemoveFromParent(self.raw));
+        ERASED.with_borrow_mut(|erased| erased.push(self.raw));
+    }
+
+    /// It as text, with source locations or without.
+    pub fn print(self, locations: bool) -> String {
+        let flags = mlir!(mlirOpPrintingFlagsCreate());
+        mlir!(mlirOpPrintingFlagsEnableDebugInfo(flags, locations, false));
+        let text = ffi::printed(|callback, state| mlir!(mlirOperationPrintWithFlags(self.raw, flags, callback, state)));
+        mlir!(mlirOpPrintingFlagsDestroy(flags));
+        text
+    }
+}

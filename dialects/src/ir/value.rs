@@ -1,0 +1,162 @@
+//! Values and blocks.
+
+use std::iter::successors;
+
+use mlir_sys::*;
+use smallvec::SmallVec;
+
+use super::{Location, Op, Scalar, Ty, Type, handle, mlir};
+use crate::Kind;
+
+/// A short list of values.
+pub type Values<'a> = SmallVec<[Value<'a>; 4]>;
+
+handle! {
+    /// An operation's result, or a block's argument.
+    Value(MlirValue)
+}
+
+impl<'a> Value<'a> {
+    /// Its MLIR type.
+    pub fn type_(self) -> Type<'a> {
+        Type::expect(mlir!(mlirValueGetType(self.raw)))
+    }
+
+    /// Its type's plain description.
+    pub fn ty(self) -> Ty {
+        self.type_().ty()
+    }
+
+    /// Its type, or a vector's element type.
+    pub fn scalar(self) -> Scalar {
+        self.ty().scalar
+    }
+
+    /// Where it is defined in the source.
+    pub fn location(self) -> Location<'a> {
+        Location::wrap(mlir!(mlirValueGetLocation(self.raw)))
+    }
+
+    /// The operation whose result it is.
+    pub fn def(self) -> Option<Op<'a>> {
+        Op::wrap(mlir!(mlirValueIsAOpResult(self.raw).then(|| mlirOpResultGetOwner(self.raw)))?)
+    }
+
+    /// The operation whose result it is, if that is of this kind.
+    pub fn def_of(self, kind: Kind) -> Option<Op<'a>> {
+        self.def().filter(|op| op.kind() == kind)
+    }
+
+    /// The block that defines it.
+    pub fn block(self) -> Option<Block<'a>> {
+        match self.def() {
+            Some(op) => op.block(),
+            None => Block::wrap(mlir!(mlirBlockArgumentGetOwner(self.raw))),
+        }
+    }
+
+    /// Its number among its operation's results or its block's arguments.
+    pub fn position(self) -> usize {
+        (match self.def() {
+            Some(_) => mlir!(mlirOpResultGetResultNumber(self.raw)),
+            None => mlir!(mlirBlockArgumentGetArgNumber(self.raw)),
+        }) as usize
+    }
+
+    /// The bits of a scalar constant, zero-extended.
+    pub fn constant(self) -> Option<u64> {
+        self.def_of(Kind::Constant)?.attr("value")?.bits()
+    }
+
+    /// An integer constant, as a signed number.
+    pub fn signed_constant(self) -> Option<i64> {
+        self.constant().map(|bits| self.scalar().signed(bits))
+    }
+
+    /// Each operation that uses it, with the operand's number.
+    pub fn uses(self) -> Vec<(Op<'a>, usize)> {
+        let live = |operand| (!mlir!(mlirOpOperandIsNull(operand))).then_some(operand);
+        successors(live(mlir!(mlirValueGetFirstUse(self.raw))), |&operand| {
+            live(mlir!(mlirOpOperandGetNextUse(operand)))
+        })
+        .filter_map(|operand| {
+            let user = Op::wrap(mlir!(mlirOpOperandGetOwner(operand)))?;
+            Some((user, mlir!(mlirOpOperandGetOperandNumber(operand)) as usize))
+        })
+        .collect()
+    }
+
+    /// Whether anything uses it.
+    pub fn is_used(self) -> bool {
+        !mlir!(mlirOpOperandIsNull(mlirValueGetFirstUse(self.raw)))
+    }
+
+    /// Makes every user use `other`.
+    pub fn replace_with(self, other: Self) {
+        if self != other {
+            mlir!(mlirValueReplaceAllUsesOfWith(self.raw, other.raw));
+        }
+    }
+}
+
+handle! {
+    /// A list of operations.
+    Block(MlirBlock)
+}
+
+impl<'a> Block<'a> {
+    /// Its arguments.
+    pub fn arguments(self) -> Values<'a> {
+        let count = mlir!(mlirBlockGetNumArguments(self.raw));
+        (0..count).filter_map(|index| Value::wrap(mlir!(mlirBlockGetArgument(self.raw, index)))).collect()
+    }
+
+    /// Appends an argument.
+    pub fn add_argument(self, ty: Type<'a>, location: Location<'a>) -> Value<'a> {
+        Value::wrap(mlir!(mlirBlockAddArgument(self.raw, ty.raw, location.0.to_raw()))).expect("an argument was added")
+    }
+
+    /// Its operations as they are now, so that the caller may edit while it iterates.
+    pub fn ops(self) -> Vec<Op<'a>> {
+        successors(self.first(), |op| op.next()).collect()
+    }
+
+    /// Its operations but the terminator.
+    pub fn body(self) -> Vec<Op<'a>> {
+        let mut ops = self.ops();
+        ops.pop();
+        ops
+    }
+
+    /// Its first operation.
+    pub fn first(self) -> Option<Op<'a>> {
+        Op::wrap(mlir!(mlirBlockGetFirstOperation(self.raw)))
+    }
+
+    /// Its terminator, which every block in a function has.
+    pub fn terminator(self) -> Op<'a> {
+        Op::wrap(mlir!(mlirBlockGetTerminator(self.raw))).expect("the block has a terminator")
+    }
+
+    /// The operation that holds it.
+    pub fn parent(self) -> Option<Op<'a>> {
+        Op::wrap(mlir!(mlirBlockGetParentOperation(self.raw)))
+    }
+
+    /// Its operations and all those nested in them, each before those that it holds.
+    pub fn walk(self) -> Vec<Op<'a>> {
+        let mut found = Vec::new();
+        let mut pending: Vec<_> = self.first().into_iter().collect();
+        while let Some(op) = pending.pop() {
+            found.push(op);
+            pending.extend(op.next());
+            pending.extend(op.blocks().into_iter().rev().filter_map(Self::first));
+        }
+        found
+    }
+
+    /// Erases its operations that are unused and have no effect.
+    pub fn erase_dead_ops(self) {
+        self.ops().into_iter().rev().filter(|op| op.is_dead()).for_each(Op::erase);
+    }
+}

@@ -1,0 +1,103 @@
+//! The operations that kopt's passes know, so that they match on an enum and not on names.
+
+macro_rules! kinds {
+    ($($dialect:literal { $($case:ident $name:literal),* $(,)? })*) => {
+        /// Which operation an [`Op`](crate::Op) is.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Kind {
+            $($(#[doc = concat!("`", $dialect, ".", $name, "`")] $case,)*)*
+            /// An operation that is not part of `spmd` or `simt`.
+            Other,
+        }
+
+        impl Kind {
+            /// The kind with this full name.
+            pub fn from_name(name: &str) -> Self {
+                match name {
+                    $($(concat!($dialect, ".", $name) => Self::$case,)*)*
+                    _ => Self::Other,
+                }
+            }
+
+            /// The full name, such as `arith.addf`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $($(Self::$case => concat!($dialect, ".", $name),)*)*
+                    Self::Other => "unknown.operation",
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    "func" { Func "func", Call "call", Return "return" }
+    "scf" { If "if", For "for", While "while", IndexSwitch "index_switch", Yield "yield", Condition "condition" }
+    "ub" { Poison "poison" }
+    "arith" {
+        Constant "constant", Select "select", CmpI "cmpi", CmpF "cmpf",
+        AddI "addi", SubI "subi", MulI "muli", DivSI "divsi", DivUI "divui", RemSI "remsi", RemUI "remui",
+        CeilDivSI "ceildivsi", CeilDivUI "ceildivui", FloorDivSI "floordivsi",
+        AddUIExtended "addui_extended", MulSIExtended "mulsi_extended", MulUIExtended "mului_extended",
+        AndI "andi", OrI "ori", XOrI "xori", ShLI "shli", ShRSI "shrsi", ShRUI "shrui",
+        MinSI "minsi", MaxSI "maxsi", MinUI "minui", MaxUI "maxui",
+        AddF "addf", SubF "subf", MulF "mulf", DivF "divf", RemF "remf", NegF "negf",
+        MinNumF "minnumf", MaxNumF "maxnumf", MinimumF "minimumf", MaximumF "maximumf",
+        ExtSI "extsi", ExtUI "extui", TruncI "trunci", ExtF "extf", TruncF "truncf", Bitcast "bitcast",
+        SIToFP "sitofp", UIToFP "uitofp", FPToSI "fptosi", FPToUI "fptoui",
+        IndexCast "index_cast", IndexCastUI "index_castui",
+    }
+    "math" {
+        Fma "fma", AbsF "absf", AbsI "absi", CopySign "copysign", Sqrt "sqrt", Rsqrt "rsqrt", ClampF "clampf",
+        Floor "floor", Ceil "ceil", Round "round", RoundEven "roundeven", Trunc "trunc",
+        CountLeadingZeros "ctlz", CountTrailingZeros "cttz", CountOnes "ctpop",
+        IsFinite "isfinite", IsInf "isinf", IsNan "isnan", IsNormal "isnormal",
+        Sin "sin", Cos "cos", SinCos "sincos", Tan "tan", Asin "asin", Acos "acos", Atan "atan", Atan2 "atan2",
+        Sinh "sinh", Cosh "cosh", Tanh "tanh", Asinh "asinh", Acosh "acosh", Atanh "atanh",
+        Exp "exp", Exp2 "exp2", ExpM1 "expm1", Log "log", Log2 "log2", Log10 "log10", Log1p "log1p",
+        PowF "powf", PowI "fpowi", Cbrt "cbrt", Erf "erf", Erfc "erfc",
+    }
+    "vector" {
+        Extract "extract", Insert "insert", FromElements "from_elements", ToElements "to_elements",
+        Broadcast "broadcast", VectorShuffle "shuffle", VectorBitcast "bitcast", ShapeCast "shape_cast",
+        VectorFma "fma", VectorReduction "reduction", Step "step",
+        ExtractSlice "extract_strided_slice", InsertSlice "insert_strided_slice",
+        Interleave "interleave", Deinterleave "deinterleave",
+    }
+    "spmd" {
+        ThreadId "thread_id", BlockId "block_id", BlockDim "block_dim", GridDim "grid_dim", LaneId "lane_id",
+        GlobalId "global_id", GlobalSize "global_size", GangSize "gang_size",
+        PtrAdd "ptradd", Cast "cast", PtrToInt "ptr_to_int", IntToPtr "int_to_ptr",
+        Alloca "alloca", Global "global", AddressOf "address_of",
+        Load "load", Store "store", VLoad "vload", VStore "vstore", Atomic "atomic", AtomicCas "atomic_cas",
+        Barrier "barrier", Fence "fence", Abort "abort", Freeze "freeze", Assume "assume", Mad "mad",
+        Shuffle "shuffle", Ballot "ballot", Any "any", All "all", Reduce "reduce",
+    }
+    "simt" {
+        SimtThreadId "thread_id", SimtBlockId "block_id", SimtBlockDim "block_dim", SimtGridDim "grid_dim",
+        SimtLaneId "lane_id",
+        SimtPtrAdd "ptradd", SimtCast "cast", SimtPtrToInt "ptr_to_int", SimtIntToPtr "int_to_ptr",
+        SimtAlloca "alloca", SimtGlobal "global", SimtAddressOf "address_of",
+        SimtLoad "load", SimtStore "store", SimtAtomic "atomic", SimtAtomicCas "atomic_cas",
+        SimtBarrier "barrier", SimtFence "fence", SimtAbort "abort", SimtFreeze "freeze", Approx "approx",
+        WarpSync "warp_sync", SimtShuffle "shuffle", SimtBallot "ballot", SimtAny "any", SimtAll "all", Redux "redux",
+    }
+}
+
+impl Kind {
+    /// The dialect's name.
+    pub fn dialect(self) -> &'static str {
+        self.name().split_once('.').map_or("", |(dialect, _)| dialect)
+    }
+
+    /// Whether its result or effect depends on which other instances reach it.
+    pub fn is_convergent(self) -> bool {
+        matches!(self, Self::Barrier | Self::Shuffle | Self::Ballot | Self::Any | Self::All | Self::Reduce)
+    }
+
+    /// Whether its first two operands can be exchanged.
+    pub fn is_commutative(self) -> bool {
+        use Kind::*;
+        matches!(self, AddI | MulI | AndI | OrI | XOrI | MinSI | MaxSI | MinUI | MaxUI | AddF | MulF | Fma | Mad)
+    }
+}

@@ -1,0 +1,36 @@
+//! The `spmd` and `simt` dialects, and a safe layer over melior for reading and changing IR.
+//!
+//! The dialects are defined in `tablegen/`. This crate holds all of kopt's C++ and `unsafe` code. It serves
+//! kopt's other crates and is no stable interface; programs use the `kopt` crate.
+//!
+//! What holds:
+//! - A handle ([`Op`], [`Block`], [`Value`]) lives only inside a pass or [`Module::edit`], and an erased
+//!   operation is freed when that ends. No handle dangles.
+//! - A panic in a pass fails the pass; it never unwinds into MLIR.
+
+#![allow(unsafe_code, reason = "this crate wraps the C APIs of MLIR and LLVM")]
+
+mod builder;
+mod chip;
+mod diagnostic;
+mod ffi;
+mod ir;
+mod keywords;
+mod kind;
+pub mod llvm;
+mod module;
+mod pass;
+mod translate;
+mod views;
+
+pub use builder::{Builder, NewOp};
+pub use chip::Chip;
+pub use diagnostic::{Diagnostic, Place, Result, Severity};
+pub use ir::{Attr, Block, Location, MemRef, Op, Scalar, Ty, Type, Value, Values};
+pub use keywords::{Approximation, Axis, Combiner, Flags, Keyword, Predicate, Scope, ShuffleMode, Space};
+pub use kind::Kind;
+pub use melior;
+pub use module::{Context, Module, PassRun};
+pub use pass::{Pass, PassOptions};
+pub use translate::{Cloner, Mapping, Translate, Types};
+pub use views::{Access, Function, Loop, names};

@@ -1,0 +1,258 @@
+//! LLVM modules: reading, linking, optimising, and emitting PTX.
+//!
+//! Every `unsafe` block here calls LLVM with handles that the borrowed context or module keeps alive.
+
+mod constants;
+mod target;
+
+use std::{
+    cell::RefCell,
+    ffi::{CStr, CString, c_char, c_void},
+    iter::successors,
+    ptr::null_mut,
+};
+
+use llvm_sys::{
+    LLVMAttributeFunctionIndex, LLVMCallConv, LLVMDiagnosticSeverity, LLVMLinkage, LLVMModuleFlagBehavior,
+    analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
+    bit_reader::LLVMGetBitcodeModuleInContext2,
+    core::*,
+    error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage},
+    ir_reader::LLVMParseIRInContext2,
+    linker::LLVMLinkModules2,
+    prelude::*,
+    transforms::pass_builder::*,
+};
+pub use target::Target;
+
+/// Calls LLVM with live handles; see the module's comment.
+macro_rules! llvm {
+    ($call:expr) => {
+        // SAFETY: the handles are live, and the caller has checked their kinds.
+        unsafe { $call }
+    };
+}
+use llvm;
+
+/// An LLVM context. Errors that LLVM reports are kept, where by default they would end the process.
+pub struct Context {
+    raw: LLVMContextRef,
+    errors: Box<RefCell<Vec<String>>>,
+}
+
+/// An LLVM module.
+pub struct Module<'l> {
+    raw: LLVMModuleRef,
+    context: &'l Context,
+}
+
+/// Takes over a message that LLVM allocated.
+fn take_message(message: *mut c_char) -> String {
+    if message.is_null() {
+        return String::new();
+    }
+    let text = llvm!(CStr::from_ptr(message)).to_string_lossy().into_owned();
+    llvm!(LLVMDisposeMessage(message));
+    text
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "")).unwrap_or_default()
+}
+
+fn non_null(value: LLVMValueRef) -> Option<LLVMValueRef> {
+    (!value.is_null()).then_some(value)
+}
+
+fn name_of(value: LLVMValueRef) -> String {
+    let mut length = 0;
+    let name = llvm!(LLVMGetValueName2(value, &mut length));
+    String::from_utf8_lossy(llvm!(crate::ffi::bytes(mlir_sys::MlirStringRef { data: name, length }))).into_owned()
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        extern "C" fn keep(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
+            if llvm!(LLVMGetDiagInfoSeverity(info)) == LLVMDiagnosticSeverity::LLVMDSError {
+                let message = take_message(llvm!(LLVMGetDiagInfoDescription(info)));
+                llvm!(&*errors.cast::<RefCell<Vec<String>>>()).borrow_mut().push(message);
+            }
+        }
+        let context = Self { raw: llvm!(LLVMContextCreate()), errors: Box::default() };
+        llvm!(LLVMContextSetDiagnosticHandler(context.raw, Some(keep), (&raw const *context.errors).cast_mut().cast()));
+        context
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        llvm!(LLVMContextDispose(self.raw));
+    }
+}
+
+impl Context {
+    pub(crate) fn raw(&self) -> LLVMContextRef {
+        self.raw
+    }
+
+    fn check(&self, failed: bool) -> Result<(), String> {
+        let errors = self.errors.take();
+        if failed || !errors.is_empty() { Err(errors.join("\n")) } else { Ok(()) }
+    }
+
+    fn buffer(bytes: &[u8], name: &str) -> LLVMMemoryBufferRef {
+        llvm!(LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr().cast(), bytes.len(), c_string(name).as_ptr()))
+    }
+
+    /// Reads and verifies IR text or bitcode. An error in text starts with `NAME:LINE:COLUMN`.
+    pub fn parse(&self, bytes: &[u8], name: &str) -> Result<Module<'_>, String> {
+        let (buffer, mut raw, mut message) = (Self::buffer(bytes, name), null_mut(), null_mut());
+        let failed = llvm!(LLVMParseIRInContext2(self.raw, buffer, &mut raw, &mut message)) != 0;
+        llvm!(LLVMDisposeMemoryBuffer(buffer));
+        if failed {
+            return Err(take_message(message));
+        }
+        let module = Module { raw, context: self };
+        module.verify()?;
+        Ok(module)
+    }
+}
+
+impl<'l> Module<'l> {
+    /// # Safety
+    /// `raw` must be null, or a module of `context` that nothing else owns.
+    pub(crate) unsafe fn from_raw(context: &'l Context, raw: LLVMModuleRef) -> Option<Self> {
+        (!raw.is_null()).then(|| Self { raw, context })
+    }
+
+    pub(crate) fn into_raw(self) -> LLVMModuleRef {
+        std::mem::ManuallyDrop::new(self).raw
+    }
+
+    fn verify(&self) -> Result<(), String> {
+        let mut message = null_mut();
+        let failed = llvm!(LLVMVerifyModule(self.raw, LLVMVerifierFailureAction::LLVMReturnStatusAction, &mut message));
+        let message = take_message(message);
+        if failed == 0 { Ok(()) } else { Err(message) }
+    }
+
+    fn functions(&self) -> impl Iterator<Item = LLVMValueRef> {
+        successors(non_null(llvm!(LLVMGetFirstFunction(self.raw))), |&value| {
+            non_null(llvm!(LLVMGetNextFunction(value)))
+        })
+    }
+
+    fn globals(&self) -> impl Iterator<Item = LLVMValueRef> {
+        successors(non_null(llvm!(LLVMGetFirstGlobal(self.raw))), |&value| non_null(llvm!(LLVMGetNextGlobal(value))))
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = LLVMValueRef> {
+        self.functions().filter(|&function| llvm!(LLVMIsDeclaration(function)) == 0)
+    }
+
+    /// The target triple.
+    pub fn triple(&self) -> String {
+        llvm!(CStr::from_ptr(LLVMGetTarget(self.raw))).to_string_lossy().into_owned()
+    }
+
+    /// The functions that are used but not defined, intrinsics aside.
+    pub fn unresolved(&self) -> Vec<String> {
+        let is_unresolved = |&function: &LLVMValueRef| {
+            llvm!(
+                LLVMIsDeclaration(function) != 0
+                    && LLVMGetIntrinsicID(function) == 0
+                    && !LLVMGetFirstUse(function).is_null()
+            )
+        };
+        self.functions().filter(is_unresolved).map(name_of).collect()
+    }
+
+    /// Marks every function for the `always-inline` pass, and lets all but the kernels be dropped after it.
+    pub fn inline_into_kernels(&mut self) {
+        let kind = |name: &str| llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+        let always = llvm!(LLVMCreateEnumAttribute(self.context.raw, kind("alwaysinline"), 0));
+        for function in self.definitions() {
+            for obstacle in ["noinline", "optnone"] {
+                llvm!(LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind(obstacle)));
+            }
+            llvm!(LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always));
+            if llvm!(LLVMGetFunctionCallConv(function)) != LLVMCallConv::LLVMPTXKernelCallConv as u32 {
+                llvm!(LLVMSetLinkage(function, LLVMLinkage::LLVMInternalLinkage));
+            }
+            let first = llvm!(LLVMGetFirstUse(function));
+            let live = |usage: LLVMUseRef| (!usage.is_null()).then_some(usage);
+            for usage in successors(live(first), |&usage| live(llvm!(LLVMGetNextUse(usage)))) {
+                if let Some(call) = non_null(llvm!(LLVMIsACallInst(LLVMGetUser(usage)))) {
+                    llvm!(LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind("noinline")));
+                }
+            }
+        }
+    }
+
+    /// Takes the fast-math flags off every instruction.
+    pub fn clear_fast_math(&mut self) {
+        llvm!(crate::ffi::koptClearFastMath(self.raw));
+    }
+
+    /// Sets a numeric module flag.
+    pub fn set_flag(&mut self, name: &str, number: u32) {
+        let value =
+            llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(self.context.raw), number.into(), 0)));
+        let behaviour = LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorOverride;
+        llvm!(LLVMAddModuleFlag(self.raw, behaviour, name.as_ptr().cast(), name.len(), value));
+    }
+
+    /// Links what this module calls from a bitcode library. The rest of the library is never decoded.
+    pub fn link_used(&mut self, bitcode: &[u8]) -> Result<(), String> {
+        let mut raw = null_mut();
+        // The module takes over the buffer.
+        let failed =
+            llvm!(LLVMGetBitcodeModuleInContext2(self.context.raw, Context::buffer(bitcode, "library"), &mut raw));
+        self.context.check(failed != 0)?;
+        let library = Self { raw, context: self.context };
+        llvm!(LLVMSetTarget(raw, LLVMGetTarget(self.raw)));
+        llvm!(LLVMSetDataLayout(raw, LLVMGetDataLayoutStr(self.raw)));
+        // The linker brings in a `linkonce` definition only if it is used.
+        for function in library.definitions() {
+            if llvm!(LLVMGetLinkage(function)) == LLVMLinkage::LLVMExternalLinkage {
+                llvm!(LLVMSetLinkage(function, LLVMLinkage::LLVMLinkOnceODRLinkage));
+            }
+        }
+        self.context.check(llvm!(LLVMLinkModules2(self.raw, library.into_raw())) != 0)?;
+        for function in self.definitions() {
+            if llvm!(LLVMGetLinkage(function)) == LLVMLinkage::LLVMLinkOnceODRLinkage {
+                llvm!(LLVMSetLinkage(function, LLVMLinkage::LLVMInternalLinkage));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs passes, written as for `opt -passes=`.
+    pub fn run_passes(&mut self, passes: &str, target: Option<&Target>) -> Result<(), String> {
+        let options = llvm!(LLVMCreatePassBuilderOptions());
+        // kopt decides what is wide.
+        llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, 0));
+        llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, 0));
+        let machine = target.map_or(null_mut(), Target::raw);
+        let error = llvm!(LLVMRunPasses(self.raw, c_string(passes).as_ptr(), machine, options));
+        llvm!(LLVMDisposePassBuilderOptions(options));
+        if error.is_null() {
+            return self.context.check(false);
+        }
+        let message = llvm!(LLVMGetErrorMessage(error));
+        let text = llvm!(CStr::from_ptr(message)).to_string_lossy().into_owned();
+        llvm!(LLVMDisposeErrorMessage(message));
+        Err(text)
+    }
+
+    /// The module as text.
+    pub fn print(&self) -> String {
+        take_message(llvm!(LLVMPrintModuleToString(self.raw)))
+    }
+}
+
+impl Drop for Module<'_> {
+    fn drop(&mut self) {
+        llvm!(LLVMDisposeModule(self.raw));
+    }
+}

@@ -1,0 +1,197 @@
+//! Typed views of the operations that many passes read.
+
+use crate::{Attr, Block, Builder, Kind, Op, Scalar, Space, Ty, Type, Value, Values};
+
+/// The names of the attributes that state facts. In `simt` they have that prefix.
+pub mod names {
+    /// On a module: the chip to compile for.
+    pub const CHIP: &str = "spmd.chip";
+    /// On a function: it can be launched.
+    pub const KERNEL: &str = "spmd.kernel";
+    /// On a kernel: the block of every launch.
+    pub const BLOCK_SIZE: &str = "spmd.block_size";
+    /// On a kernel: subnormal `f32` values may become zero.
+    pub const FLUSH_SUBNORMALS: &str = "spmd.flush_subnormals";
+    /// On a pointer parameter: its alignment.
+    pub const ALIGN: &str = "spmd.align";
+    /// On a pointer parameter: it is `restrict`.
+    pub const NOALIAS: &str = "spmd.noalias";
+    /// On a pointer parameter: the size of the object that is passed by value.
+    pub const BY_VALUE: &str = "spmd.by_value";
+    /// On an integer parameter: a number that divides it.
+    pub const MULTIPLE_OF: &str = "spmd.multiple_of";
+
+    /// The name that an attribute has in `simt`.
+    pub fn in_simt(name: &str) -> String {
+        name.strip_prefix("spmd.").map_or_else(|| name.to_owned(), |rest| format!("simt.{rest}"))
+    }
+}
+
+/// A `func.func` with a body.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Function<'a>(pub Op<'a>);
+
+impl<'a> Function<'a> {
+    /// The functions directly in a module.
+    pub fn all(module: Op<'a>) -> Vec<Self> {
+        module
+            .body()
+            .ops()
+            .into_iter()
+            .filter(|op| op.kind() == Kind::Func && op.entry(0).is_some())
+            .map(Self)
+            .collect()
+    }
+
+    /// The functions of a module that are not yet `simt`.
+    pub fn all_spmd(module: Op<'a>) -> Vec<Self> {
+        Self::all(module).into_iter().filter(|function| !function.is_simt_kernel()).collect()
+    }
+
+    /// Makes a function with an empty entry block. Each parameter is a type and a dictionary of attributes.
+    pub fn build(builder: Builder<'a>, name: &str, parameters: &[(Type<'a>, Attr<'a>)], results: &[Type<'a>]) -> Self {
+        let (types, attributes): (Vec<_>, Vec<_>) = parameters.iter().copied().unzip();
+        let has_attributes = attributes.iter().any(|dictionary| !dictionary.entries().is_empty());
+        let op = (builder.op(Kind::Func, &[]).regions(1))
+            .attr("sym_name", builder.string_attr(name))
+            .attr("function_type", builder.type_attr(builder.function_type(&types, results)))
+            .attrs(has_attributes.then(|| ("arg_attrs", builder.array_attr(&attributes))))
+            .build();
+        let entry = op.add_block(0);
+        for ty in types {
+            entry.add_argument(ty, builder.location());
+        }
+        Self(op)
+    }
+
+    /// Its entry block.
+    pub fn body(self) -> Block<'a> {
+        self.0.body()
+    }
+
+    /// All its blocks, each before those that it holds.
+    pub fn blocks(self) -> Vec<Block<'a>> {
+        [self.0].into_iter().chain(self.0.walk()).flat_map(Op::blocks).collect()
+    }
+
+    /// Its result types.
+    pub fn results(self) -> Vec<Type<'a>> {
+        self.0.attr("function_type").and_then(Attr::as_type).map(Type::results).unwrap_or_default()
+    }
+
+    /// Whether it is an `spmd` kernel.
+    pub fn is_kernel(self) -> bool {
+        self.0.attr(names::KERNEL).is_some()
+    }
+
+    /// Whether it is a `simt` kernel.
+    pub fn is_simt_kernel(self) -> bool {
+        self.0.attr(&names::in_simt(names::KERNEL)).is_some()
+    }
+
+    /// The block of every launch, if it is declared.
+    pub fn block_size(self) -> Option<[i64; 3]> {
+        self.0.integers(names::BLOCK_SIZE).try_into().ok()
+    }
+
+    /// Each parameter, with its attributes.
+    pub fn parameters(self) -> Vec<(Value<'a>, Vec<(&'a str, Attr<'a>)>)> {
+        let dictionaries = self.0.attr("arg_attrs").map(Attr::members).unwrap_or_default();
+        let attributes = |index| dictionaries.get(index).copied().map(Attr::entries).unwrap_or_default();
+        self.body().arguments().into_iter().enumerate().map(|(index, value)| (value, attributes(index))).collect()
+    }
+
+    /// Its attributes that belong to a dialect.
+    pub fn dialect_attrs(self) -> Vec<(&'a str, Attr<'a>)> {
+        self.0.attrs().into_iter().filter(|(name, _)| name.contains('.')).collect()
+    }
+}
+
+/// An `spmd` load or store, of a scalar or a vector.
+#[derive(Clone, Copy)]
+pub struct Access<'a> {
+    /// The operation.
+    pub op: Op<'a>,
+    /// The address.
+    pub address: Value<'a>,
+    /// What a store writes.
+    pub stored: Option<Value<'a>>,
+    /// What is read or written.
+    pub ty: Ty,
+    /// The promised alignment.
+    pub align: u64,
+    /// Whether it must stay exactly as it is.
+    pub volatile: bool,
+}
+
+impl<'a> Access<'a> {
+    /// The access that `op` is.
+    pub fn of(op: Op<'a>) -> Option<Self> {
+        let stored = match op.kind() {
+            Kind::Load | Kind::VLoad => None,
+            Kind::Store | Kind::VStore => Some(op.operand(1)),
+            _ => return None,
+        };
+        let ty = stored.unwrap_or_else(|| op.result()).ty();
+        let align = op.number("align").unwrap_or(Self::natural_align(ty.scalar));
+        Some(Self { op, address: op.operand(0), stored, ty, align, volatile: op.attr("is_volatile").is_some() })
+    }
+
+    /// The alignment of an access that states none.
+    pub fn natural_align(element: Scalar) -> u64 {
+        element.bytes().next_power_of_two()
+    }
+
+    /// The alignment that is left `offset` bytes past an address with alignment `align`.
+    pub fn align_at(align: u64, offset: u64) -> u64 {
+        1 << (align | offset).trailing_zeros()
+    }
+
+    /// The address space.
+    pub fn space(&self) -> Space {
+        self.address.scalar().space().expect("an address is a pointer")
+    }
+}
+
+/// An `scf.for`.
+#[derive(Clone)]
+pub struct Loop<'a> {
+    /// The first index.
+    pub lower: Value<'a>,
+    /// The bound that the index stays below.
+    pub upper: Value<'a>,
+    /// What each iteration adds to the index.
+    pub step: Value<'a>,
+    /// Whether the index and the bound compare as unsigned.
+    pub unsigned: bool,
+    /// The first iteration's carried values.
+    pub initial: Values<'a>,
+    /// The index, inside the body.
+    pub index: Value<'a>,
+    /// The carried values, inside the body.
+    pub carried: Values<'a>,
+    /// The body.
+    pub body: Block<'a>,
+}
+
+impl<'a> Loop<'a> {
+    /// The attribute that makes the comparison unsigned.
+    pub const UNSIGNED: &'static str = "unsignedCmp";
+
+    /// The loop that `op` is.
+    pub fn of(op: Op<'a>) -> Option<Self> {
+        (op.kind() == Kind::For).then(|| {
+            let (operands, arguments) = (op.operands(), op.body().arguments());
+            Self {
+                lower: operands[0],
+                upper: operands[1],
+                step: operands[2],
+                unsigned: op.attr(Self::UNSIGNED).is_some(),
+                initial: operands[3..].into(),
+                index: arguments[0],
+                carried: arguments[1..].into(),
+                body: op.body(),
+            }
+        })
+    }
+}

@@ -1,0 +1,198 @@
+// Operations that mean the same in `spmd` and `simt`.
+
+#ifndef KOPT_COMMON
+#define KOPT_COMMON
+
+include "Enums.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class KoptDialect<string dialectName> : Dialect {
+  let name = dialectName;
+  let cppNamespace = "::kopt::" # dialectName;
+  let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+}
+
+class Pointer<Dialect dialect> : TypeDef<dialect, "Ptr"> {
+  let mnemonic = "ptr";
+  let summary = "pointer";
+  let description = [{
+    An opaque 64-bit address in `global`, `shared`, `constant` or `private` memory. A `generic` pointer
+    may point into any of them. Nothing writes `constant` memory while a kernel runs.
+  }];
+  let parameters = (ins EnumParameter<Space>:$space);
+  let assemblyFormat = "`<` $space `>`";
+}
+
+def Bytes : ConfinedAttr<I64Attr, [IntNonNegative]>;
+def PowerOfTwo : ConfinedAttr<I64Attr, [IntPositivePowerOf2, IntMaxValue<1073741824>]>;
+
+// Pure operations could be hoisted or merged across a change of the active lanes, so these are not.
+defvar Convergent = [MemoryEffects<[MemRead, MemWrite]>];
+
+class Id<Dialect dialect, string mnemonic, string meaning> : Op<dialect, mnemonic, [Pure]> {
+  let summary = meaning;
+  let arguments = (ins Axis:$axis);
+  let results = (outs AnyTypeOf<[I32, I64, Index]>:$result);
+  let assemblyFormat = "$axis attr-dict `:` type($result)";
+}
+
+multiclass CommonOps<Dialect dialect, Type ptr> {
+  defvar word = AnyTypeOf<[I32, I64, F32, F64]>;
+
+  def ThreadIdOp : Id<dialect, "thread_id", "This instance's position in its block">;
+  def BlockIdOp : Id<dialect, "block_id", "This block's position in the grid">;
+  def BlockDimOp : Id<dialect, "block_dim", "The number of instances in a block">;
+  def GridDimOp : Id<dialect, "grid_dim", "The number of blocks in the grid">;
+
+  def LaneIdOp : Op<dialect, "lane_id", [Pure]> {
+    let summary = "This instance's position in its gang";
+    let description = [{ Gangs are runs of a block's instances, counted along x, then y, then z. }];
+    let results = (outs I32:$result);
+    let assemblyFormat = "attr-dict";
+  }
+
+  def PtrAddOp : Op<dialect, "ptradd", [Pure, AllTypesMatch<["base", "result"]>]> {
+    let summary = "Moves a pointer by a number of bytes";
+    let description = [{ The sum wraps. The result may only be used to access the object that `base` points into. }];
+    let arguments = (ins ptr:$base, I64:$offset);
+    let results = (outs ptr:$result);
+    let assemblyFormat = "$base `,` $offset attr-dict `:` qualified(type($base))";
+  }
+
+  def CastOp : Op<dialect, "cast", [Pure]> {
+    let summary = "Converts a pointer to or from the generic address space";
+    let arguments = (ins ptr:$source);
+    let results = (outs ptr:$result);
+    let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
+    let hasVerifier = 1;
+    let extraClassDefinition = [{
+      ::llvm::LogicalResult $cppClass::verify() {
+        return verifyCast(*this, getSource().getType().getSpace(), getType().getSpace());
+      }
+    }];
+  }
+
+  def PtrToIntOp : Op<dialect, "ptr_to_int", [Pure]> {
+    let summary = "A pointer's address within its space";
+    let arguments = (ins ptr:$source);
+    let results = (outs I64:$result);
+    let assemblyFormat = "$source attr-dict `:` qualified(type($source))";
+  }
+
+  def IntToPtrOp : Op<dialect, "int_to_ptr", [Pure]> {
+    let summary = "The pointer with a given address";
+    let arguments = (ins I64:$source);
+    let results = (outs ptr:$result);
+    let assemblyFormat = "$source attr-dict `:` qualified(type($result))";
+  }
+
+  def AllocaOp : Op<dialect, "alloca"> {
+    let summary = "Reserves private memory until the function returns";
+    let description = [{ Its contents start undefined. In a loop, each iteration may get the same bytes. }];
+    let arguments = (ins Bytes:$size, PowerOfTwo:$align);
+    let results = (outs Res<ptr, "", [MemAlloc<AutomaticAllocationScopeResource>]>:$result);
+    let assemblyFormat = "$size `align` $align attr-dict `:` qualified(type($result))";
+    let hasVerifier = 1;
+    let extraClassDefinition = [{
+      ::llvm::LogicalResult $cppClass::verify() { return verifyAlloca(*this, getType().getSpace()); }
+    }];
+  }
+
+  def GlobalOp : Op<dialect, "global", [Symbol, HasParent<"::mlir::ModuleOp">]> {
+    let summary = "A named object in global, shared or constant memory";
+    let description = [{
+      Each block has its own copy of a `shared` object, which starts undefined. The others start with
+      the bytes of `contents`, or with zeros.
+    }];
+    let arguments = (ins SymbolNameAttr:$sym_name, Space:$space, Bytes:$size, PowerOfTwo:$align,
+                         OptionalAttr<StrAttr>:$contents);
+    let assemblyFormat = "$space $sym_name `size` $size `align` $align (`=` $contents^)? attr-dict";
+    let hasVerifier = 1;
+    let extraClassDefinition = [{
+      ::llvm::LogicalResult $cppClass::verify() { return verifyGlobal(*this, getSpace(), getSize(), getContents()); }
+    }];
+  }
+
+  def AddressOfOp : Op<dialect, "address_of", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+    let summary = "A pointer to a named object";
+    let arguments = (ins FlatSymbolRefAttr:$object);
+    let results = (outs ptr:$result);
+    let assemblyFormat = "$object attr-dict `:` qualified(type($result))";
+    let extraClassDefinition = [{
+      ::llvm::LogicalResult $cppClass::verifySymbolUses(::mlir::SymbolTableCollection &symbols) {
+        auto object = symbols.lookupNearestSymbolFrom<GlobalOp>(*this, getObjectAttr());
+        if (!object || object.getSpace() != getType().getSpace())
+          return emitOpError("does not name an object in its result's address space");
+        return ::mlir::success();
+      }
+    }];
+  }
+
+  def AtomicOp : Op<dialect, "atomic", [AllTypesMatch<["value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
+    let summary = "Combines a value into memory, indivisibly, and returns what was there";
+    let description = [{ It orders no other access; use a fence for that. Floats take `add` and `swap`. }];
+    let arguments = (ins Combiner:$combiner, ptr:$address, word:$value);
+    let results = (outs word:$result);
+    let assemblyFormat = "$combiner $address `,` $value attr-dict `:` qualified(type($address)) `,` type($value)";
+    let hasVerifier = 1;
+    let extraClassDefinition = [{
+      ::llvm::LogicalResult $cppClass::verify() {
+        return verifyAtomic(*this, getAddress().getType().getSpace(), getCombiner());
+      }
+    }];
+  }
+
+  def AtomicCasOp : Op<dialect, "atomic_cas",
+                       [AllTypesMatch<["expected", "value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
+    let summary = "Stores `value` if memory holds `expected`, indivisibly, and returns what was there";
+    let arguments = (ins ptr:$address, AnyTypeOf<[I32, I64]>:$expected, AnyTypeOf<[I32, I64]>:$value);
+    let results = (outs AnyTypeOf<[I32, I64]>:$result);
+    let assemblyFormat = "$address `,` $expected `,` $value attr-dict `:` qualified(type($address)) `,` type($value)";
+    let hasVerifier = 1;
+    let extraClassDefinition = [{
+      ::llvm::LogicalResult $cppClass::verify() {
+        return verifyAtomic(*this, getAddress().getType().getSpace(), Combiner::k_swap);
+      }
+    }];
+  }
+
+  def FenceOp : Op<dialect, "fence", [MemoryEffects<[MemRead, MemWrite]>]> {
+    let summary = "Orders this instance's earlier accesses before its later ones, as seen within a scope";
+    let arguments = (ins Scope:$scope);
+    let assemblyFormat = "$scope attr-dict";
+  }
+
+  def FreezeOp : Op<dialect, "freeze", [Pure, AllTypesMatch<["value", "result"]>]> {
+    let summary = "Its operand, or some fixed value if the operand is poison";
+    let arguments = (ins AnyType:$value);
+    let results = (outs AnyType:$result);
+    let assemblyFormat = "$value attr-dict `:` type($value)";
+  }
+
+  def AbortOp : Op<dialect, "abort", [MemoryEffects<[MemRead, MemWrite]>]> {
+    let summary = "Ends the launch with an error";
+    let assemblyFormat = "attr-dict";
+  }
+}
+
+// A volatile load counts as a write too, which keeps it from being merged or dropped.
+class Access<Dialect dialect, string mnemonic, bit writes, list<Trait> traits = []>
+    : Op<dialect, mnemonic, traits # [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  dag details = (ins OptionalAttr<PowerOfTwo>:$align, UnitAttr:$is_volatile);
+  string detailsFormat = " (`align` $align^)? (`volatile` $is_volatile^)? attr-dict `:` qualified(type($address)) ";
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    void $cppClass::getEffects(Effects &effects) { addAccessEffects(effects, }] # writes # [{, getIsVolatile()); }
+    ::llvm::LogicalResult $cppClass::verify() {
+      return verifyAccess(*this, getAddress().getType().getSpace(), }] # writes # [{, getAlign());
+    }
+  }];
+}
+
+#endif

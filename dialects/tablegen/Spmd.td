@@ -1,0 +1,177 @@
+include "Common.td"
+include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/Dialect/Arith/IR/ArithOpsInterfaces.td"
+
+def Spmd_Dialect : KoptDialect<"spmd"> {
+  let summary = "One instance of an SPMD program, with vectors and an implicit mask";
+  let description = [{
+    A kernel is a `func.func` with the attribute `spmd.kernel`. It describes one instance. Instances form
+    gangs of 32, gangs form blocks, and blocks form a grid. Arithmetic is upstream `arith`, `math` and
+    one-dimensional `vector`, with their flags. Control flow is `scf`; `cf` is rejected.
+
+    The active lanes at a point are those that structured control flow brought there. Lanes that part at
+    an `scf.if` or a loop meet again after it. An inactive lane has no effect and cannot fault. Lanes see
+    each other's stores after a barrier, or through atomics and volatile accesses.
+
+    | Attribute | On | Meaning |
+    | --- | --- | --- |
+    | `spmd.kernel` | function | It can be launched. It returns nothing. |
+    | `spmd.block_size = array<i32: X, Y, Z>` | kernel | Every launch has this block. |
+    | `spmd.flush_subnormals` | kernel | Subnormal `f32` inputs and results may become zero. |
+    | `spmd.chip = "sm_90"` | module | The chip to compile for. |
+    | `spmd.align = N` | pointer parameter | Its address is a multiple of N, a power of two. |
+    | `spmd.noalias` | pointer parameter | What is written through it is accessed through no other parameter, and the reverse. |
+    | `spmd.by_value = N` | `private` pointer parameter | The launch passes N bytes, and each instance has its own copy. |
+    | `spmd.multiple_of = N` | integer parameter | It is a multiple of N. |
+
+    A `shared` pointer parameter of a kernel is passed as a 32-bit offset into dynamic shared memory.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def Spmd_PtrType : Pointer<Spmd_Dialect>;
+
+defvar Number = AnyTypeOf<[AnySignlessInteger, Index, F16, BF16, F32, F64], "number">;
+defvar Scalar = AnyTypeOf<[Number, Spmd_PtrType], "number or pointer">;
+defvar Lanes = FixedVectorOfRankAndType<[1], [I8, I16, I32, I64, Index, F16, BF16, F32, F64]>;
+defvar NumberOrVector = AnyTypeOf<[Number, FixedVectorOfRankAndType<[1], [Number]>], "number or vector">;
+
+defm Spmd_ : CommonOps<Spmd_Dialect, Spmd_PtrType>;
+
+def Spmd_GlobalIdOp : Id<Spmd_Dialect, "global_id", "This instance's position in the grid"> {
+  let description = [{ `block_id * block_dim + thread_id`. An `i32` result holds the low 32 bits. }];
+}
+
+def Spmd_GlobalSizeOp : Id<Spmd_Dialect, "global_size", "The number of instances in the grid"> {
+  let description = [{ `grid_dim * block_dim`. An `i32` result holds the low 32 bits. }];
+}
+
+def Spmd_GangSizeOp : Op<Spmd_Dialect, "gang_size", [Pure]> {
+  let summary = "The number of lanes in a whole gang";
+  let description = [{ 32 on a GPU. The last gang of a block may have fewer. }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+class Spmd_Load<string mnemonic, Type loaded> : Access<Spmd_Dialect, mnemonic, 0> {
+  let arguments = !con((ins Spmd_PtrType:$address), details);
+  let results = (outs loaded:$result);
+  let assemblyFormat = "$address" # detailsFormat # "`->` qualified(type($result))";
+}
+
+class Spmd_Store<string mnemonic, Type stored> : Access<Spmd_Dialect, mnemonic, 1> {
+  let arguments = !con((ins Spmd_PtrType:$address, stored:$value), details);
+  let assemblyFormat = "$address `,` $value" # detailsFormat # "`,` qualified(type($value))";
+}
+
+def Spmd_LoadOp : Spmd_Load<"load", Scalar> {
+  let summary = "Reads a scalar";
+  let description = [{
+    Without `align`, the address is a multiple of the scalar's size. An `i1` takes a byte.
+
+    ```mlir
+    %x = spmd.load %p : !spmd.ptr<global> -> f32
+    ```
+  }];
+}
+
+def Spmd_StoreOp : Spmd_Store<"store", Scalar> {
+  let summary = "Writes a scalar";
+  let description = [{
+    ```mlir
+    spmd.store %p, %x align 4 volatile : !spmd.ptr<shared>, f32
+    ```
+  }];
+}
+
+def Spmd_VLoadOp : Spmd_Load<"vload", Lanes> {
+  let summary = "Reads consecutive elements";
+  let description = [{
+    It touches exactly the vector's elements. Without `align`, only an element's alignment is promised.
+
+    ```mlir
+    %v = spmd.vload %p align 16 : !spmd.ptr<global> -> vector<4xf32>
+    ```
+  }];
+}
+
+def Spmd_VStoreOp : Spmd_Store<"vstore", Lanes> {
+  let summary = "Writes consecutive elements";
+}
+
+def Spmd_AssumeOp : Op<Spmd_Dialect, "assume", [NoMemoryEffect, AllTypesMatch<["value", "result"]>]> {
+  let summary = "Its operand, with the promise that it is a multiple of a power of two";
+  let description = [{
+    The fact holds for the result alone, and the operation is never hoisted, so the fact stays inside
+    the branch that tested it.
+
+    ```mlir
+    %aligned = spmd.assume %p multiple_of 16 : !spmd.ptr<global>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[AnySignlessInteger, Index, Spmd_PtrType]>:$value, PowerOfTwo:$multiple_of);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$value `multiple_of` $multiple_of attr-dict `:` type($value)";
+}
+
+def Spmd_MadOp : Op<Spmd_Dialect, "mad",
+                    [Pure, SameOperandsAndResultType, DeclareOpInterfaceMethods<ArithFastMathInterface>]> {
+  let summary = "`a * b + c`, with the product rounded or not";
+  let description = [{ `math.fma` never rounds the product. Under `--fp=strict`, `mad` always does. }];
+  let arguments = (ins FloatLike:$a, FloatLike:$b, FloatLike:$c,
+                       DefaultValuedAttr<Arith_FastMathAttr, "::mlir::arith::FastMathFlags::none">:$fastmath);
+  let results = (outs FloatLike:$result);
+  let assemblyFormat = "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)";
+}
+
+def Spmd_BarrierOp : Op<Spmd_Dialect, "barrier", Convergent> {
+  let summary = "Waits for the block, or the gang's active lanes, and makes their stores visible";
+  let description = [{ Instances that have finished count as arrived. }];
+  let arguments = (ins Scope:$scope);
+  let assemblyFormat = "$scope attr-dict";
+  let hasVerifier = 1;
+}
+
+def Spmd_ShuffleOp : Op<Spmd_Dialect, "shuffle", Convergent # [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Another lane's value";
+  let description = [{
+    With `n` the low five bits of `selector`, the source lane is `n` (`idx`), `lane ^ n` (`xor`),
+    `lane - n` (`up`) or `lane + n` (`down`). A lane whose source lies outside 0 to 31 keeps its own value.
+    An inactive source gives an unspecified value.
+
+    ```mlir
+    %neighbour = spmd.shuffle xor %x, %one : f64
+    ```
+  }];
+  let arguments = (ins ShuffleMode:$mode, AnyTypeOf<[NumberOrVector, Spmd_PtrType]>:$value, I32:$selector);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$mode $value `,` $selector attr-dict `:` type($value)";
+}
+
+class Spmd_Vote<string mnemonic, Type outcome, string meaning> : Op<Spmd_Dialect, mnemonic, Convergent> {
+  let summary = meaning;
+  let arguments = (ins I1:$condition);
+  let results = (outs outcome:$result);
+  let assemblyFormat = "$condition attr-dict";
+}
+
+def Spmd_BallotOp : Spmd_Vote<"ballot", I32, "A bit for each active lane whose condition is true">;
+def Spmd_AnyOp : Spmd_Vote<"any", I1, "Whether the condition is true in some active lane">;
+def Spmd_AllOp : Spmd_Vote<"all", I1, "Whether the condition is true in every active lane">;
+
+def Spmd_ReduceOp : Op<Spmd_Dialect, "reduce", Convergent # [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Combines the active lanes' values, and gives each lane the result";
+  let description = [{
+    The order is a balanced tree over lane numbers: lanes 2k and 2k + 1 first, then neighbouring pairs,
+    and so on. An inactive lane drops out of the tree. Floats take `add`, `min` and `max`, and the last two
+    skip NaN. Vectors are reduced element by element.
+
+    ```mlir
+    %sum = spmd.reduce add %x : f32
+    ```
+  }];
+  let arguments = (ins Combiner:$combiner, NumberOrVector:$value);
+  let results = (outs NumberOrVector:$result);
+  let assemblyFormat = "$combiner $value attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}

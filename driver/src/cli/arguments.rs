@@ -1,0 +1,172 @@
+//! Reads the command line. A wrong one ends the process with status 2.
+
+use std::{
+    env,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use clap::{CommandFactory, Parser, error::ErrorKind};
+use kopt_dialects::{Context, Pass};
+
+use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, pipelines};
+
+const AFTER_HELP: &str = "\
+Other arguments:
+  -cl-*           As for clang, such as -cl-std=CL2.0 or -cl-fast-relaxed-math
+  --PASS[=OPTS]   Run one of kopt's or MLIR's passes, such as --spmd-saturate or --cse
+
+Examples:
+  kopt saxpy.cl --chip=sm_90 -o saxpy.ptx
+  kopt saxpy.cl --pipeline=spmd-opt
+  kopt kernel.mlir --pass-pipeline='builtin.module(spmd-scalarize,cse,spmd-saturate)'";
+
+/// Compiles SPMD kernels to PTX.
+#[derive(Parser)]
+#[command(name = "kopt", version, after_help = AFTER_HELP, args_override_self = true)]
+pub(super) struct Arguments {
+    /// A .cl, .mlir, .mlirbc, .ll or .bc file; standard input if absent or '-'
+    input: Option<PathBuf>,
+    /// The output file, written whole or not at all; standard output if absent
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The input's language [default: by its extension, else mlir]
+    #[arg(short = 'x', value_name = "LANGUAGE")]
+    pub language: Option<Language>,
+    /// How far to compile [default: spmd-to-ptx]
+    #[arg(long, value_name = "NAME")]
+    pub pipeline: Option<Pipeline>,
+    /// Passes to run, as mlir-opt takes them; after --pipeline, if that is given
+    #[arg(long, value_name = "builtin.module(…)")]
+    pub pass_pipeline: Option<String>,
+    /// The GPU, from sm_70 to sm_120 [default: sm_75]
+    #[arg(long, value_name = "sm_NN")]
+    chip: Option<Chip>,
+    /// The PTX version [default: the oldest that fits the chip]
+    #[arg(long, value_name = "X.Y")]
+    ptx_version: Option<PtxVersion>,
+    /// Floating point: strict, contract or fast [default: what the source says]
+    #[arg(long, value_name = "MODE")]
+    fp: Option<FpMode>,
+    /// Define a macro for OpenCL C
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<OsString>,
+    /// Search a folder for OpenCL C headers
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<OsString>,
+    /// Compile only this gpu.module
+    #[arg(long, value_name = "NAME")]
+    module: Option<String>,
+    /// Pass each memref as one pointer; its shape must be static
+    #[arg(long)]
+    bare_ptr: bool,
+    /// NVIDIA's toolkit, for libdevice and ptxas [default: $CUDA_HOME, or the usual places]
+    #[arg(long, value_name = "DIR")]
+    cuda_home: Option<PathBuf>,
+    /// Write the IR after each pass to this folder
+    #[arg(long, value_name = "DIR")]
+    pub dump_dir: Option<PathBuf>,
+    /// Print the IR after each pass on standard error
+    #[arg(long)]
+    pub mlir_print_ir_after_all: bool,
+    /// Print source locations in MLIR output
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Print each pass's time on standard error
+    #[arg(long)]
+    pub mlir_timing: bool,
+    /// Compile the parts between '// -----' lines separately
+    #[arg(long)]
+    pub split_input_file: bool,
+    /// Check diagnostics against the input's expected-error comments
+    #[arg(long)]
+    pub verify_diagnostics: bool,
+    #[arg(skip)]
+    opencl_flags: Vec<OsString>,
+}
+
+fn refuse(message: impl std::fmt::Display) -> ! {
+    Arguments::command().error(ErrorKind::InvalidValue, message).exit()
+}
+
+/// `--name=options` as `name{options}`, if it names a pass.
+fn as_pass(word: &str) -> Option<String> {
+    let word = word.strip_prefix("--")?;
+    let (name, options) = word.split_once('=').unwrap_or((word, ""));
+    if Arguments::command().get_arguments().any(|known| known.get_long() == Some(name)) {
+        return None;
+    }
+    pipelines::register_passes();
+    Pass::is_registered(name).then(|| if options.is_empty() { name.to_owned() } else { format!("{name}{{{options}}}") })
+}
+
+impl Arguments {
+    pub fn read() -> Self {
+        let (mut words, mut opencl_flags, mut passes) = (Vec::new(), Vec::new(), Vec::new());
+        for word in env::args_os() {
+            let text = word.to_str().filter(|_| !words.contains(&OsString::from("--"))).unwrap_or_default();
+            match as_pass(text) {
+                Some(pass) => passes.push(pass),
+                None if text.starts_with("-cl-") => opencl_flags.push(word),
+                None => words.push(word),
+            }
+        }
+        let mut arguments = Self { opencl_flags, ..Self::parse_from(words) };
+        if !passes.is_empty() || arguments.pass_pipeline.is_some() {
+            arguments.settle_passes(&passes);
+        }
+        if let Some(Err(error)) = arguments.chip.map(|chip| PtxVersion::for_chip(chip, arguments.ptx_version)) {
+            refuse(error.message);
+        }
+        arguments
+    }
+
+    /// Makes one checked pipeline of `--PASS` flags or `--pass-pipeline`.
+    fn settle_passes(&mut self, passes: &[String]) {
+        if !passes.is_empty() && self.pass_pipeline.is_some() {
+            refuse("--pass-pipeline cannot be used with single passes");
+        }
+        if self.pipeline >= Some(Pipeline::SpmdToPtx) {
+            refuse("passes cannot follow a pipeline that leaves MLIR");
+        }
+        pipelines::register_passes();
+        let context = Context::default();
+        // As in mlir-opt, a pass on functions or GPU modules nests itself.
+        let nested = |pass: &String| {
+            let forms = [pass.clone(), format!("func.func({pass})"), format!("gpu.module({pass})")];
+            forms
+                .into_iter()
+                .find(|form| context.check_pipeline(&format!("builtin.module({form})")).is_ok())
+                .unwrap_or(pass.clone())
+        };
+        let joined = || format!("builtin.module({})", passes.iter().map(nested).collect::<Vec<_>>().join(","));
+        if let Err(message) = context.check_pipeline(self.pass_pipeline.get_or_insert_with(joined)) {
+            refuse(message);
+        }
+    }
+
+    pub fn input_path(&self) -> Option<&Path> {
+        self.input.as_deref().filter(|path| path.as_os_str() != "-")
+    }
+
+    pub fn options(&self) -> Options {
+        let flagged = |flag: &'static str| move |value: &OsString| [flag.into(), value.clone()];
+        let preprocessor =
+            self.defines.iter().flat_map(flagged("-D")).chain(self.includes.iter().flat_map(flagged("-I")));
+        Options {
+            pipeline: self.pipeline.unwrap_or(if self.pass_pipeline.is_some() {
+                Pipeline::Import
+            } else {
+                Pipeline::SpmdToPtx
+            }),
+            chip: self.chip,
+            ptx_version: self.ptx_version,
+            fp: self.fp,
+            clang_arguments: preprocessor.chain(self.opencl_flags.iter().cloned()).collect(),
+            module: self.module.clone(),
+            bare_pointers: self.bare_ptr,
+            cuda_home: self.cuda_home.clone(),
+            locations: self.mlir_print_debuginfo,
+        }
+    }
+}

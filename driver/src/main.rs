@@ -1,0 +1,5 @@
+//! The `kopt` command.
+
+fn main() -> std::process::ExitCode {
+    kopt::cli::main()
+}

@@ -1,0 +1,29 @@
+//! What to do with the input.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use crate::{Chip, FpMode, Pipeline, PtxVersion};
+
+/// How to compile. The default gives PTX for sm_75.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How far to go.
+    pub pipeline: Pipeline,
+    /// The chip. By default, the one that the input names, or sm_75.
+    pub chip: Option<Chip>,
+    /// The PTX version. By default, the oldest that fits the chip.
+    pub ptx_version: Option<PtxVersion>,
+    /// Overrides the source's floating-point flags.
+    pub fp: Option<FpMode>,
+    /// `-D`, `-I` and `-cl-*` arguments for OpenCL C.
+    pub clang_arguments: Vec<OsString>,
+    /// Compile only the `gpu.module` of this name.
+    pub module: Option<String>,
+    /// Pass each `memref` as one pointer.
+    pub bare_pointers: bool,
+    /// The root of NVIDIA's toolkit, for libdevice and ptxas. By default it is searched for.
+    pub cuda_home: Option<PathBuf>,
+    /// Keep source locations in MLIR output.
+    pub locations: bool,
+}

@@ -1,0 +1,114 @@
+//! Runs clang 22 to turn OpenCL C into unoptimised LLVM bitcode.
+
+use std::{
+    env,
+    ffi::OsString,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+    thread,
+};
+
+use kopt_dialects::{Diagnostic, Result};
+
+/// The variable that names a clang to use.
+const CLANG_VARIABLE: &str = "KOPT_CLANG";
+
+const FIXED_ARGUMENTS: &[&str] = &[
+    "-x",
+    "cl",
+    "-cl-std=CL1.2",
+    "--target=nvptx64-nvidia-nvcl",
+    "-nogpulib",
+    "-emit-llvm",
+    "-c",
+    // -O0 would mark functions `optnone`.
+    "-O1",
+    "-Xclang",
+    "-disable-llvm-passes",
+    // They complicate the control flow around `break` and `return`.
+    "-Xclang",
+    "-disable-lifetime-markers",
+    "-fno-strict-aliasing",
+    "-ffp-contract=fast-honor-pragmas",
+    "-gline-tables-only",
+    // Keeps file names as they were given.
+    "-fdebug-compilation-dir=.",
+    "-fno-crash-diagnostics",
+    "-Xclang",
+    "-cl-ext=+cl_khr_fp16,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
+];
+
+const SUB_GROUP_ARGUMENTS: &[&str] = &[
+    "-Xclang",
+    "-cl-ext=+cl_khr_subgroups,+__opencl_c_subgroups",
+    "-Dcl_khr_subgroup_extended_types",
+    "-Dcl_khr_subgroup_non_uniform_vote",
+    "-Dcl_khr_subgroup_non_uniform_arithmetic",
+    "-Dcl_khr_subgroup_ballot",
+    "-Dcl_khr_subgroup_shuffle",
+];
+
+/// Where the source is.
+pub enum Source<'s> {
+    /// In a file, whose folder is searched for `#include "…"`.
+    File(&'s Path),
+    /// In memory. Messages call it `<stdin>`.
+    Text(&'s [u8]),
+}
+
+/// What clang gave.
+pub struct Compiled {
+    /// The bitcode, unless there were errors.
+    pub bitcode: Option<Vec<u8>>,
+    /// clang's errors and warnings, as it wrote them.
+    pub messages: String,
+}
+
+fn find() -> Result<PathBuf> {
+    if let Some(named) = env::var_os(CLANG_VARIABLE) {
+        return Ok(named.into());
+    }
+    ["clang-22", "clang"].into_iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
+        Diagnostic::error(format!(
+            "OpenCL C needs clang 22, which is not on PATH; install it (Debian: clang-22) or set {CLANG_VARIABLE}"
+        ))
+    })
+}
+
+/// Compiles `source`. `arguments` are the user's `-D`, `-I` and `-cl-*`.
+pub fn compile(source: Source<'_>, arguments: &[OsString]) -> Result<Compiled> {
+    let clang = find()?;
+    let standard = arguments.iter().rev().find_map(|argument| argument.to_str()?.strip_prefix("-cl-std="));
+    let has_sub_groups = standard.is_some_and(|name| name.ends_with("2.0") || name.ends_with("3.0"));
+    let mut command = Command::new(&clang);
+    command.args(FIXED_ARGUMENTS).args(if has_sub_groups { SUB_GROUP_ARGUMENTS } else { &[] });
+    command.args(arguments).args(["-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let text = match source {
+        Source::File(path) => {
+            // clang would read these names as an option and as a file of options.
+            let is_special = matches!(path.as_os_str().as_encoded_bytes().first(), Some(b'-' | b'@'));
+            command.arg(if is_special { Path::new(".").join(path) } else { path.into() });
+            &[]
+        }
+        Source::Text(text) => {
+            command.arg("-");
+            text
+        }
+    };
+
+    let failure = |error: io::Error| Diagnostic::error(format!("cannot run {}: {error}", clang.display()));
+    let mut child = command.spawn().map_err(failure)?;
+    let mut input = child.stdin.take().expect("stdin is piped");
+    let output = thread::scope(|scope| {
+        // If clang stops reading early, its exit status says why.
+        scope.spawn(move || input.write_all(text));
+        child.wait_with_output()
+    });
+    let output = output.map_err(failure)?;
+    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+    if !output.status.success() && output.status.code() != Some(1) {
+        return Err(Diagnostic::error(format!("{} ended with {}\n{messages}", clang.display(), output.status)));
+    }
+    Ok(Compiled { bitcode: output.status.success().then_some(output.stdout), messages })
+}

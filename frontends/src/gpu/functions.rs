@@ -1,0 +1,116 @@
+//! `gpu-to-func`: drops the host code, and gathers the device code in the top module.
+
+use kopt_dialects::{Attr, Builder, Function, Kind, Op, PassOptions, Result, names};
+use rustc_hash::FxHashMap;
+
+use crate::UNTRANSLATED_KERNEL;
+
+pub(super) fn gpu_modules(module: Op<'_>) -> Vec<Op<'_>> {
+    let within = |op| match Op::name(op) {
+        "gpu.module" => vec![op],
+        "builtin.module" => gpu_modules(op),
+        _ => vec![],
+    };
+    module.body().ops().into_iter().flat_map(within).collect()
+}
+
+pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
+    let mut chosen = gpu_modules(module);
+    if let Some(wanted) = options.get::<String>("module")? {
+        let all: Vec<_> = chosen.iter().map(|gpu| gpu.symbol()).collect();
+        chosen.retain(|gpu| gpu.symbol() == wanted);
+        if chosen.is_empty() {
+            return Err(module.error(format!("there is no gpu.module '{wanted}'; there are: {}", all.join(", "))));
+        }
+    }
+    if chosen.is_empty() {
+        return Ok(());
+    }
+    if let Some(kernel) = Function::all(module).into_iter().find(|function| function.is_kernel()) {
+        return Err(kernel.0.error("an spmd kernel cannot share a file with a gpu.module"));
+    }
+
+    let host = module.body().ops();
+    let mut definitions = FxHashMap::<&str, usize>::default();
+    for op in chosen.iter().flat_map(|gpu| gpu.body().ops()) {
+        *definitions.entry(op.symbol()).or_default() += 1;
+    }
+    for gpu in chosen {
+        qualify_clashes(gpu, &definitions);
+        for op in gpu.body().ops() {
+            op.move_before(host[0]);
+            shield_math(op);
+            if op.name() == "gpu.func" {
+                convert_function(op);
+            }
+        }
+    }
+    host.into_iter().for_each(Op::erase);
+    module.remove_attr("gpu.container_module");
+    Ok(())
+}
+
+/// Renames each symbol that another module also defines to `MODULE__NAME`.
+fn qualify_clashes(gpu: Op<'_>, definitions: &FxHashMap<&str, usize>) {
+    for op in gpu.walk() {
+        let builder = Builder::before(op);
+        for attribute in ["sym_name", "callee", "name"] {
+            let name = op.attr(attribute).and_then(Attr::text);
+            if let Some(name) = name.filter(|name| definitions.get(name).is_some_and(|&count| count > 1)) {
+                let name = format!("{}__{name}", gpu.symbol());
+                op.set_attr(
+                    attribute,
+                    if attribute == "sym_name" { builder.string_attr(&name) } else { builder.symbol_attr(&name) },
+                );
+            }
+        }
+    }
+}
+
+/// Upstream's passes would fold `math` with the host's libm. `gpu-to-spmd` removes the shields.
+fn shield_math(function: Op<'_>) {
+    for op in function.walk().into_iter().filter(|op| op.kind().dialect() == "math") {
+        let mut operands = op.operands();
+        operands[0] = Builder::before(op).apply(Kind::Freeze, &operands[..1]);
+        op.set_operands(&operands);
+    }
+}
+
+fn convert_function(old: Op<'_>) {
+    let builder = Builder::before(old);
+    builder.load_dialect("cf");
+    builder.load_dialect("memref");
+    for exit in old.blocks().into_iter().map(|block| block.terminator()).filter(|op| op.name() == "gpu.return") {
+        Builder::before(exit).op(Kind::Return, &exit.operands()).build();
+        exit.erase();
+    }
+    let kept = ["sym_name", "function_type", "arg_attrs", UNTRANSLATED_KERNEL];
+    let new = (builder.op(Kind::Func, &[]).regions(1))
+        .attrs(kept.into_iter().filter_map(|name| Some((name, old.attr(name)?))))
+        .attrs(old.attr("known_block_size").map(|sides| (names::BLOCK_SIZE, sides)))
+        .build();
+
+    // The old entry's last arguments are its workgroup and private memory. A new entry allocates those.
+    let arguments = old.body().arguments();
+    let parameter_count = old.attr("function_type").and_then(Attr::as_type).map_or(0, |ty| ty.input_count());
+    let entry = new.add_block(0);
+    let inside = builder.within(entry);
+    let alignments = ["workgroup_attrib_attrs", "private_attrib_attrs"]
+        .into_iter()
+        .flat_map(|name| old.attr(name).map(Attr::members).unwrap_or_default())
+        .flat_map(Attr::entries)
+        .filter(|(name, _)| *name == "llvm.align");
+    let alignment = alignments.filter_map(|(_, align)| align.bits()).max();
+    for (index, argument) in arguments.into_iter().enumerate() {
+        argument.replace_with(if index < parameter_count {
+            entry.add_argument(argument.type_(), argument.location())
+        } else {
+            (inside.named("memref.alloca", &[]).attr("operandSegmentSizes", builder.i32s_attr(&[0, 0])))
+                .attrs(alignment.map(|align| ("alignment", builder.number_attr(align))))
+                .typed_value(argument.type_())
+        });
+    }
+    old.body().ops().into_iter().for_each(|op| op.move_to_end(entry));
+    old.blocks().into_iter().skip(1).for_each(|block| new.adopt_block(0, block));
+    old.erase();
+}

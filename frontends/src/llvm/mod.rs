@@ -1,0 +1,27 @@
+//! LLVM IR to `spmd`.
+
+mod copies;
+mod functions;
+mod layout;
+mod operations;
+mod translation;
+
+pub(crate) use functions::to_func;
+use kopt_dialects::llvm::Module;
+pub(crate) use translation::to_spmd;
+
+/// Inlining comes first so that structs passed between functions become values. None of these passes
+/// touches floating point, or moves a convergent call to where other lanes are active.
+const PASSES: &str = "always-inline,function(sroa,simplifycfg),globaldce";
+
+/// Makes a module ready for MLIR's importer: calls inlined, variables in SSA form, initial values as bytes.
+pub fn prepare_llvm(module: &mut Module<'_>) -> Result<(), String> {
+    let triple = module.triple();
+    if !triple.starts_with("nvptx64") {
+        return Err(format!("the target triple is '{triple}', but kopt reads LLVM IR for nvptx64 only"));
+    }
+    module.inline_into_kernels();
+    module.run_passes(PASSES, None)?;
+    module.flatten_initializers();
+    Ok(())
+}

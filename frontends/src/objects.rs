@@ -1,0 +1,36 @@
+//! The memory that a kernel declares: named objects and private arrays.
+
+use kopt_dialects::{Builder, Kind, Scalar, Space, Value};
+
+/// kopt places these objects itself, so it aligns them for wide accesses wherever that adds no padding.
+fn generous_align(size: u64, align: u64) -> u64 {
+    align.max(1 << (size | 16).trailing_zeros())
+}
+
+pub(crate) fn define(builder: Builder<'_>, name: &str, space: Space, size: u64, align: u64, contents: Option<&[u8]>) {
+    let contents = contents.filter(|bytes| bytes.iter().any(|&byte| byte != 0));
+    (builder.op(Kind::Global, &[]).keyword(space))
+        .attr("sym_name", builder.string_attr(name))
+        .number("size", size)
+        .number("align", generous_align(size, align))
+        .attrs(contents.map(|bytes| ("contents", builder.string_attr(bytes))))
+        .build();
+}
+
+pub(crate) fn address_of<'a>(builder: Builder<'a>, name: &str, space: Space) -> Value<'a> {
+    builder.op(Kind::AddressOf, &[]).attr("object", builder.symbol_attr(name)).value(Scalar::Ptr(space))
+}
+
+pub(crate) fn private(builder: Builder<'_>, size: u64, align: u64) -> Value<'_> {
+    let op = builder.op(Kind::Alloca, &[]).number("size", size).number("align", generous_align(size, align));
+    op.value(Scalar::Ptr(Space::Private))
+}
+
+/// `pointer` in another address space, by way of the generic one if need be.
+pub(crate) fn cast<'a>(builder: Builder<'a>, pointer: Value<'a>, to: Space) -> Value<'a> {
+    if pointer.scalar().space() == Some(to) {
+        return pointer;
+    }
+    let generic = builder.convert(Kind::Cast, pointer, Scalar::Ptr(Space::Generic));
+    builder.convert(Kind::Cast, generic, Scalar::Ptr(to))
+}

@@ -1,0 +1,99 @@
+//! The `simt` operations that are one PTX instruction each.
+
+use kopt_dialects::{
+    Approximation, Axis, Builder, Chip, Combiner, Keyword, Kind, NewOp, Op, Result, Scalar, Scope, ShuffleMode, Type,
+    Value, Values, names,
+};
+
+/// Starts `llvm.call` or `llvm.call_intrinsic`, with no operand bundles.
+pub(super) fn call<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
+    (builder.named(name, operands))
+        .attr("operandSegmentSizes", builder.i32s_attr(&[operands.len() as i32, 0]))
+        .attr("op_bundle_sizes", builder.i32s_attr(&[]))
+}
+
+fn intrinsic<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
+    call(builder, "llvm.call_intrinsic", operands).attr("intrin", builder.string_attr(&format!("llvm.nvvm.{name}")))
+}
+
+pub(super) fn lower<'a>(
+    builder: Builder<'a>,
+    op: Op<'a>,
+    operands: &[Value<'a>],
+    types: &[Type<'a>],
+    chip: Chip,
+) -> Result<Values<'a>> {
+    use Kind::*;
+    let require = |least: u32| match chip.number() >= least {
+        true => Ok(()),
+        false => Err(op.error(format!("this '{}' needs sm_{least}, but the chip is {chip}", op.name()))),
+    };
+    let with_kind = |name, operands: &[Value<'a>], kind: String| {
+        builder.named(name, operands).attr("kind", builder.parse_attr(&format!("#nvvm<{kind}>")))
+    };
+    let vote = |kind| with_kind("nvvm.vote.sync", operands, format!("vote_sync_kind {kind}"));
+    let register = |name: &str| {
+        let value = builder
+            .named(&format!("nvvm.read.ptx.sreg.{name}.{}", op.keyword::<Axis>().word()), &[])
+            .value(Scalar::I32);
+        Ok([builder.resize(value, types[0].ty().scalar, false)].into_iter().collect())
+    };
+    let new = match op.kind() {
+        SimtThreadId => return register("tid"),
+        SimtBlockId => return register("ctaid"),
+        SimtBlockDim => return register("ntid"),
+        SimtGridDim => return register("nctaid"),
+        SimtLaneId => builder.named("nvvm.read.ptx.sreg.laneid", &[]),
+        SimtFreeze => builder.named("llvm.freeze", operands),
+        SimtAbort => builder.named("llvm.intr.trap", &[]),
+        SimtFence => {
+            intrinsic(builder, if op.keyword::<Scope>() == Scope::Grid { "membar.gl" } else { "membar.cta" }, &[])
+        }
+        SimtBarrier if op.attr("aligned").is_some() => builder.named("nvvm.barrier0", &[]),
+        SimtBarrier => intrinsic(builder, "barrier.cta.sync.all", &[builder.int(Scalar::I32, 0)]),
+        WarpSync => builder.named("nvvm.bar.warp.sync", operands),
+        SimtBallot => vote("ballot"),
+        SimtAny => vote("any"),
+        SimtAll => vote("all"),
+        SimtShuffle => {
+            // The last operand is the lane at which the source is out of range.
+            let (word, limit) = match op.keyword::<ShuffleMode>() {
+                ShuffleMode::Xor => ("bfly", 31),
+                ShuffleMode::Up => ("up", 0),
+                mode => (mode.word(), 31),
+            };
+            with_kind(
+                "nvvm.shfl.sync",
+                &[operands, &[builder.int(Scalar::I32, limit)]].concat(),
+                format!("shfl_kind {word}"),
+            )
+        }
+        Redux => {
+            require(80)?;
+            with_kind(
+                "nvvm.redux.sync",
+                &[operands[1], operands[0]],
+                format!("redux_kind {}", op.keyword::<Combiner>().word()),
+            )
+        }
+        Approx if op.keyword::<Approximation>() == Approximation::Tanh => {
+            require(75)?;
+            // LLVM has no intrinsic for it that needs no fast-math flag.
+            (builder.named("llvm.inline_asm", operands))
+                .attr("asm_string", builder.string_attr("tanh.approx.f32 $0, $1;"))
+                .attr("constraints", builder.string_attr("=f,f"))
+        }
+        Approx => {
+            let flush = names::in_simt(names::FLUSH_SUBNORMALS);
+            let ftz = if op.ancestors().any(|holder| holder.attr(&flush).is_some()) { ".ftz" } else { "" };
+            let name = match op.keyword::<Approximation>() {
+                Approximation::Exp2 => format!("ex2.approx{ftz}.f32"),
+                Approximation::Log2 => format!("lg2.approx{ftz}.f"),
+                function => format!("{}.approx{ftz}.f", function.word()),
+            };
+            intrinsic(builder, &name, operands)
+        }
+        _ => return Err(op.unsupported()),
+    };
+    Ok(new.result_types(types).build().results())
+}

@@ -1,0 +1,167 @@
+//! Pointers, objects, accesses and atomics in the `llvm` dialect.
+
+use kopt_dialects::{Access, Attr, Builder, Combiner, Kind, NewOp, Op, Scalar, Space, Type, Value, Values};
+
+use super::is_identifier;
+
+/// `llvm.atomicrmw`'s ordering that orders nothing else.
+const MONOTONIC: u64 = 2;
+
+/// Constant memory is global memory that is only read. LLVM finds the private pointers among generic ones itself.
+fn space_number(space: Space) -> u64 {
+    match space {
+        Space::Generic | Space::Private => 0,
+        Space::Global | Space::Constant => 1,
+        Space::Shared => 3,
+    }
+}
+
+pub(super) fn pointer_type(builder: Builder<'_>, space: Space) -> Type<'_> {
+    builder.llvm_pointer_type(space_number(space) as u32)
+}
+
+pub(super) fn bytes_type(builder: Builder<'_>, size: u64) -> Type<'_> {
+    builder.parse_type(&format!("!llvm.array<{size} x i8>"))
+}
+
+pub(super) fn global<'a>(
+    builder: Builder<'a>,
+    name: &str,
+    space: Space,
+    size: u64,
+    align: u64,
+    linkage: &str,
+) -> NewOp<'a> {
+    (builder.named("llvm.mlir.global", &[]).regions(1).number("alignment", align))
+        .attr("sym_name", builder.string_attr(name))
+        .attr("global_type", builder.type_attr(bytes_type(builder, size)))
+        .attr("linkage", builder.parse_attr(&format!("#llvm.linkage<{linkage}>")))
+        .attr("addr_space", builder.bits_attr(Scalar::I32, space_number(space)))
+        .marked("constant", space == Space::Constant)
+}
+
+/// Lowers a `simt.global`.
+pub(super) fn define(op: Op<'_>) {
+    let (builder, space, name) = (Builder::before(op), op.keyword::<Space>(), op.symbol());
+    let size = op.number("size").unwrap_or(0).max(1);
+    // The host may look up an object in global memory by its name. LLVM respells the names of internal ones.
+    let linkage = if space == Space::Global && is_identifier(name) { "external" } else { "internal" };
+    let contents = op.attr("contents").filter(|contents| contents.bytes().is_some_and(|bytes| !bytes.is_empty()));
+    let new = global(builder, name, space, size, op.number("align").unwrap_or(1), linkage);
+    let new = new.attrs(contents.map(|contents| ("value", contents))).build();
+    if contents.is_none() && space != Space::Shared {
+        let inside = builder.within(new.add_block(0));
+        inside
+            .named("llvm.return", &[inside.named("llvm.mlir.zero", &[]).typed_value(bytes_type(builder, size))])
+            .build();
+    }
+}
+
+pub(super) fn address_of<'a>(builder: Builder<'a>, name: &str, space: Space) -> Value<'a> {
+    builder
+        .named("llvm.mlir.addressof", &[])
+        .attr("global_name", builder.symbol_attr(name))
+        .typed_value(pointer_type(builder, space))
+}
+
+pub(super) fn offset<'a>(builder: Builder<'a>, pointer: Value<'a>, bytes: Value<'a>) -> Value<'a> {
+    const DYNAMIC_INDEX: i32 = i32::MIN;
+    (builder.named("llvm.getelementptr", &[pointer, bytes]))
+        .attr("rawConstantIndices", builder.i32s_attr(&[DYNAMIC_INDEX]))
+        .attr("elem_type", builder.type_attr(builder.type_(Scalar::I8)))
+        .typed_value(pointer.type_())
+}
+
+pub(super) fn alloca<'a>(builder: Builder<'a>, op: Op<'a>) -> Value<'a> {
+    (builder.named("llvm.alloca", &[builder.int(Scalar::I32, 1)]))
+        .number("alignment", op.number("align").unwrap_or(1))
+        .attr("elem_type", builder.type_attr(bytes_type(builder, op.number("size").unwrap_or(0))))
+        .typed_value(pointer_type(builder, Space::Private))
+}
+
+/// The results of `op`, if it is one of this file's.
+pub(super) fn lower<'a>(
+    builder: Builder<'a>,
+    op: Op<'a>,
+    operands: &[Value<'a>],
+    types: &[Type<'a>],
+) -> Option<Values<'a>> {
+    let convert = |name| builder.named(name, operands).typed_value(types[0]);
+    let atomic = |name| builder.named(name, operands).attr("syncscope", builder.string_attr("device"));
+    let value = match op.kind() {
+        Kind::SimtLoad | Kind::SimtStore => return Some(access(builder, op, operands, types)),
+        Kind::SimtPtrAdd => offset(builder, operands[0], operands[1]),
+        Kind::SimtCast if operands[0].type_() == types[0] => operands[0],
+        Kind::SimtCast => convert("llvm.addrspacecast"),
+        Kind::SimtPtrToInt => convert("llvm.ptrtoint"),
+        Kind::SimtIntToPtr => convert("llvm.inttoptr"),
+        Kind::SimtAddressOf => {
+            address_of(builder, op.attr("object").and_then(Attr::text)?, op.result().scalar().space()?)
+        }
+        Kind::SimtAtomic => {
+            let operation = atomic_operation(op.keyword(), operands[1].scalar().is_float());
+            atomic("llvm.atomicrmw").number("bin_op", operation).number("ordering", MONOTONIC).typed_value(types[0])
+        }
+        Kind::SimtAtomicCas => {
+            let exchange =
+                atomic("llvm.cmpxchg").number("success_ordering", MONOTONIC).number("failure_ordering", MONOTONIC);
+            let outcome = exchange.typed_value(builder.parse_type(&format!("!llvm.struct<({}, i1)>", types[0])));
+            builder
+                .named("llvm.extractvalue", &[outcome])
+                .attr("position", builder.i64s_attr(&[0]))
+                .typed_value(types[0])
+        }
+        _ => return None,
+    };
+    Some([value].into_iter().collect())
+}
+
+/// The number in `LLVM::AtomicBinOp`.
+fn atomic_operation(combiner: Combiner, is_float: bool) -> u64 {
+    match combiner {
+        Combiner::Swap => 0,
+        Combiner::Add if is_float => 11,
+        Combiner::Add => 1,
+        Combiner::Sub => 2,
+        Combiner::And => 3,
+        Combiner::Or => 5,
+        Combiner::Xor => 6,
+        Combiner::Max => 7,
+        Combiner::Min => 8,
+        Combiner::UMax => 9,
+        Combiner::UMin => 10,
+    }
+}
+
+/// A wide access is one access of a vector.
+fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &[Type<'a>]) -> Values<'a> {
+    let (address, stored) = (operands[0], &operands[1..]);
+    let elements = if stored.is_empty() { op.results() } else { op.operands()[1..].into() };
+    let (scalar, count, volatile) = (elements[0].scalar(), elements.len(), op.attr("is_volatile").is_some());
+    let start = |name, operands: &[Value<'a>]| {
+        builder
+            .named(name, operands)
+            .number("alignment", op.number("align").unwrap_or(Access::natural_align(scalar)))
+            .marked("volatile_", volatile)
+    };
+    let lane = |lane: usize| builder.int(Scalar::I32, lane as i64);
+    if stored.is_empty() {
+        let load = start("llvm.load", &[address])
+            .marked("invariant", !volatile && op.operand(0).scalar().space() == Some(Space::Constant));
+        if count == 1 {
+            return load.result_types(types).build().results();
+        }
+        let vector = load.value(scalar.vector(count));
+        return (0..count)
+            .map(|index| builder.named("llvm.extractelement", &[vector, lane(index)]).value(scalar))
+            .collect();
+    }
+    let insert = |vector: Value<'a>, (index, &value)| {
+        builder.named("llvm.insertelement", &[vector, value, lane(index)]).value(vector.ty())
+    };
+    let value = match stored {
+        &[value] => value,
+        _ => stored.iter().enumerate().fold(builder.named("llvm.mlir.poison", &[]).value(scalar.vector(count)), insert),
+    };
+    start("llvm.store", &[value, address]).build().results()
+}

@@ -1,0 +1,207 @@
+//! `simt-to-nvvm`: functions, parameters and named objects. Upstream's passes then convert `scf`, `arith` and `math`.
+
+mod instructions;
+pub(crate) mod libdevice;
+mod memory;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kopt_dialects::{
+    Attr, Builder, Chip, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Space, Translate, Type, Types,
+    Value, Values, names,
+};
+
+use self::memory::pointer_type;
+
+/// The array that stands for all of a block's dynamic shared memory.
+const DYNAMIC_SHARED: &str = "__kopt_dynamic_shared";
+
+/// More shared memory than this must be dynamic.
+const MOST_STATIC_SHARED: u64 = 48 * 1024;
+
+/// The function attribute that lets `f32` subnormals be flushed.
+pub(crate) const FLUSH_ATTRIBUTE: &str = "denormal_fp_math_f32";
+
+pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+    let old = module.body().ops();
+    let Some(&first) = old.first() else { return Ok(()) };
+    let top = Builder::before(first);
+    ["llvm", "nvvm"].into_iter().for_each(|dialect| top.load_dialect(dialect));
+    let shared = old.iter().filter(|op| op.kind() == Kind::SimtGlobal && op.keyword::<Space>() == Space::Shared);
+    let mut lowering = Lowering {
+        chip: Chip::of(module)?,
+        mapping: Mapping::default(),
+        top,
+        entry: top,
+        shared_sizes: shared.filter_map(|op| Some((op.symbol(), op.number("size")?))).collect(),
+        declared: BTreeSet::new(),
+        dynamic_shared_align: None,
+    };
+    for &op in &old {
+        match op.kind() {
+            Kind::Func if op.entry(0).is_some() && Function(op).is_simt_kernel() => lowering.kernel(Function(op))?,
+            Kind::SimtGlobal => memory::define(op),
+            _ => return Err(op.error(format!("'{}' is not simt; run spmd-to-simt first", op.name()))),
+        }
+    }
+    if let Some(align) = lowering.dynamic_shared_align {
+        memory::global(top, DYNAMIC_SHARED, Space::Shared, 0, align, "external").build();
+    }
+    old.into_iter().for_each(Op::erase);
+    Ok(())
+}
+
+/// Whether PTX can spell this name.
+fn is_identifier(name: &str) -> bool {
+    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
+    is_word && !name.starts_with(|c: char| c.is_ascii_digit()) && !["", "_", "$", "WARP_SZ"].contains(&name)
+}
+
+struct Lowering<'a> {
+    chip: Chip,
+    mapping: Mapping<'a>,
+    /// Where declarations go.
+    top: Builder<'a>,
+    /// The start of the kernel, where private arrays go.
+    entry: Builder<'a>,
+    shared_sizes: BTreeMap<&'a str, u64>,
+    declared: BTreeSet<String>,
+    dynamic_shared_align: Option<u64>,
+}
+
+impl<'a> Lowering<'a> {
+    fn kernel(&mut self, old: Function<'a>) -> Result<()> {
+        self.check(old)?;
+        let builder = Builder::before(old.0);
+        let (mut types, mut attributes) = (Vec::new(), Vec::new());
+        for (value, facts) in old.parameters() {
+            let fact = |wanted| facts.iter().find(|(name, _)| *name == names::in_simt(wanted)).map(|&(_, value)| value);
+            if value.scalar().space() == Some(Space::Shared) {
+                let align = fact(names::ALIGN).and_then(Attr::bits).unwrap_or(1).max(16);
+                self.dynamic_shared_align = self.dynamic_shared_align.max(Some(align));
+                types.push(builder.type_(Scalar::I32));
+                attributes.push(builder.dictionary_attr(&[] as &[(&str, _)]));
+                continue;
+            }
+            let bytes = fact(names::BY_VALUE)
+                .and_then(Attr::bits)
+                .map(|size| builder.type_attr(memory::bytes_type(builder, size.max(1))));
+            let facts = [
+                ("llvm.align", fact(names::ALIGN)),
+                ("llvm.noalias", fact(names::NOALIAS).map(|_| builder.unit_attr())),
+                ("llvm.byval", bytes),
+            ];
+            let facts: Vec<_> = facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
+            types.push(self.types_of(builder, &[value])?[0]);
+            attributes.push(builder.dictionary_attr(&facts));
+        }
+        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS));
+        let new = (function(builder, old.0.symbol(), &types, "void").marked("nvvm.kernel", true))
+            .attr("arg_attrs", builder.array_attr(&attributes))
+            .attrs(old.0.attr(&names::in_simt(names::BLOCK_SIZE)).map(|sides| ("nvvm.reqntid", sides)))
+            .attrs(flushes.map(|_| (FLUSH_ATTRIBUTE, builder.string_attr("preserve-sign,preserve-sign"))))
+            .build();
+
+        let body = new.add_block(0);
+        let inside = builder.within(body);
+        let start = inside.int(Scalar::I32, 0).def().expect("a constant is a result");
+        self.entry = Builder::before(start);
+        for (old, ty) in old.body().arguments().into_iter().zip(types) {
+            let mut value = body.add_argument(ty, builder.location());
+            if old.scalar().space() == Some(Space::Shared) {
+                let base = memory::address_of(inside, DYNAMIC_SHARED, Space::Shared);
+                value = memory::offset(inside, base, inside.resize(value, Scalar::I64, false));
+            }
+            self.mapping.set(old, value);
+        }
+        self.translate_all(inside, &old.body().ops())?;
+        start.erase();
+        Ok(())
+    }
+
+    /// Refuses what LLVM or ptxas would, with the source line.
+    fn check(&self, kernel: Function<'a>) -> Result<()> {
+        let name = kernel.0.symbol();
+        if !is_identifier(name) || name.starts_with("__nv") || name == DYNAMIC_SHARED {
+            return Err(kernel
+                .0
+                .error(format!("PTX cannot have a kernel named '{name}'; use ASCII letters, digits and '_'")));
+        }
+        let objects: BTreeSet<_> = kernel.0.walk().into_iter().filter_map(|op| op.attr("object")?.text()).collect();
+        let bytes = objects
+            .iter()
+            .filter_map(|name| self.shared_sizes.get(name))
+            .fold(0u64, |sum, &size| sum.saturating_add(size));
+        if bytes > MOST_STATIC_SHARED {
+            let limit = format!("the limit is {MOST_STATIC_SHARED}, so pass larger arrays as parameters");
+            return Err(kernel.0.error(format!("'{name}' declares {bytes} bytes of shared memory; {limit}")));
+        }
+        Ok(())
+    }
+
+    fn call_libdevice(
+        &mut self,
+        builder: Builder<'a>,
+        op: Op<'a>,
+        stem: &str,
+        operands: &[Value<'a>],
+    ) -> Result<Value<'a>> {
+        let ty = operands[0].type_();
+        let name = match ty.ty().scalar {
+            Scalar::F32 => format!("__nv_{stem}f"),
+            Scalar::F64 => format!("__nv_{stem}"),
+            _ => return Err(op.error(format!("in simt, '{}' takes f32 or f64", op.name()))),
+        };
+        if self.declared.insert(name.clone()) {
+            function(self.top.at(op.location()), &name, &vec![ty; operands.len()], &ty.to_string()).build();
+        }
+        Ok(instructions::call(builder, "llvm.call", operands)
+            .attr("callee", builder.symbol_attr(&name))
+            .typed_value(ty))
+    }
+}
+
+fn function<'a>(builder: Builder<'a>, name: &str, parameters: &[Type<'a>], result: &str) -> kopt_dialects::NewOp<'a> {
+    let parameters: Vec<_> = parameters.iter().map(Type::to_string).collect();
+    let ty = builder.parse_type(&format!("!llvm.func<{result} ({})>", parameters.join(", ")));
+    builder
+        .named("llvm.func", &[])
+        .regions(1)
+        .attr("sym_name", builder.string_attr(name))
+        .attr("function_type", builder.type_attr(ty))
+}
+
+impl<'a> Translate<'a> for Lowering<'a> {
+    fn mapping(&mut self) -> &mut Mapping<'a> {
+        &mut self.mapping
+    }
+
+    fn part_types(&self, builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
+        let scalar = Some(ty.ty().scalar).filter(|&scalar| scalar != Scalar::Other)?;
+        Some([scalar.space().map_or(ty, |space| pointer_type(builder, space))].into_iter().collect())
+    }
+
+    fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
+        use Kind::*;
+        let (kind, operands) = (op.kind(), self.mapping.all(&op.operands()));
+        let is_wide = || op.operands().iter().chain(&op.results()).any(|value| value.scalar().bits() > 64);
+        let results: Values<'a> = match (kind, libdevice::function(kind)) {
+            (_, Some(stem)) => [self.call_libdevice(builder, op, stem, &operands)?].into_iter().collect(),
+            (Return, _) => builder.named("llvm.return", &[]).build().results(),
+            (SimtAlloca, _) => [memory::alloca(self.entry.at(op.location()), op)].into_iter().collect(),
+            (Other | Call | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),
+            (SIToFP | UIToFP | FPToSI | FPToUI, _) if is_wide() => {
+                return Err(op.error("conversions between floats and integers of over 64 bits are not supported"));
+            }
+            _ if kind.dialect() == "simt" => {
+                let types = self.types_of(builder, &op.results())?;
+                match memory::lower(builder, op, &operands, &types) {
+                    Some(results) => results,
+                    None => instructions::lower(builder, op, &operands, &types, self.chip)?,
+                }
+            }
+            _ => return self.copy(builder, op).map(drop),
+        };
+        self.bind(builder, &op.results(), &results)
+    }
+}

@@ -1,0 +1,90 @@
+//! The `llvm` and `nvvm` dialects to PTX, through LLVM in this process.
+
+use std::{fmt, str::FromStr};
+
+use kopt_dialects::{
+    Chip, Diagnostic, Module, Op, Result,
+    llvm::{self, Target},
+};
+
+use crate::{cuda::Toolkit, nvvm::FLUSH_ATTRIBUTE};
+
+/// The versions that LLVM can write for these chips, times ten.
+const VERSIONS: &[u32] = &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
+
+const LLVM_PASSES: &str = "default<O3>";
+
+/// A version of the PTX language, such as `8.0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PtxVersion(u32);
+
+impl PtxVersion {
+    /// `wanted` if it fits the chip, or with none wanted, the oldest that does.
+    #[doc(hidden)]
+    pub fn for_chip(chip: Chip, wanted: Option<Self>) -> Result<Self> {
+        let least = Self(chip.least_ptx_version());
+        match wanted {
+            Some(wanted) if wanted.0 < least.0 => {
+                Err(Diagnostic::error(format!("{chip} needs PTX {least} or later, not {wanted}")))
+            }
+            _ => Ok(wanted.unwrap_or(least)),
+        }
+    }
+}
+
+impl fmt::Display for PtxVersion {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}", self.0 / 10, self.0 % 10)
+    }
+}
+
+impl FromStr for PtxVersion {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let versions = VERSIONS.iter().copied().map(Self);
+        versions.clone().find(|version| version.to_string() == text).ok_or_else(|| {
+            format!("the versions are {}", versions.map(|version| version.to_string()).collect::<Vec<_>>().join(", "))
+        })
+    }
+}
+
+/// Compiles a lowered module. `inspect` sees LLVM's IR after it is optimised.
+pub fn emit(
+    module: &mut Module<'_>,
+    chip: Chip,
+    version: PtxVersion,
+    toolkit: &Toolkit,
+    inspect: impl FnOnce(&llvm::Module<'_>),
+) -> Result<String> {
+    let failure = |message: String| Diagnostic::error(format!("LLVM: {message}"));
+    let (context, target) = (llvm::Context::default(), Target::new(chip, version.0).map_err(failure)?);
+    let mut code =
+        module.to_llvm(&context).ok_or_else(|| Diagnostic::error("the module cannot be translated to LLVM IR"))?;
+    target.adopt(&mut code);
+
+    if let Some(name) = code.unresolved().first() {
+        let needs = |module: &mut Module<'_>, name: &str, what: String| module.edit(|top| needed_by(top, name, &what));
+        let bitcode = toolkit.libdevice().map_err(|what| needs(module, name, what))?;
+        code.link_used(&bitcode)
+            .map_err(|error| needs(module, name, format!("libdevice, which cannot be read: {error}")))?;
+        // libdevice asks for these, once for the whole module.
+        let flushes = module.edit(|top| {
+            top.body().ops().iter().all(|op| op.attr("nvvm.kernel").is_none() || op.attr(FLUSH_ATTRIBUTE).is_some())
+        });
+        code.set_flag("nvvm-reflect-ftz", flushes.into());
+        code.set_flag("nvvm-reflect-prec-sqrt", 1);
+    }
+    code.run_passes(LLVM_PASSES, Some(&target)).map_err(failure)?;
+    if let Some(name) = code.unresolved().first() {
+        return Err(module.edit(|top| needed_by(top, name, "a definition, which libdevice lacks")));
+    }
+    inspect(&code);
+    target.emit(code).map_err(failure)
+}
+
+/// An error at the first use of a function, which is where its declaration is said to be.
+fn needed_by(module: Op<'_>, function: &str, what: &str) -> Diagnostic {
+    let declaration = module.body().ops().into_iter().find(|op| op.symbol() == function);
+    declaration.unwrap_or(module).error(format!("'{}' needs {what}", function.trim_start_matches("__nv_")))
+}

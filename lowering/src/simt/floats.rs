@@ -1,0 +1,105 @@
+//! Settles floating point: what the flags allow becomes an operation, so that no flag is left for LLVM.
+
+use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
+
+use kopt_dialects::{Approximation, Builder, Chip, Flags, Kind, Op, Result, Scalar, Value, Values};
+
+use crate::nvvm::libdevice;
+
+pub(super) const FAST_MATH: Flags = Flags::all().difference(Flags::NSW.union(Flags::NUW));
+
+/// The results of `op` on `operands`, or nothing if it only loses its flags.
+pub(super) fn settle<'a>(
+    builder: Builder<'a>,
+    op: Op<'a>,
+    operands: &[Value<'a>],
+    chip: Chip,
+) -> Result<Option<Values<'a>>> {
+    use Kind::*;
+    let settler = Settler { builder, approximates: op.flags().contains(Flags::AFN), chip };
+    let magnitude =
+        |predicate, bound: Value<'a>| builder.compare_floats(predicate, builder.apply(AbsF, &operands[..1]), bound);
+    let infinity = || builder.float(operands[0].ty(), f64::INFINITY);
+    let value = match (op.kind(), operands) {
+        (SinCos, _) => return Ok(Some([Sin, Cos].into_iter().map(|kind| settler.function(kind, operands)).collect())),
+        (Mad, _) => builder.apply(Fma, operands),
+        (ClampF, &[x, low, high]) => builder.apply(MaximumF, &[builder.apply(MinimumF, &[x, high]), low]),
+        // A double holds the exponent exactly, and with it the sign of the result.
+        (PowI, &[x, power]) => {
+            let wide = [builder.convert(ExtF, x, Scalar::F64), builder.convert(SIToFP, power, Scalar::F64)];
+            builder.convert(TruncF, builder.apply(PowF, &wide), x.ty())
+        }
+        (IsNan, &[x]) => builder.compare_floats("uno", x, x),
+        (IsInf, _) => magnitude("oeq", infinity()),
+        (IsFinite, _) => magnitude("olt", infinity()),
+        (IsNormal, &[x]) => {
+            let fraction_bits = match x.scalar() {
+                Scalar::BF16 => 7,
+                Scalar::F16 => 10,
+                Scalar::F32 => 23,
+                _ => 52,
+            };
+            builder.apply(
+                AndI,
+                &[magnitude("oge", builder.bits(x.ty(), 1 << fraction_bits)), magnitude("olt", infinity())],
+            )
+        }
+        (TruncF, &[x]) => match op.number("roundingmode") {
+            None | Some(0) => builder.convert(TruncF, x, op.result().ty()),
+            Some(_) => return Err(op.error("only rounding to the nearest value is supported")),
+        },
+        (kind, _) if matches!(kind, DivF | Sqrt) || libdevice::function(kind).is_some() => {
+            settler.function(kind, operands)
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some([value].into_iter().collect()))
+}
+
+struct Settler<'a> {
+    builder: Builder<'a>,
+    approximates: bool,
+    chip: Chip,
+}
+
+impl<'a> Settler<'a> {
+    fn function(&self, kind: Kind, operands: &[Value<'a>]) -> Value<'a> {
+        let (builder, ty) = (self.builder, operands[0].scalar());
+        if ty.bits() < 32 {
+            let wide: Values<'a> =
+                operands.iter().map(|&operand| builder.convert(Kind::ExtF, operand, Scalar::F32)).collect();
+            return builder.convert(Kind::TruncF, self.function(kind, &wide), ty);
+        }
+        // libdevice's `rsqrtf` is this instruction too.
+        let may_approximate = ty == Scalar::F32 && (self.approximates || kind == Kind::Rsqrt);
+        may_approximate
+            .then(|| self.approximate(kind, operands))
+            .flatten()
+            .unwrap_or_else(|| builder.apply(kind, operands))
+    }
+
+    fn approximate(&self, kind: Kind, operands: &[Value<'a>]) -> Option<Value<'a>> {
+        use Approximation::*;
+        let builder = self.builder;
+        let hardware = |function: Approximation, inputs: &[Value<'a>]| {
+            builder.op(Kind::Approx, inputs).keyword(function).value(Scalar::F32)
+        };
+        let times = |value, factor| builder.apply(Kind::MulF, &[value, builder.float(Scalar::F32, factor)]);
+        Some(match kind {
+            Kind::Sin => hardware(Sin, operands),
+            Kind::Cos => hardware(Cos, operands),
+            Kind::Tan => hardware(Div, &[hardware(Sin, operands), hardware(Cos, operands)]),
+            Kind::Tanh if self.chip.number() >= 75 => hardware(Tanh, operands),
+            Kind::Exp2 => hardware(Exp2, operands),
+            Kind::Exp => hardware(Exp2, &[times(operands[0], LOG2_E)]),
+            Kind::Log2 => hardware(Log2, operands),
+            Kind::Log => times(hardware(Log2, operands), LN_2),
+            Kind::Log10 => times(hardware(Log2, operands), LOG10_2),
+            Kind::PowF => hardware(Exp2, &[builder.apply(Kind::MulF, &[hardware(Log2, &operands[..1]), operands[1]])]),
+            Kind::Sqrt => hardware(Sqrt, operands),
+            Kind::Rsqrt => hardware(Rsqrt, operands),
+            Kind::DivF => hardware(Div, operands),
+            _ => return None,
+        })
+    }
+}

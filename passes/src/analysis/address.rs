@@ -1,0 +1,183 @@
+//! Each address as a root pointer and an affine offset, with its alignment; and which accesses may overlap.
+
+use bumpalo::Bump;
+use kopt_dialects::{Access, Attr, Function, Kind, Space, Value, names};
+use rustc_hash::FxHashMap;
+
+use super::{
+    affine::{Affine, Forms},
+    known::Known,
+    operator::Operator,
+};
+
+/// No alignment beyond 2 to this power is of use.
+const MOST_ZEROS: u32 = 10;
+
+/// An address is `residue` modulo `modulus`, a power of two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Congruence {
+    pub modulus: u64,
+    pub residue: u64,
+}
+
+impl Congruence {
+    fn aligned(zeros: u32) -> Self {
+        Self { modulus: 1 << zeros.min(MOST_ZEROS), residue: 0 }
+    }
+
+    pub fn moved(self, bytes: u64) -> Self {
+        Self { residue: self.residue.wrapping_add(bytes) % self.modulus, ..self }
+    }
+
+    fn within(self, modulus: u64) -> Self {
+        let modulus = modulus.min(self.modulus);
+        Self { modulus, residue: self.residue % modulus }
+    }
+
+    /// The one that says more, of two that both hold.
+    pub fn stronger(self, other: Self) -> Self {
+        if other.modulus > self.modulus { other } else { self }
+    }
+}
+
+/// The pointer that an address is computed from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Root<'a> {
+    Parameter {
+        value: Value<'a>,
+        restrict: bool,
+    },
+    /// A private array, or a parameter that is passed by value.
+    Private(Value<'a>),
+    Named(&'a str),
+    /// Loaded, chosen, carried by a loop or made from an integer: it may point into anything.
+    Unknown(Value<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Address<'a, 'b> {
+    pub root: Root<'a>,
+    /// The root's address space.
+    pub space: Space,
+    pub offset: Affine<'b>,
+    pub congruence: Congruence,
+}
+
+/// The bytes that an access touches.
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint<'a, 'b> {
+    pub address: Address<'a, 'b>,
+    pub bytes: u64,
+    pub writes: bool,
+}
+
+pub(crate) struct Addresses<'a, 'b> {
+    known: &'b Known<'a>,
+    addresses: FxHashMap<Value<'a>, Address<'a, 'b>>,
+}
+
+impl<'a, 'b> Addresses<'a, 'b> {
+    pub fn new(function: Function<'a>, known: &'b Known<'a>, arena: &'b Bump) -> Self {
+        let mut all = Self { known, addresses: FxHashMap::default() };
+        for (value, attributes) in function.parameters() {
+            let has = |wanted| attributes.iter().any(|&(name, _)| name == wanted);
+            // Only a kernel's caller is known to have no pointer to the objects that the module names.
+            let root = match value.scalar().space() {
+                Some(_) if has(names::BY_VALUE) => Root::Private(value),
+                Some(_) if function.is_kernel() => Root::Parameter { value, restrict: has(names::NOALIAS) },
+                _ => continue,
+            };
+            all.addresses.insert(value, all.rooted(value, root));
+        }
+
+        let mut forms = Forms::new(arena, known);
+        for op in function.0.walk() {
+            let address = match op.kind() {
+                Kind::Alloca => all.rooted(op.result(), Root::Private(op.result())),
+                Kind::AddressOf => {
+                    all.rooted(op.result(), Root::Named(op.attr("object").and_then(Attr::text).unwrap_or_default()))
+                }
+                Kind::Cast => all.of(op.operand(0)),
+                Kind::Assume if op.result().scalar().space().is_some() => {
+                    let address = all.of(op.operand(0));
+                    let assumed = Congruence::aligned(known.of(op.result()).zeros);
+                    Address { congruence: address.congruence.stronger(assumed), ..address }
+                }
+                Kind::PtrAdd => {
+                    let (base, step) = (all.of(op.operand(0)), forms.of(op.operand(1)));
+                    let Some(offset) = forms.combine(base.offset, 1, step) else { continue };
+                    let kept = Congruence::aligned(forms.zeros(step.terms)).modulus;
+                    Address { offset, congruence: base.congruence.within(kept).moved(step.constant), ..base }
+                }
+                _ => {
+                    Operator::of(op)
+                        .filter(|operator| operator.ty.is_int())
+                        .inspect(|&operator| forms.visit(op, operator));
+                    continue;
+                }
+            };
+            all.addresses.insert(op.result(), address);
+        }
+        all
+    }
+
+    fn rooted(&self, pointer: Value<'a>, root: Root<'a>) -> Address<'a, 'b> {
+        let space = pointer.scalar().space().unwrap_or(Space::Generic);
+        Address {
+            root,
+            space,
+            offset: Affine::number(0),
+            congruence: Congruence::aligned(self.known.of(pointer).zeros),
+        }
+    }
+
+    fn of(&self, pointer: Value<'a>) -> Address<'a, 'b> {
+        self.addresses.get(&pointer).copied().unwrap_or_else(|| self.rooted(pointer, Root::Unknown(pointer)))
+    }
+
+    pub fn footprint(&self, access: &Access<'a>) -> Footprint<'a, 'b> {
+        let mut address = self.of(access.address);
+        address.congruence = address.congruence.stronger(Congruence::aligned(access.align.trailing_zeros()));
+        Footprint { address, bytes: access.ty.bytes(), writes: access.stored.is_some() }
+    }
+}
+
+impl Footprint<'_, '_> {
+    /// Whether exchanging the two accesses could change a result.
+    pub fn conflicts(&self, other: &Self) -> bool {
+        let (a, b) = (self.address, other.address);
+        if !(self.writes || other.writes) || are_apart(a, b) {
+            return false;
+        }
+        // Whether the two overlap, if `other` starts `distance` bytes further round a circle of `mask + 1`.
+        let overlap =
+            |distance: u64, mask: u64| distance & mask < self.bytes || distance.wrapping_neg() & mask < other.bytes;
+        if a.root == b.root && a.offset.terms == b.offset.terms {
+            return overlap(b.offset.constant.wrapping_sub(a.offset.constant), u64::MAX);
+        }
+        overlap(
+            b.congruence.residue.wrapping_sub(a.congruence.residue),
+            a.congruence.modulus.min(b.congruence.modulus) - 1,
+        )
+    }
+}
+
+/// Whether a write through one address can never be seen through the other.
+fn are_apart<'a>(a: Address<'a, '_>, b: Address<'a, '_>) -> bool {
+    let spaces = [a.space, b.space];
+    if spaces.contains(&Space::Constant) || a.space != b.space && !spaces.contains(&Space::Generic) {
+        return true;
+    }
+    let is_restrict = |root| matches!(root, Root::Parameter { restrict: true, .. });
+    match (a.root, b.root) {
+        (Root::Unknown(_), _) | (_, Root::Unknown(_)) => false,
+        (Root::Named(x), Root::Named(y)) => x != y,
+        (Root::Parameter { value: x, .. }, Root::Parameter { value: y, .. }) => {
+            x != y && (is_restrict(a.root) || is_restrict(b.root))
+        }
+        // The host can pass the address of a named object in global memory.
+        (Root::Named(_), Root::Parameter { restrict, .. }) => restrict || a.space == Space::Shared,
+        (Root::Parameter { .. }, Root::Named(_)) => are_apart(b, a),
+        (x, y) => x != y,
+    }
+}

@@ -1,0 +1,14 @@
+//! What can be known about a function without changing it.
+
+pub(crate) mod address;
+pub(crate) mod affine;
+pub(crate) mod dependence;
+pub(crate) mod facts;
+pub(crate) mod fold;
+pub(crate) mod known;
+pub(crate) mod operator;
+pub(crate) mod print;
+mod uniformity;
+pub(crate) mod wide;
+
+pub use uniformity::{Spread, Uniformity};

@@ -1,0 +1,65 @@
+//! A computation on scalars, apart from its operands.
+
+use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, Predicate, Scalar, Value};
+
+/// Two operations with equal operators and equal operands have equal results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Operator {
+    pub kind: Kind,
+    /// The result's type.
+    pub ty: Scalar,
+    pub flags: Flags,
+    /// The number of a comparison's predicate, or of an id's axis.
+    pub detail: u8,
+}
+
+/// Whether values of this type fit the analyses' 64-bit arithmetic.
+pub(crate) fn is_tracked(scalar: Scalar) -> bool {
+    (1..=64).contains(&scalar.bits())
+}
+
+pub(crate) fn is_id(kind: Kind) -> bool {
+    use Kind::*;
+    matches!(kind, ThreadId | BlockId | BlockDim | GridDim | GlobalId | GlobalSize)
+}
+
+impl Operator {
+    /// The operator of `op`, if it makes one scalar from scalars and has no effect. Division may still fault.
+    pub fn of(op: Op<'_>) -> Option<Self> {
+        use Kind::*;
+        let kind = op.kind();
+        let is_plain = match kind {
+            Constant => false,
+            TruncF => op.attr("roundingmode").is_none(),
+            PtrAdd | Cast | PtrToInt | IntToPtr | Mad | LaneId => true,
+            _ => is_id(kind) || matches!(kind.dialect(), "arith" | "math"),
+        };
+        let is_scalar = |value: &Value<'_>| value.ty().lanes.is_none() && is_tracked(value.scalar());
+        let &[result] = &is_plain.then(|| op.results())?[..] else { return None };
+        if !is_scalar(&result) || !op.operands().iter().all(is_scalar) {
+            return None;
+        }
+        let detail = match kind {
+            CmpI | CmpF => op.number("predicate")? as u8,
+            _ if is_id(kind) => op.keyword::<Axis>() as u8,
+            _ => 0,
+        };
+        // Negation is exact, so its flags license nothing.
+        let flags = if kind == NegF { Flags::empty() } else { op.flags() };
+        Some(Self { kind, ty: result.scalar(), flags, detail })
+    }
+
+    pub fn predicate(self) -> Predicate {
+        Predicate::ALL[usize::from(self.detail)]
+    }
+
+    pub fn build<'a>(self, builder: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
+        let op = builder.op(self.kind, operands).flags(self.flags);
+        match self.kind {
+            Kind::CmpI | Kind::CmpF => op.number("predicate", self.detail.into()),
+            kind if is_id(kind) => op.keyword(Axis::ALL[usize::from(self.detail)]),
+            _ => op,
+        }
+        .value(self.ty)
+    }
+}

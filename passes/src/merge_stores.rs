@@ -1,0 +1,34 @@
+//! `spmd-merge-stores`: writes adjacent values with one wide store, where the last of them was stored.
+
+use bumpalo::Bump;
+use kopt_dialects::{Builder, Function, Kind, Op, PassOptions, Result};
+
+use crate::analysis::{
+    address::Addresses,
+    dependence::Segment,
+    known::{Globals, Known},
+    wide::{self, Group},
+};
+
+pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+    let globals = Globals::of(module);
+    for function in Function::all_spmd(module) {
+        let (known, arena) = (Known::new(function, &globals, &[]), Bump::new());
+        let addresses = Addresses::new(function, &known, &arena);
+        let segments = function.blocks().into_iter().flat_map(|block| Segment::all_in(block, &addresses));
+        let groups: Vec<_> = segments.flat_map(|segment| wide::groups(&segment, true)).collect();
+        groups.into_iter().for_each(merge);
+    }
+    Ok(())
+}
+
+fn merge(mut group: Group<'_>) {
+    let last = group.members[group.members.len() - 1];
+    let (builder, element) = (Builder::before(last.access.op), group.element());
+    group.members.sort_by_key(|member| member.offset);
+    let lanes = group.members.iter().flat_map(|member| member.access.stored).flat_map(|value| builder.elements(value));
+    let lanes: Vec<_> = lanes.map(|lane| builder.convert(Kind::Bitcast, lane, element)).collect();
+    // Every member's address is computed by now.
+    builder.store(group.members[0].access.address, builder.vector(&lanes), group.bytes, false);
+    group.members.iter().for_each(|member| member.access.op.erase());
+}

@@ -1,0 +1,46 @@
+//! `spmd-saturate`: equality saturation, with one e-graph for each block.
+//!
+//! [`import`] reads a block's arithmetic and loads into a [`graph`]. The [`rules`] add other forms, [`extract`]
+//! picks the cheapest set, and [`export`] writes it back. Whatever has an effect, or can fault, stays in place.
+
+mod cost;
+mod export;
+mod extract;
+mod graph;
+mod import;
+mod pattern;
+mod rewrite;
+mod rules;
+mod sums;
+
+use bumpalo::Bump;
+use kopt_dialects::{Function, Op, PassOptions, Result};
+
+use self::rewrite::Budget;
+use crate::analysis::{
+    address::Addresses,
+    dependence::Segment,
+    known::{Globals, Known},
+};
+
+pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
+    let budget =
+        Budget { rounds: options.get("max-rounds")?.unwrap_or(8), growth: options.get("max-growth")?.unwrap_or(8) };
+    let globals = Globals::of(module);
+    for function in Function::all_spmd(module) {
+        let (known, arena) = (Known::new(function, &globals, &[]), Bump::new());
+        let addresses = Addresses::new(function, &known, &arena);
+        // Rewriting a block replaces its values, so all the analysis comes first.
+        let blocks: Vec<_> =
+            function.blocks().into_iter().map(|block| (block, Segment::all_in(block, &addresses))).collect();
+        // Inner blocks first: a product that they all fuse is dead by the time that its own block is read.
+        for (block, segments) in blocks.into_iter().rev() {
+            let mut imported = import::import(block, &segments, &known);
+            rewrite::saturate(&mut imported.graph, rules::all(), budget);
+            let choices = extract::extract(&imported);
+            export::export(&imported, &choices);
+            block.erase_dead_ops();
+        }
+    }
+    Ok(())
+}

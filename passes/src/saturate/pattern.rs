@@ -1,0 +1,91 @@
+//! Rules as data. `rules/mod.rs` describes the notation.
+
+use std::collections::BTreeSet;
+
+use egg::{Id, RecExpr, SymbolLang};
+use kopt_dialects::{Axis, Flags, Keyword, Kind, Predicate};
+
+use super::rewrite::Match;
+
+pub(super) enum Pattern {
+    /// `?name`, or `#name` for a constant.
+    Variable(&'static str),
+    Literal(&'static str),
+    Apply {
+        kind: Kind,
+        flags: Flags,
+        detail: u8,
+        children: Vec<Pattern>,
+    },
+}
+
+pub(super) struct Rule {
+    pub name: String,
+    pub left: Pattern,
+    pub right: Pattern,
+    /// The fast-math flags that every matched operation must have.
+    pub needs: Flags,
+    pub guard: Option<fn(&Match<'_>) -> bool>,
+    /// Whether the two sides are the same value for all inputs, poison included, when nothing has flags.
+    pub is_equation: bool,
+}
+
+pub(super) fn rule(name: &str, left: &str, right: &str) -> Rule {
+    let (left, right) = (Pattern::parse(left), Pattern::parse(right));
+    // A side that lacks one of the other's variables is not poison when that is.
+    let is_equation = left.variables() == right.variables();
+    Rule { name: name.to_owned(), left, right, needs: Flags::empty(), guard: None, is_equation }
+}
+
+impl Rule {
+    pub fn needs(self, needs: Flags) -> Self {
+        Self { needs, is_equation: false, ..self }
+    }
+
+    pub fn when(self, guard: fn(&Match<'_>) -> bool) -> Self {
+        Self { guard: Some(guard), ..self }
+    }
+
+    /// The right side is one of several results that the left side allows.
+    pub fn one_way(self) -> Self {
+        Self { is_equation: false, ..self }
+    }
+}
+
+impl Pattern {
+    fn parse(text: &str) -> Self {
+        let expression: RecExpr<SymbolLang> = text.parse().unwrap_or_else(|error| panic!("in {text}: {error}"));
+        Self::from_expression(&expression, expression.root())
+    }
+
+    fn from_expression(expression: &RecExpr<SymbolLang>, id: Id) -> Self {
+        let word = expression[id].op.as_str();
+        if word.starts_with(['?', '#']) {
+            return Self::Variable(word);
+        }
+        if !word.starts_with(char::is_alphabetic) {
+            return Self::Literal(word);
+        }
+        let (name, suffix) = word.split_once('.').unwrap_or((word, ""));
+        let kinds = ["arith", "math", "spmd"].map(|dialect| Kind::from_name(&format!("{dialect}.{name}")));
+        let kind = kinds
+            .into_iter()
+            .min()
+            .filter(|&kind| kind != Kind::Other)
+            .unwrap_or_else(|| panic!("no operation {name}"));
+        let flags = Flags::from_name(&suffix.to_uppercase());
+        let detail = Predicate::from_word(suffix).map(Keyword::number).or(Axis::from_word(suffix).map(Keyword::number));
+        assert!(suffix.is_empty() || flags.is_some() || detail.is_some(), "unknown suffix in {word}");
+        let children = expression[id].children.iter().map(|&child| Self::from_expression(expression, child)).collect();
+        Self::Apply { kind, flags: flags.unwrap_or_default(), detail: detail.unwrap_or(0) as u8, children }
+    }
+
+    /// The variables that need not be constants.
+    fn variables(&self) -> BTreeSet<&'static str> {
+        match self {
+            Self::Variable(name) if name.starts_with('?') => [*name].into(),
+            Self::Apply { children, .. } => children.iter().flat_map(Self::variables).collect(),
+            _ => BTreeSet::new(),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The rewrite rules, a file for each topic. `filecheck-tests/saturate/` has a file for each of these.
+//!
+//! # Notation
+//!
+//! `(addf ?a ?b)` is an operation of `arith`, `math` or `spmd`. `?a` is any value, `#a` is any constant, and a
+//! number is that constant. A suffix is a predicate (`cmpi.slt`), an axis (`global_id.x`) or an overflow flag
+//! (`addi.nsw`). On the left a flag is required. Commutative operands match in both orders.
+//!
+//! On the right, an integer operation has only the flag that is written, and a float operation has the flags
+//! that all the matched ones share. A conversion has the type of the whole; a number has that of the operand
+//! before it. Operations on constants fold.
+//!
+//! # Laws
+//!
+//! 1. Wherever the left side is not poison, the right side is not either.
+//! 2. Without `needs` or `one_way`, the right side then has the same bits, NaN payloads aside.
+//! 3. Without `needs` or `one_way`, and with the same `?` variables on both sides, the reverse holds too.
+//! 4. The right side cannot fault.
+
+mod addresses;
+mod floats;
+mod integers;
+mod logic;
+mod mad;
+
+use std::sync::LazyLock;
+
+use super::{pattern::Pattern, rewrite::RuleSet};
+
+pub(super) fn all() -> &'static RuleSet {
+    static RULES: LazyLock<RuleSet> = LazyLock::new(|| {
+        let mut rules = RuleSet::default();
+        for rule in [mad::rules, floats::rules, integers::rules, logic::rules, addresses::rules]
+            .into_iter()
+            .flat_map(|topic| topic())
+        {
+            let Pattern::Apply { kind, .. } = rule.left else { panic!("the rule {} matches no operation", rule.name) };
+            rules.entry(kind).or_default().push(rule);
+        }
+        rules
+    });
+    &RULES
+}

@@ -1,0 +1,147 @@
+//! `spmd-unroll`: replaces a small loop by its rounds, so that their accesses can merge.
+//!
+//! The trip count comes from running the loop on constants alone, so `for (s = 128; s > 0; s /= 2)` has one too.
+
+use kopt_dialects::{Block, Builder, Cloner, Function, Kind, Loop, Op, PassOptions, Result, Scalar, Translate, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::analysis::{fold::fold, operator::Operator};
+
+const MOST_TRIPS: usize = 32;
+
+/// The most operations that one loop may become.
+const MOST_OPS: usize = 1024;
+
+/// The most operations that unrolling may add to one function.
+const MOST_GROWTH: usize = 16 * MOST_OPS;
+
+pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+    for function in Function::all_spmd(module) {
+        Unroller { budget: MOST_GROWTH }.visit(function.body().ops())?;
+    }
+    Ok(())
+}
+
+struct Unroller {
+    budget: usize,
+}
+
+impl Unroller {
+    fn visit(&mut self, ops: Vec<Op<'_>>) -> Result<()> {
+        for op in ops {
+            op.blocks().into_iter().try_for_each(|block| self.visit(block.ops()))?;
+            let Some(trips) = trip_count(op) else { continue };
+            let size = trips * op.walk().len();
+            if size <= MOST_OPS.min(self.budget) {
+                self.budget -= size;
+                // An inner loop's bounds may have become constant.
+                self.visit(unroll(op, trips)?)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns the operations that took the loop's place.
+fn unroll<'a>(op: Op<'a>, trips: usize) -> Result<Vec<Op<'a>>> {
+    let (builder, mut cloner) = (Builder::before(op), Cloner::default());
+    let marker = builder.op(Kind::Poison, &[]).value(Scalar::BOOL).def().expect("it is a result");
+    let mut run = |block: Block<'a>, arguments: &[Value<'a>]| {
+        cloner.0.set_each(&block.arguments(), arguments);
+        cloner.inline(builder, block)
+    };
+    let results = match Loop::of(op) {
+        Some(counted) => {
+            let [lower, step] = [counted.lower, counted.step].map(|bound| Constants::default().get(bound).unwrap_or(0));
+            (0..trips as u64).try_fold(counted.initial, |carried, trip| {
+                let index = builder.bits(counted.index.ty(), lower.wrapping_add(step.wrapping_mul(trip)));
+                run(counted.body, &[&[index], &carried[..]].concat())
+            })?
+        }
+        None => {
+            let blocks = op.blocks();
+            let mut passed = run(blocks[0], &op.operands())?;
+            for _ in 1..trips {
+                let next = run(blocks[1], &passed[1..])?;
+                passed = run(blocks[0], &next)?;
+            }
+            passed[1..].into()
+        }
+    };
+    let rounds = std::iter::successors(marker.next(), |new| new.next()).take_while(|&new| new != op).collect();
+    marker.erase();
+    op.replace_with(&results);
+    Ok(rounds)
+}
+
+/// How often a loop's first region runs, if that is constant and small.
+fn trip_count(op: Op<'_>) -> Option<usize> {
+    let mut constants = Constants::default();
+    if let Some(counted) = Loop::of(op) {
+        let ty = counted.index.scalar();
+        let number = |bits| if counted.unsigned { i128::from(bits) } else { ty.signed(bits).into() };
+        let [lower, upper, step] =
+            [counted.lower, counted.upper, counted.step].map(|bound| constants.get(bound).map(number));
+        let trips = ((upper? - lower?).max(0) as u128).div_ceil(step.filter(|&step| step > 0)? as u128);
+        return (trips <= MOST_TRIPS as u128).then_some(trips as usize);
+    }
+    let (Kind::While, &[before, after]) = (op.kind(), &op.blocks()[..]) else { return None };
+    let mut carried = constants.get_all(&op.operands());
+    for trips in 1..=MOST_TRIPS + 1 {
+        let passed = constants.run(before, &carried);
+        if passed[0]? == 0 {
+            return Some(trips);
+        }
+        carried = constants.run(after, &passed[1..]);
+    }
+    None
+}
+
+type Numbers = SmallVec<[Option<u64>; 4]>;
+
+/// Runs code on the values that are constant. The others are absent.
+#[derive(Default)]
+struct Constants<'a>(FxHashMap<Value<'a>, Option<u64>>);
+
+impl<'a> Constants<'a> {
+    /// How far back a value from outside the loop is followed.
+    const MOST_DEPTH: u32 = 8;
+
+    fn get(&mut self, value: Value<'a>) -> Option<u64> {
+        self.evaluate(value, Self::MOST_DEPTH)
+    }
+
+    fn get_all(&mut self, values: &[Value<'a>]) -> Numbers {
+        values.iter().map(|&value| self.get(value)).collect()
+    }
+
+    fn evaluate(&mut self, value: Value<'a>, depth: u32) -> Option<u64> {
+        match self.0.get(&value) {
+            Some(&known) => known,
+            None => value.constant().or_else(|| self.fold(value.def()?, depth.checked_sub(1)?)),
+        }
+    }
+
+    fn fold(&mut self, op: Op<'a>, depth: u32) -> Option<u64> {
+        // What a float with flags comes to is not settled yet.
+        let operator = Operator::of(op).filter(|operator| !operator.ty.is_float())?;
+        let operands =
+            op.operands().into_iter().map(|operand| Some((operand.scalar(), self.evaluate(operand, depth)?)));
+        fold(operator, &operands.collect::<Option<SmallVec<[_; 3]>>>()?)
+    }
+
+    /// Returns what the block's terminator passes on.
+    fn run(&mut self, block: Block<'a>, arguments: &[Option<u64>]) -> Numbers {
+        self.0.extend(block.arguments().into_iter().zip(arguments.iter().copied()));
+        for op in block.body().into_iter().filter(|op| op.kind() != Kind::Constant) {
+            let condition = (op.kind() == Kind::If).then(|| self.get(op.operand(0))).flatten();
+            let results = match condition.and_then(|condition| op.entry(usize::from(condition == 0))) {
+                Some(arm) => self.run(arm, &[]),
+                None => [self.fold(op, Self::MOST_DEPTH)].into_iter().collect(),
+            };
+            self.0.extend(op.results().into_iter().zip(results.into_iter().chain(std::iter::repeat(None))));
+        }
+        self.get_all(&block.terminator().operands())
+    }
+}

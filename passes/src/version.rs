@@ -1,0 +1,178 @@
+//! `spmd-version-alignment`: where only a parameter's alignment keeps accesses from merging, tests it at run time.
+//!
+//! The code is copied. The fast copy works on the results of `spmd.assume`; the other is the original. Only kernel
+//! parameters are tested, so the whole grid takes the same copy, and the test stands once, outside all loops.
+
+use bumpalo::Bump;
+use kopt_dialects::{
+    Block, Builder, Cloner, Function, Kind, Op, PassOptions, Predicate, Result, Scalar, Space, Translate, Types, Value,
+};
+use rustc_hash::FxHashSet;
+
+use crate::analysis::{
+    address::Addresses,
+    dependence::Segment,
+    known::{Globals, Known},
+    wide,
+};
+
+/// The trailing zeros that the widest access needs.
+const FULL_ZEROS: u32 = 4;
+
+/// A larger kernel is not copied.
+const MOST_OPS: usize = 50_000;
+
+/// How many operations may be analysed again in the search for a weaker test.
+const SEARCH_BUDGET: usize = 200_000;
+
+/// Parameters, each with the number of its low bits that must be zero.
+type Demands<'a> = Vec<(Value<'a>, u32)>;
+
+pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+    let globals = Globals::of(module);
+    for kernel in Function::all_spmd(module).into_iter().filter(|function| function.is_kernel()) {
+        let planner = Planner { kernel, globals: &globals, blocks: kernel.blocks(), size: kernel.0.walk().len() };
+        if let Some((block, demands)) = planner.plan() {
+            version(block, &demands)?;
+        }
+    }
+    Ok(())
+}
+
+struct Planner<'a, 'g> {
+    kernel: Function<'a>,
+    globals: &'g Globals<'a>,
+    blocks: Vec<Block<'a>>,
+    size: usize,
+}
+
+impl<'a> Planner<'a, '_> {
+    /// How many accesses merging would save in each block, if the demands held.
+    fn savings(&self, demands: &Demands<'a>) -> Vec<usize> {
+        let (known, arena) = (Known::new(self.kernel, self.globals, demands), Bump::new());
+        let addresses = Addresses::new(self.kernel, &known, &arena);
+        let in_block = |&block: &Block<'a>| {
+            let segments = Segment::all_in(block, &addresses);
+            let groups = segments.iter().flat_map(|segment| [false, true].map(|stores| wide::groups(segment, stores)));
+            groups.flatten().map(|group| group.members.len() - 1).sum()
+        };
+        self.blocks.iter().map(in_block).collect()
+    }
+
+    fn total(&self, demands: &Demands<'a>) -> usize {
+        self.savings(demands).into_iter().sum()
+    }
+
+    /// The block to copy, and the weakest test that gives all the gain.
+    fn plan(&self) -> Option<(Block<'a>, Demands<'a>)> {
+        if self.size > MOST_OPS {
+            return None;
+        }
+        let parameters =
+            self.kernel.body().arguments().into_iter().filter(|value| value.is_used() && value.ty().lanes.is_none());
+        let demand = |wanted: fn(Scalar) -> bool| {
+            parameters.clone().filter(move |value| wanted(value.scalar())).map(|value| (value, FULL_ZEROS))
+        };
+        let pointers: Demands<'a> = demand(|ty| ty.space().is_some_and(|space| space != Space::Private)).collect();
+        let everything: Demands<'a> = demand(|ty| matches!(ty, Scalar::Int(16..=64))).chain(pointers.clone()).collect();
+        let most = Some(self.total(&everything)).filter(|&most| most > 0)?;
+        let untested = self.savings(&Demands::new());
+        let gain = |total: usize| total.saturating_sub(untested.iter().sum());
+        if gain(most) == 0 {
+            return None;
+        }
+
+        // Buffers are nearly always aligned, but sizes are often odd, so a size is tested only for most of the gain.
+        let by_pointers = self.total(&pointers);
+        let (mut demands, goal) =
+            if 2 * gain(by_pointers) >= gain(most) { (pointers, by_pointers) } else { (everything, most) };
+        let mut trials = SEARCH_BUDGET / self.size;
+        for index in 0..demands.len() {
+            for zeros in (0..FULL_ZEROS).take(trials) {
+                trials -= 1;
+                demands[index].1 = zeros;
+                if self.total(&demands) >= goal {
+                    break;
+                }
+                demands[index].1 = FULL_ZEROS;
+            }
+        }
+        demands.retain(|&(_, zeros)| zeros > 0);
+
+        let tested = self.savings(&demands);
+        let gainers = self.blocks.iter().enumerate().filter(|&(index, _)| tested[index] > untested[index]);
+        Some((gainers.map(|(_, &block)| outside_loops(block)).reduce(common_block)?, demands))
+    }
+}
+
+/// `block`, then the blocks around it, as far as the function's.
+fn enclosing(block: Block<'_>) -> impl Iterator<Item = Block<'_>> {
+    std::iter::successors(Some(block), |block| block.parent().filter(|op| op.kind() != Kind::Func)?.block())
+}
+
+fn outside_loops(block: Block<'_>) -> Block<'_> {
+    let repeating = enclosing(block).filter_map(Block::parent).filter(|op| !matches!(op.kind(), Kind::If | Kind::Func));
+    repeating.last().and_then(Op::block).unwrap_or(block)
+}
+
+fn common_block<'a>(one: Block<'a>, other: Block<'a>) -> Block<'a> {
+    let around: FxHashSet<_> = enclosing(one).collect();
+    enclosing(other).find(|block| around.contains(block)).expect("both are in the function's block")
+}
+
+fn version<'a>(block: Block<'a>, demands: &Demands<'a>) -> Result<()> {
+    // Both copies share the private arrays.
+    let original: Vec<_> = block.body().into_iter().filter(|op| op.kind() != Kind::Alloca).collect();
+    let terminator = block.terminator();
+    let builder = Builder::before(terminator).at(original[0].location());
+    let types: Types<'a> = terminator.operands().iter().map(|value| value.type_()).collect();
+    let branch = builder.branch(test(builder, demands), &types, |inside, is_fast| {
+        if !is_fast {
+            return Ok(terminator.operands());
+        }
+        let mut cloner = Cloner::default();
+        for &(parameter, zeros) in demands {
+            cloner.0.set(
+                parameter,
+                inside.op(Kind::Assume, &[parameter]).number("multiple_of", 1 << zeros).value(parameter.ty()),
+            );
+        }
+        recompute(inside, block, &mut cloner)?;
+        cloner.translate_all(inside, &original)?;
+        Ok(cloner.0.all(&terminator.operands()))
+    })?;
+    let [fast, slow] = branch.blocks()[..] else { unreachable!("a branch has two arms") };
+    original.into_iter().for_each(|op| op.move_before(slow.terminator()));
+    terminator.set_operands(&branch.results());
+    fast.erase_dead_ops();
+    Ok(())
+}
+
+/// Whether all the demands hold.
+fn test<'a>(builder: Builder<'a>, demands: &Demands<'a>) -> Value<'a> {
+    let union = |left, right| builder.apply(Kind::OrI, &[left, right]);
+    let low_word = |value: Value<'a>| {
+        let number = if value.scalar().is_int() { value } else { builder.convert(Kind::PtrToInt, value, Scalar::I64) };
+        builder.resize(number, Scalar::I32, false)
+    };
+    let stray_bits = (1..=FULL_ZEROS).filter_map(|zeros| {
+        let alike = demands.iter().filter(|demand| demand.1 == zeros).map(|demand| low_word(demand.0));
+        Some(builder.with_constant(Kind::AndI, alike.reduce(union)?, (1 << zeros) - 1))
+    });
+    builder.compare_with(Predicate::Eq, stray_bits.reduce(union).expect("something is demanded"), 0)
+}
+
+/// Copies the arithmetic before `block` that depends on an assumed parameter, so that the facts reach its results.
+fn recompute<'a>(builder: Builder<'a>, block: Block<'a>, cloner: &mut Cloner<'a>) -> Result<()> {
+    let holders: Vec<_> = enclosing(block).filter_map(Block::parent).filter(|op| op.kind() != Kind::Func).collect();
+    for &holder in holders.iter().rev() {
+        for op in holder.block().map(Block::ops).unwrap_or_default().into_iter().take_while(|&op| op != holder) {
+            let is_address = op.results().iter().all(|result| !result.scalar().is_float()) && op.kind() != Kind::Freeze;
+            let depends = op.operands().into_iter().any(|operand| cloner.0.get(operand) != operand);
+            if depends && is_address && op.region_count() == 0 && op.is_pure() {
+                cloner.translate_all(builder, &[op])?;
+            }
+        }
+    }
+    Ok(())
+}
