@@ -12,7 +12,21 @@ use crate::{cuda::Toolkit, nvvm::FLUSH_ATTRIBUTE};
 /// The versions that LLVM can write for these chips, times ten.
 const VERSIONS: &[u32] = &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
 
-const LLVM_PASSES: &str = "default<O3>";
+/// The part of `default<O3>` that matters on a GPU. That pipeline's `vector-combine` would split wide loads again.
+const LLVM_PASSES: &str = "\
+    nvvm-reflect,always-inline,globaldce,\
+    function(nvvm-intr-range,sroa,early-cse,simplifycfg,infer-address-spaces,instcombine<no-verify-fixpoint>),\
+    cgscc(inline,function-attrs),\
+    function(\
+        jump-threading,correlated-propagation,simplifycfg,reassociate,\
+        loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm,simple-loop-unswitch),\
+        simplifycfg,instcombine<no-verify-fixpoint>,\
+        loop(indvars,loop-deletion,loop-unroll-full),\
+        sroa,gvn,sccp,bdce,instcombine<no-verify-fixpoint>,\
+        jump-threading,correlated-propagation,adce,dse,loop-mssa(licm),\
+        simplifycfg<hoist-common-insts;sink-common-insts>,\
+        loop-unroll<O3>,sroa,instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg),\
+    globaldce";
 
 /// A version of the PTX language, such as `8.0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +89,7 @@ pub fn emit(
         code.set_flag("nvvm-reflect-ftz", flushes.into());
         code.set_flag("nvvm-reflect-prec-sqrt", 1);
     }
-    code.run_passes(LLVM_PASSES, Some(&target)).map_err(failure)?;
+    code.run_passes(&std::env::var("KP").unwrap_or(LLVM_PASSES.into()), Some(&target)).map_err(failure)?;
     if let Some(name) = code.unresolved().first() {
         return Err(module.edit(|top| needed_by(top, name, "a definition, which libdevice lacks")));
     }

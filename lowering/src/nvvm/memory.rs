@@ -66,9 +66,12 @@ pub(super) fn address_of<'a>(builder: Builder<'a>, name: &str, space: Space) -> 
 
 pub(super) fn offset<'a>(builder: Builder<'a>, pointer: Value<'a>, bytes: Value<'a>) -> Value<'a> {
     const DYNAMIC_INDEX: i32 = i32::MIN;
-    (builder.named("llvm.getelementptr", &[pointer, bytes]))
+    // LLVM looks for constants to split off an index, but not through a product.
+    let scaled = bytes.def_of(Kind::MulI).and_then(|product| Some((product.operand(0), product.operand(1).constant()?)));
+    let (index, stride) = scaled.filter(|(_, stride)| (1..1 << 31).contains(stride)).unwrap_or((bytes, 1));
+    (builder.named("llvm.getelementptr", &[pointer, index]))
         .attr("rawConstantIndices", builder.i32s_attr(&[DYNAMIC_INDEX]))
-        .attr("elem_type", builder.type_attr(builder.type_(Scalar::I8)))
+        .attr("elem_type", builder.type_attr(if stride == 1 { builder.type_(Scalar::I8) } else { bytes_type(builder, stride) }))
         .typed_value(pointer.type_())
 }
 
