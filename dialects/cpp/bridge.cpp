@@ -76,12 +76,20 @@ struct Observer : PassInstrumentation {
   void *state;
 };
 
-/// Folds all but `math`, whose folders use the host's libm.
+bool extractsFromElements(Operation *op) {
+  Operation *source = op->getName().getStringRef() == "vector.extract" ? op->getOperand(0).getDefiningOp() : nullptr;
+  return source && source->getName().getStringRef() == "vector.from_elements";
+}
+
+/// Runs upstream's folders, but not those of `math`, which use the host's libm.
 struct FoldExactly : RewritePattern {
   explicit FoldExactly(MLIRContext *context) : RewritePattern(MatchAnyOpTypeTag(), 10, context) {}
 
   LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const override {
     if (op->hasTrait<OpTrait::ConstantLike>() || op->getName().getDialectNamespace() == "math")
+      return failure();
+    // `vector`'s folders crash on poison elements. spmd-scalarize does their work, and leaves only this case.
+    if (op->getName().getDialectNamespace() == "vector" && !extractsFromElements(op))
       return failure();
     SmallVector<Value> results;
     if (failed(rewriter.tryFold(op, results)))
@@ -154,12 +162,18 @@ void koptCanonicalize(MlirOperation root) {
   scf::IndexSwitchOp::getCanonicalizationPatterns(patterns, context);
   scf::ExecuteRegionOp::getCanonicalizationPatterns(patterns, context);
   arith::SelectOp::getCanonicalizationPatterns(patterns, context);
-  // Joining nested conditions would branch on an inner one that is poison where the outer one is false.
-  // Loops keep one shape, which spmd-raise-loops and spmd-unroll read.
+  const StringRef unwanted[] = {
+      // It would branch on an inner condition that is poison where the outer one is false.
+      "::CombineNestedIfs",
+      // It deletes a loop if `upper - lower` overflows.
+      "::SimplifyTrivialLoops",
+      // spmd-raise-loops reads loops as structuring leaves them.
+      "::WhileMoveIfDown",
+  };
   std::vector<std::string> disabled;
   for (auto &pattern : patterns.getNativePatterns())
-    if (StringRef name = pattern->getDebugName(); name.ends_with("CombineNestedIfs") || name.ends_with("WhileMoveIfDown"))
-      disabled.push_back(name.str());
+    if (llvm::any_of(unwanted, [&](StringRef name) { return pattern->getDebugName().ends_with(name); }))
+      disabled.push_back(pattern->getDebugName().str());
   FrozenRewritePatternSet frozen(std::move(patterns), disabled);
   // Merging blocks could join two arms' cross-lane operations.
   auto config = GreedyRewriteConfig().enableFolding(false).setUseTopDownTraversal().setRegionSimplificationLevel(

@@ -30,7 +30,7 @@ pub use ir::{Attr, Block, Location, MemRef, Op, Scalar, Ty, Type, Value, Values}
 pub use keywords::{Approximation, Axis, Combiner, Flags, Keyword, Predicate, Scope, ShuffleMode, Space};
 pub use kind::Kind;
 pub use melior;
-pub use module::{Context, Module, PassRun};
+pub use module::{Context, Module, Observer, PassRun};
 pub use pass::{Pass, PassOptions};
 pub use translate::{Cloner, Mapping, Translate, Types};
 pub use views::{Access, Function, Loop, names};

@@ -19,12 +19,15 @@ pub struct Module<'c> {
     inner: melior::ir::Module<'c>,
 }
 
+/// Is called after each pass with its name and the whole module.
+pub type Observer<'r> = &'r mut dyn for<'a> FnMut(&str, Op<'a>);
+
 /// A pipeline, and what to do while it runs.
 pub struct PassRun<'r> {
     /// The passes, as `builtin.module(…)`.
     pub pipeline: &'r str,
-    /// Called after each pass with its name and the whole module.
-    pub observer: Option<&'r mut dyn for<'a> FnMut(&str, Op<'a>)>,
+    /// What sees the module after each pass.
+    pub observer: Option<Observer<'r>>,
     /// Whether MLIR prints each pass's time on standard error.
     pub timing: bool,
 }
@@ -96,6 +99,9 @@ impl Context {
 
     /// Parses `builtin.module(…)`, or says what is wrong with it.
     fn pass_manager(&self, pipeline: &str) -> Result<PassManager<'_>, String> {
+        if !["builtin.module", "any"].contains(&pipeline.split('(').next().unwrap_or_default().trim()) {
+            return Err(format!("a pipeline runs on the whole module, so write it as 'builtin.module({pipeline})'"));
+        }
         let manager = PassManager::new(&self.inner);
         let mut parsed = false;
         let message = ffi::printed(|callback, state| {

@@ -6,7 +6,7 @@
 include "mlir/IR/EnumAttr.td"
 
 class Keywords<string name, string summary, list<string> words>
-    : I32EnumAttr<name, summary,
+    : I32EnumAttr<name, summary # ": " # !interleave(words, ", "),
                   !foreach(i, !range(words), I32EnumAttrCase<"k_" # words[i], i, words[i]>)> {
   let cppNamespace = "::kopt";
 }

@@ -35,6 +35,8 @@ pub(crate) enum Form {
     Nvvm,
 }
 
+const STRUCTURE: &[&str] = &["cf-chain-switches", "lift-cf-to-scf"];
+
 /// Upstream's default pipeline here would be `canonicalize`, which folds with the host's libm.
 const INLINE: &[&str] = &["spmd-check-calls", "inline{default-pipeline=}"];
 
@@ -75,12 +77,11 @@ pub(crate) fn passes(form: Form, options: &Options) -> Vec<String> {
     let translate = format!("gpu-to-spmd{{bare-ptr={}}}", options.bare_pointers);
 
     let import = match form {
-        Form::Llvm => {
-            [&["llvm-to-func", "lift-cf-to-scf", "llvm-to-spmd"], &fp_mode[..], &["spmd-canonicalize"]].concat()
-        }
+        Form::Llvm => [&["llvm-to-func"], STRUCTURE, &["llvm-to-spmd"], &fp_mode, &["spmd-canonicalize"]].concat(),
         Form::Gpu { needs_reduction } => {
             let reduce: &[_] = if needs_reduction { &["expand-strided-metadata", "lower-affine"] } else { &[] };
-            let structure = ["spmd-canonicalize", "lift-cf-to-scf"];
+            // Structuring refuses unreachable blocks, and canonicalizing removes them.
+            let structure = [&["spmd-canonicalize"], STRUCTURE].concat();
             [&[&*gather], &fp_mode[..], &structure, INLINE, reduce, &[&translate], &fp_mode, &["spmd-canonicalize"]]
                 .concat()
         }

@@ -13,13 +13,15 @@ mod gpu;
 mod llvm;
 mod objects;
 mod opencl;
+mod switches;
 
 pub use gpu::{has_gpu_module, needs_upstream_reduction};
 use kopt_dialects::Pass;
 pub use llvm::prepare_llvm;
 
 /// This crate's passes.
-pub static PASSES: [Pass; 5] = [
+pub static PASSES: [Pass; 6] = [
+    Pass::new("cf-chain-switches", "Turn a switch whose cases fall through into a chain of tests", switches::run),
     Pass::new("spmd-check-calls", "Refuse recursion, and calls to functions with no body", calls::run),
     Pass::new("llvm-to-func", "Make each LLVM kernel a func.func with cf branches", llvm::to_func),
     Pass::new("llvm-to-spmd", "Translate LLVM operations and OpenCL built-ins to spmd", llvm::to_spmd),

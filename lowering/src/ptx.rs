@@ -12,7 +12,8 @@ use crate::{cuda::Toolkit, nvvm::FLUSH_ATTRIBUTE};
 /// The versions that LLVM can write for these chips, times ten.
 const VERSIONS: &[u32] = &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
 
-/// The part of `default<O3>` that matters on a GPU. That pipeline's `vector-combine` would split wide loads again.
+/// The part of `default<O3>` that matters on a GPU. Its `vector-combine` would split wide loads again, and its
+/// merging of code from both arms of an alignment test would lengthen the fast one.
 const LLVM_PASSES: &str = "\
     nvvm-reflect,always-inline,globaldce,\
     function(nvvm-intr-range,sroa,early-cse,simplifycfg,infer-address-spaces,instcombine<no-verify-fixpoint>),\
@@ -23,8 +24,7 @@ const LLVM_PASSES: &str = "\
         simplifycfg,instcombine<no-verify-fixpoint>,\
         loop(indvars,loop-deletion,loop-unroll-full),\
         sroa,gvn,sccp,bdce,instcombine<no-verify-fixpoint>,\
-        jump-threading,correlated-propagation,adce,dse,loop-mssa(licm),\
-        simplifycfg<hoist-common-insts;sink-common-insts>,\
+        jump-threading,correlated-propagation,adce,dse,loop-mssa(licm),simplifycfg,\
         loop-unroll<O3>,sroa,instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg),\
     globaldce";
 
@@ -89,7 +89,7 @@ pub fn emit(
         code.set_flag("nvvm-reflect-ftz", flushes.into());
         code.set_flag("nvvm-reflect-prec-sqrt", 1);
     }
-    code.run_passes(&std::env::var("KP").unwrap_or(LLVM_PASSES.into()), Some(&target)).map_err(failure)?;
+    code.run_passes(LLVM_PASSES, Some(&target)).map_err(failure)?;
     if let Some(name) = code.unresolved().first() {
         return Err(module.edit(|top| needed_by(top, name, "a definition, which libdevice lacks")));
     }

@@ -45,6 +45,8 @@ pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         }
         for op in function.0.walk().into_iter().filter(|op| op.operands().iter().any(|value| value.scalar().is_float()))
         {
+            // With `contract`, upstream would drop a conversion to a narrower float and back.
+            let mode = if matches!(op.kind(), Kind::ExtF | Kind::TruncF) { FpMode::Strict } else { mode };
             // NaN and infinity keep their meaning in every mode, unless the source gave that up.
             op.set_flags(match mode {
                 FpMode::Strict => Flags::empty(),

@@ -62,10 +62,14 @@ impl<'a> Promoter<'a> {
                 return None;
             }
             for lane in 0..access.ty.count() as u64 {
-                let slot: Scalar = *layout.entry(offset + lane * scalar.bytes()).or_insert(scalar);
+                let slot: &mut Scalar = layout.entry(offset + lane * scalar.bytes()).or_insert(scalar);
                 let is_number = |ty: Scalar| ty.is_float() || matches!(ty, Scalar::Int(_));
-                if slot != scalar && !(is_number(slot) && is_number(scalar) && slot.bits() == scalar.bits()) {
+                if *slot != scalar && !(is_number(*slot) && is_number(scalar) && slot.bits() == scalar.bits()) {
                     return None;
+                }
+                // Copies move floats as integers; the arithmetic knows better.
+                if scalar.is_float() {
+                    *slot = scalar;
                 }
             }
         }

@@ -89,6 +89,19 @@ fn refuse(message: impl std::fmt::Display) -> ! {
     Arguments::command().error(ErrorKind::InvalidValue, message).exit()
 }
 
+fn is_opencl_flag(word: &str) -> bool {
+    const SWITCHES: &str = "denorms-are-zero fast-relaxed-math finite-math-only fp32-correctly-rounded-divide-sqrt \
+        kernel-arg-info mad-enable no-signed-zeros no-stdinc opt-disable single-precision-constant strict-aliasing \
+        uniform-work-group-size unsafe-math-optimizations";
+    word.strip_prefix("-cl-").is_some_and(|name| match name.split_once('=') {
+        Some(("std", version)) => {
+            ["CL", "CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"].contains(&&*version.to_uppercase())
+        }
+        Some((name, _)) => name == "ext",
+        None => SWITCHES.split(' ').any(|known| known == name),
+    })
+}
+
 /// `--name=options` as `name{options}`, if it names a pass.
 fn as_pass(word: &str) -> Option<String> {
     let word = word.strip_prefix("--")?;
@@ -107,7 +120,8 @@ impl Arguments {
             let text = word.to_str().filter(|_| !words.contains(&OsString::from("--"))).unwrap_or_default();
             match as_pass(text) {
                 Some(pass) => passes.push(pass),
-                None if text.starts_with("-cl-") => opencl_flags.push(word),
+                None if is_opencl_flag(text) => opencl_flags.push(word),
+                None if text.starts_with("-cl-") => refuse(format!("unknown OpenCL option '{text}'")),
                 None => words.push(word),
             }
         }

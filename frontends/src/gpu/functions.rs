@@ -40,6 +40,7 @@ pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         for op in gpu.body().ops() {
             op.move_before(host[0]);
             shield_math(op);
+            unify_exits(op);
             if op.name() == "gpu.func" {
                 convert_function(op);
             }
@@ -76,14 +77,28 @@ fn shield_math(function: Op<'_>) {
     }
 }
 
+/// Structuring needs every exit to be a `func.return`.
+fn unify_exits(function: Op<'_>) {
+    let Some(signature) = function.attr("function_type").and_then(Attr::as_type) else { return };
+    for exit in function.blocks().into_iter().map(|block| block.terminator()) {
+        let builder = Builder::before(exit);
+        let results = match exit.name() {
+            "gpu.return" => exit.operands(),
+            "ub.unreachable" => {
+                builder.op(Kind::Abort, &[]).build();
+                signature.results().into_iter().map(|ty| builder.op(Kind::Poison, &[]).typed_value(ty)).collect()
+            }
+            _ => continue,
+        };
+        builder.op(Kind::Return, &results).build();
+        exit.erase();
+    }
+}
+
 fn convert_function(old: Op<'_>) {
     let builder = Builder::before(old);
     builder.load_dialect("cf");
     builder.load_dialect("memref");
-    for exit in old.blocks().into_iter().map(|block| block.terminator()).filter(|op| op.name() == "gpu.return") {
-        Builder::before(exit).op(Kind::Return, &exit.operands()).build();
-        exit.erase();
-    }
     let kept = ["sym_name", "function_type", "arg_attrs", UNTRANSLATED_KERNEL];
     let new = (builder.op(Kind::Func, &[]).regions(1))
         .attrs(kept.into_iter().filter_map(|name| Some((name, old.attr(name)?))))

@@ -13,6 +13,11 @@ pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     if Function::all(module).into_iter().any(Function::is_kernel) {
         return Ok(());
     }
+    if super::has_gpu_module(module) {
+        return Err(
+            module.error("gpu-to-spmd needs gpu-to-func and structuring first; --pipeline=import runs all three")
+        );
+    }
     let old = module.body().ops();
     let mut importer = Importer {
         mapping: Mapping::default(),
@@ -122,7 +127,8 @@ impl<'a> Importer<'a> {
         let mut names = (0..).map(|number| format!("{}.shared{number}", function.symbol()));
         let name = names.find(|name| !self.symbols.contains_key(name.as_str()) && self.defined.insert(name.clone()));
         let name = name.expect("some name is free");
-        objects::define(Builder::before(function).at(op.location()), &name, Space::Shared, size, align, None);
+        let first = function.block().and_then(|module| module.first()).unwrap_or(function);
+        objects::define(Builder::before(first).at(op.location()), &name, Space::Shared, size, align, None);
         Ok(objects::address_of(builder, &name, Space::Shared))
     }
 

@@ -62,7 +62,7 @@ fn counterpart(name: &str) -> Option<Kind> {
 pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], ty: Ty) -> Option<Value<'a>> {
     let name = op.name().strip_prefix("llvm.")?;
     if let Some(kind) = counterpart(name) {
-        let flags = if kind == Kind::TruncI { Flags::empty() } else { op.flags() };
+        let flags = if matches!(kind, Kind::TruncI | Kind::TruncF | Kind::ExtF) { Flags::empty() } else { op.flags() };
         return Some(builder.op(kind, operands).flags(flags).value(ty));
     }
     let as_number = |value: Value<'a>| match value.scalar() {

@@ -44,7 +44,7 @@ fn approximate<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     Some(match (call.name, &call.arguments[..]) {
         ("divide", &[x, y]) => call.apply(Kind::DivF, &[x, y]),
         ("recip", &[x]) => call.apply(Kind::DivF, &[number(1.0), x]),
-        ("powr", &[x, y]) => call.apply(Kind::PowF, &[x, y]),
+        ("powr", &[x, y]) => call.apply(Kind::Exp2, &[call.apply(Kind::MulF, &[call.apply(Kind::Log2, &[x]), y])]),
         ("exp10", &[x]) => call.apply(Kind::Exp2, &[call.apply(Kind::MulF, &[x, number(LOG2_10)])]),
         _ => return precise(call, ty),
     })

@@ -2,7 +2,7 @@
 
 use kopt_dialects::{Access, Attr, Builder, Combiner, Kind, NewOp, Op, Scalar, Space, Type, Value, Values};
 
-use super::is_identifier;
+use super::limits::is_free_name;
 
 /// `llvm.atomicrmw`'s ordering that orders nothing else.
 const MONOTONIC: u64 = 2;
@@ -40,14 +40,19 @@ pub(super) fn global<'a>(
         .marked("constant", space == Space::Constant)
 }
 
+/// An object's name in LLVM, which respells for PTX any character that it must.
+fn symbol(name: &str) -> String {
+    if is_free_name(name) { name.to_owned() } else { format!("__kopt.{name}.object") }
+}
+
 /// Lowers a `simt.global`.
 pub(super) fn define(op: Op<'_>) {
     let (builder, space, name) = (Builder::before(op), op.keyword::<Space>(), op.symbol());
     let size = op.number("size").unwrap_or(0).max(1);
-    // The host may look up an object in global memory by its name. LLVM respells the names of internal ones.
-    let linkage = if space == Space::Global && is_identifier(name) { "external" } else { "internal" };
+    // The host may look up an object in global memory by its name.
+    let linkage = if space == Space::Global && is_free_name(name) { "external" } else { "internal" };
     let contents = op.attr("contents").filter(|contents| contents.bytes().is_some_and(|bytes| !bytes.is_empty()));
-    let new = global(builder, name, space, size, op.number("align").unwrap_or(1), linkage);
+    let new = global(builder, &symbol(name), space, size, op.number("align").unwrap_or(1), linkage);
     let new = new.attrs(contents.map(|contents| ("value", contents))).build();
     if contents.is_none() && space != Space::Shared {
         let inside = builder.within(new.add_block(0));
@@ -67,11 +72,15 @@ pub(super) fn address_of<'a>(builder: Builder<'a>, name: &str, space: Space) -> 
 pub(super) fn offset<'a>(builder: Builder<'a>, pointer: Value<'a>, bytes: Value<'a>) -> Value<'a> {
     const DYNAMIC_INDEX: i32 = i32::MIN;
     // LLVM looks for constants to split off an index, but not through a product.
-    let scaled = bytes.def_of(Kind::MulI).and_then(|product| Some((product.operand(0), product.operand(1).constant()?)));
+    let scaled =
+        bytes.def_of(Kind::MulI).and_then(|product| Some((product.operand(0), product.operand(1).constant()?)));
     let (index, stride) = scaled.filter(|(_, stride)| (1..1 << 31).contains(stride)).unwrap_or((bytes, 1));
     (builder.named("llvm.getelementptr", &[pointer, index]))
         .attr("rawConstantIndices", builder.i32s_attr(&[DYNAMIC_INDEX]))
-        .attr("elem_type", builder.type_attr(if stride == 1 { builder.type_(Scalar::I8) } else { bytes_type(builder, stride) }))
+        .attr(
+            "elem_type",
+            builder.type_attr(if stride == 1 { builder.type_(Scalar::I8) } else { bytes_type(builder, stride) }),
+        )
         .typed_value(pointer.type_())
 }
 
@@ -99,7 +108,7 @@ pub(super) fn lower<'a>(
         Kind::SimtPtrToInt => convert("llvm.ptrtoint"),
         Kind::SimtIntToPtr => convert("llvm.inttoptr"),
         Kind::SimtAddressOf => {
-            address_of(builder, op.attr("object").and_then(Attr::text)?, op.result().scalar().space()?)
+            address_of(builder, &symbol(op.attr("object").and_then(Attr::text)?), op.result().scalar().space()?)
         }
         Kind::SimtAtomic => {
             let operation = atomic_operation(op.keyword(), operands[1].scalar().is_float());

@@ -2,6 +2,7 @@
 
 mod instructions;
 pub(crate) mod libdevice;
+mod limits;
 mod memory;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,9 +16,6 @@ use self::memory::pointer_type;
 
 /// The array that stands for all of a block's dynamic shared memory.
 const DYNAMIC_SHARED: &str = "__kopt_dynamic_shared";
-
-/// More shared memory than this must be dynamic.
-const MOST_STATIC_SHARED: u64 = 48 * 1024;
 
 /// The function attribute that lets `f32` subnormals be flushed.
 pub(crate) const FLUSH_ATTRIBUTE: &str = "denormal_fp_math_f32";
@@ -51,12 +49,6 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Whether PTX can spell this name.
-fn is_identifier(name: &str) -> bool {
-    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
-    is_word && !name.starts_with(|c: char| c.is_ascii_digit()) && !["", "_", "$", "WARP_SZ"].contains(&name)
-}
-
 struct Lowering<'a> {
     chip: Chip,
     mapping: Mapping<'a>,
@@ -71,7 +63,8 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
-        self.check(old)?;
+        limits::check(old, &self.shared_sizes)?;
+        let ops = old.0.walk();
         let builder = Builder::before(old.0);
         let (mut types, mut attributes) = (Vec::new(), Vec::new());
         for (value, facts) in old.parameters() {
@@ -88,14 +81,19 @@ impl<'a> Lowering<'a> {
                 .map(|size| builder.type_attr(memory::bytes_type(builder, size.max(1))));
             let facts = [
                 ("llvm.align", fact(names::ALIGN)),
-                ("llvm.noalias", fact(names::NOALIAS).map(|_| builder.unit_attr())),
+                (
+                    "llvm.noalias",
+                    fact(names::NOALIAS).filter(|_| is_unshared(value, &ops)).map(|_| builder.unit_attr()),
+                ),
                 ("llvm.byval", bytes),
             ];
             let facts: Vec<_> = facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
             types.push(self.types_of(builder, &[value])?[0]);
             attributes.push(builder.dictionary_attr(&facts));
         }
-        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS));
+        // LLVM would also put `.ftz` on comparisons of `bf16`, which PTX forbids.
+        let has_bfloat = ops.iter().flat_map(|op| op.operands()).any(|value| value.scalar() == Scalar::BF16);
+        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).filter(|_| !has_bfloat);
         let new = (function(builder, old.0.symbol(), &types, "void").marked("nvvm.kernel", true))
             .attr("arg_attrs", builder.array_attr(&attributes))
             .attrs(old.0.attr(&names::in_simt(names::BLOCK_SIZE)).map(|sides| ("nvvm.reqntid", sides)))
@@ -119,26 +117,6 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// Refuses what LLVM or ptxas would, with the source line.
-    fn check(&self, kernel: Function<'a>) -> Result<()> {
-        let name = kernel.0.symbol();
-        if !is_identifier(name) || name.starts_with("__nv") || name == DYNAMIC_SHARED {
-            return Err(kernel
-                .0
-                .error(format!("PTX cannot have a kernel named '{name}'; use ASCII letters, digits and '_'")));
-        }
-        let objects: BTreeSet<_> = kernel.0.walk().into_iter().filter_map(|op| op.attr("object")?.text()).collect();
-        let bytes = objects
-            .iter()
-            .filter_map(|name| self.shared_sizes.get(name))
-            .fold(0u64, |sum, &size| sum.saturating_add(size));
-        if bytes > MOST_STATIC_SHARED {
-            let limit = format!("the limit is {MOST_STATIC_SHARED}, so pass larger arrays as parameters");
-            return Err(kernel.0.error(format!("'{name}' declares {bytes} bytes of shared memory; {limit}")));
-        }
-        Ok(())
-    }
-
     fn call_libdevice(
         &mut self,
         builder: Builder<'a>,
@@ -159,6 +137,22 @@ impl<'a> Lowering<'a> {
             .attr("callee", builder.symbol_attr(&name))
             .typed_value(ty))
     }
+}
+
+/// Whether no other thread's store through `pointer` can become visible to this one. LLVM's `noalias` claims
+/// that too, and would carry a loaded value across a barrier.
+fn is_unshared<'a>(pointer: Value<'a>, kernel: &[Op<'a>]) -> bool {
+    use Kind::*;
+    fn is_only_read(pointer: Value<'_>) -> bool {
+        pointer.uses().into_iter().all(|(user, _)| match user.kind() {
+            SimtPtrAdd | SimtCast => is_only_read(user.result()),
+            kind => matches!(kind, SimtLoad | SimtPtrToInt),
+        })
+    }
+    let synchronizes =
+        |op: &Op<'a>| matches!(op.kind(), SimtBarrier | WarpSync | SimtFence | SimtAtomic | SimtAtomicCas);
+    let makes_pointers = kernel.iter().any(|op| op.kind() == SimtIntToPtr);
+    !kernel.iter().any(synchronizes) || !makes_pointers && is_only_read(pointer)
 }
 
 fn function<'a>(builder: Builder<'a>, name: &str, parameters: &[Type<'a>], result: &str) -> kopt_dialects::NewOp<'a> {

@@ -1,0 +1,54 @@
+//! What LLVM or ptxas would reject with no source line.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use kopt_dialects::{Function, Result, Space, names};
+
+/// More shared memory than this must be dynamic.
+const MOST_STATIC_SHARED: u64 = 48 * 1024;
+
+/// What every driver and PTX version takes.
+const MOST_PARAMETER_BYTES: u64 = 4096;
+
+/// Whether PTX can spell this name, and neither it, LLVM, libdevice nor kopt has a use for it.
+pub(super) fn is_free_name(name: &str) -> bool {
+    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
+    let is_parameter = name.rsplit_once("_param_").is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    let is_taken = ["", "_", "$", "WARP_SZ", "function_name", "inlined_at"].contains(&name)
+        || ["__nv", "__kopt", "__local_depot"].iter().any(|prefix| name.starts_with(prefix));
+    is_word && !name.starts_with(|c: char| c.is_ascii_digit()) && !is_parameter && !is_taken
+}
+
+/// `shared_sizes` has the size of each object in shared memory.
+pub(super) fn check(kernel: Function<'_>, shared_sizes: &BTreeMap<&str, u64>) -> Result<()> {
+    let name = kernel.0.symbol();
+    let objects: BTreeSet<_> = kernel.0.walk().into_iter().filter_map(|op| op.attr("object")?.text()).collect();
+    let shared =
+        objects.iter().filter_map(|name| shared_sizes.get(name)).fold(0u64, |sum, &size| sum.saturating_add(size));
+    let parameters = parameter_bytes(kernel);
+    let message = if !is_free_name(name) {
+        format!("PTX cannot have a kernel named '{name}'; choose another, of ASCII letters, digits and '_'")
+    } else if shared > MOST_STATIC_SHARED {
+        format!(
+            "'{name}' declares {shared} bytes of shared memory; the limit is {MOST_STATIC_SHARED}, so pass larger arrays as parameters"
+        )
+    } else if parameters > MOST_PARAMETER_BYTES {
+        format!(
+            "'{name}' has {parameters} bytes of parameters; the limit is {MOST_PARAMETER_BYTES}, so pass larger data in a buffer"
+        )
+    } else {
+        return Ok(());
+    };
+    Err(kernel.0.error(message))
+}
+
+fn parameter_bytes(kernel: Function<'_>) -> u64 {
+    kernel.parameters().into_iter().fold(0, |end: u64, (value, facts)| {
+        let fact = |wanted| {
+            facts.iter().find(|(name, _)| *name == names::in_simt(wanted)).and_then(|(_, number)| number.bits())
+        };
+        let own = if value.scalar().space() == Some(Space::Shared) { 4 } else { value.scalar().bytes() };
+        let (size, align) = fact(names::BY_VALUE).map_or((own, own), |size| (size, fact(names::ALIGN).unwrap_or(1)));
+        end.checked_next_multiple_of(align).map_or(u64::MAX, |start| start.saturating_add(size))
+    })
+}
