@@ -1,0 +1,19 @@
+# Commands for RUN lines.
+
+# Compiles to PTX, has ptxas assemble it, and prints it.
+ptx() {
+    local file chip
+    file=$(mktemp -p . XXXXXX.ptx)
+    kopt "$@" -o "$file" || return
+    # CUDA 13 starts at sm_75, which takes older PTX too.
+    chip=$(sed -nE 's/^\.target sm_7[02]/sm_75/p; s/^\.target //p' "$file")
+    ptxas -arch="$chip" "$file" -o /dev/null || return
+    cat "$file"
+}
+
+# Runs a command that must end with this status, and prints both its outputs.
+exits() {
+    local status=0
+    "${@:2}" 2>&1 || status=$?
+    [ "$status" = "$1" ] || { echo "exit status $status, not $1" >&2; return 1; }
+}
