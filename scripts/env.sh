@@ -2,11 +2,12 @@
 KOPT_DATA="${XDG_DATA_HOME:-$HOME/.local/share}/kopt"
 export PYTHONPATH="$KOPT_DATA${PYTHONPATH:+:$PYTHONPATH}"
 
-# Installs packages into $KOPT_DATA, unless this same list is there already.
+# Installs packages into the folder that is given first, unless this same list is there already.
 install_wheels() {
-    local stamp
-    stamp="$KOPT_DATA/installed-$( (python3 --version; echo "$@") | cksum | cut -d' ' -f1)"
-    [ -e "$stamp" ] && return
-    python3 -m pip install --quiet --upgrade --target "$KOPT_DATA" "$@"
-    touch "$stamp"
+    local folder=$1 wanted
+    shift
+    wanted="$(python3 --version) $*"
+    [ "$(cat "$folder/installed" 2>/dev/null)" = "$wanted" ] && return
+    python3 -m pip install --quiet --upgrade --target "$folder" "$@"
+    echo "$wanted" >"$folder/installed"
 }

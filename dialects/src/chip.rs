@@ -36,6 +36,7 @@ impl Chip {
     }
 
     /// The oldest PTX version that kopt writes for it, times ten.
+    #[doc(hidden)]
     pub fn least_ptx_version(self) -> u32 {
         self.least_ptx
     }

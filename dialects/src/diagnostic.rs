@@ -49,6 +49,7 @@ pub struct Diagnostic {
 
 impl Place {
     /// A position in a file.
+    #[doc(hidden)]
     pub fn new(file: impl Into<String>, line: usize, column: usize) -> Self {
         Self { file: file.into(), line, column }
     }
@@ -56,11 +57,13 @@ impl Place {
 
 impl Diagnostic {
     /// A diagnostic of any kind.
+    #[doc(hidden)]
     pub fn new(severity: Severity, place: Option<Place>, message: impl Into<String>) -> Self {
         Self { severity, place, message: message.into() }
     }
 
     /// An error with no place.
+    #[doc(hidden)]
     pub fn error(message: impl Into<String>) -> Self {
         Self::new(Severity::Error, None, message)
     }

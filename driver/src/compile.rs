@@ -101,7 +101,13 @@ impl Job<'_, '_> {
             compiled.bitcode.ok_or(None)
         });
         let outcome = self.compile(&context, bitcode.transpose()?.as_deref().unwrap_or(&source.bytes));
-        self.diagnostics.splice(..0, context.take_diagnostics());
+        // LLVM IR without debug information has no lines, but the file can still be named.
+        let in_file = |mut diagnostic: Diagnostic| {
+            diagnostic.place.get_or_insert_with(|| self.whole_file());
+            diagnostic
+        };
+        let reported: Vec<_> = context.take_diagnostics().into_iter().map(in_file).collect();
+        self.diagnostics.splice(..0, reported);
         outcome
     }
 

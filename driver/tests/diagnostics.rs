@@ -48,5 +48,6 @@ refusals! {
     instruction_too_new: "k.mlir" "--chip=sm_75",
         "func.func @k(%x: i32) attributes {simt.kernel} {\n  %sum = simt.redux add[%x] %x\n  return\n}\n";
     llvm_syntax: "k.ll", "define void @k() {\n  ret i32 %x\n}\n";
+    llvm_without_lines: "k.ll", "target triple = \"nvptx64\"\ndefine ptx_kernel void @k() {\n  fence seq_cst\n  ret void\n}\n";
     llvm_target: "k.ll", "target triple = \"x86_64-pc-linux-gnu\"\n";
 }

@@ -1,6 +1,6 @@
 ; RUN: kopt --pipeline=import %s | FileCheck %s
 ; RUN: llvm-as %s -o import.bc && kopt --pipeline=import import.bc | FileCheck %s
-; RUN: ptx %s > /dev/null
+; RUN: ptx %s | FileCheck %s --check-prefix=PTX
 
 target triple = "nvptx64-nvidia-cuda"
 
@@ -41,5 +41,23 @@ define ptx_kernel void @aggregate(ptr addrspace(1) %p, double %x) {
 ; CHECK: arith.select
 define ptx_kernel void @move(ptr addrspace(1) %to, ptr addrspace(1) %from, i64 %n) {
   call void @llvm.memmove.p1.p1.i64(ptr addrspace(1) %to, ptr addrspace(1) %from, i64 %n, i1 false)
+  ret void
+}
+
+; 0x12:0x34 shifted left by 12 mod 8 has 0x23 on top, and shifted right by 0 has 0x34 below.
+; PTX-LABEL: .entry funnels
+; PTX: ], 35;
+; PTX: ], 52;
+; PTX: ], -1;
+; PTX: ], 1;
+define ptx_kernel void @funnels(ptr addrspace(1) %out) {
+  %left = call i8 @llvm.fshl.i8(i8 18, i8 52, i8 12)
+  store volatile i8 %left, ptr addrspace(1) %out
+  %right = call i8 @llvm.fshr.i8(i8 18, i8 52, i8 8)
+  store volatile i8 %right, ptr addrspace(1) %out
+  %signed = call i32 @llvm.scmp.i32.i8(i8 -1, i8 1)
+  store volatile i32 %signed, ptr addrspace(1) %out
+  %unsigned = call i32 @llvm.ucmp.i32.i8(i8 -1, i8 1)
+  store volatile i32 %unsigned, ptr addrspace(1) %out
   ret void
 }

@@ -88,3 +88,15 @@ kernel void long_fall(volatile global int *out, int x) {
   case 0: *out = 0;
   }
 }
+
+// LLVM makes this switch dense with a rotation.
+// CHECK-LABEL: func.func @sparse_cases
+// PTX: .entry sparse_cases
+kernel void sparse_cases(volatile global int *out, int x) {
+  switch (x) {
+  case 0: out[0] = 1; break;
+  case 16: out[1] = 1; break;
+  case 32: out[2] = 1; break;
+  case 48: out[3] = 1; break;
+  }
+}

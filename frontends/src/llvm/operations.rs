@@ -79,6 +79,14 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
         ("inttoptr", &[number]) => builder.convert(Kind::IntToPtr, builder.resize(number, Scalar::I64, false), ty),
         ("addrspacecast", &[pointer]) => objects::cast(builder, pointer, ty.scalar.space()?),
         ("bitcast", &[value]) => bitcast(builder, value, ty),
+        // `simplifycfg` can make these of a switch.
+        ("intr.fshl", &[high, low, by]) => funnel_shift(builder, Kind::ShLI, high, Kind::ShRUI, low, by),
+        ("intr.fshr", &[high, low, by]) => funnel_shift(builder, Kind::ShRUI, low, Kind::ShLI, high, by),
+        ("intr.scmp" | "intr.ucmp", &[left, right]) => {
+            let above = if name == "intr.scmp" { Predicate::Sgt } else { Predicate::Ugt };
+            let holds = |predicate| builder.resize(builder.compare(predicate, left, right), ty.scalar, false);
+            builder.apply(Kind::SubI, &[holds(above), holds(above.swapped())])
+        }
         ("intr.expect", &[value, _]) => value,
         ("extractelement", &[vector, index]) => element_op(builder, Kind::Extract, &[vector], index, ty),
         ("insertelement", &[vector, value, index]) => element_op(builder, Kind::Insert, &[value, vector], index, ty),
@@ -87,6 +95,23 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
         }
         _ => return None,
     })
+}
+
+/// Shifts `kept` by `by` modulo the width, and fills the gap from the far end of `filler`.
+fn funnel_shift<'a>(
+    builder: Builder<'a>,
+    shift: Kind,
+    kept: Value<'a>,
+    back: Kind,
+    filler: Value<'a>,
+    by: Value<'a>,
+) -> Value<'a> {
+    let width = i64::from(by.scalar().bits());
+    let by = builder.with_constant(Kind::RemUI, by, width);
+    // Two steps, since one shift by the whole width would be poison.
+    let rest = builder.apply(Kind::SubI, &[builder.int(by.ty(), width - 1), by]);
+    let fill = builder.apply(back, &[builder.with_constant(back, filler, 1), rest]);
+    builder.apply(Kind::OrI, &[builder.apply(shift, &[kept, by]), fill])
 }
 
 fn bitcast<'a>(builder: Builder<'a>, value: Value<'a>, to: Ty) -> Value<'a> {

@@ -37,13 +37,9 @@ impl<'a> Lowering<'a> {
         results
     }
 
-    fn ballot(&self, builder: Builder<'a>, condition: Value<'a>) -> Value<'a> {
-        builder.op(Kind::SimtBallot, &[self.mask(), condition]).value(Scalar::I32)
-    }
-
     fn branch(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Values<'a>> {
         let (outer, condition) = (self.mask(), self.mapping.get(op.operand(0)));
-        let (taking, types) = (self.ballot(builder, condition), self.types_of(builder, &op.results())?);
+        let (taking, types) = (self.warp(builder).ballot(condition), self.types_of(builder, &op.results())?);
         let arm = |inside: Builder<'a>, taken: bool| {
             let Some(arm) = op.entry(usize::from(!taken)) else { return Ok(Values::new()) };
             self.mask = Some(if taken { taking } else { inside.apply(Kind::XOrI, &[outer, taking]) });
@@ -103,7 +99,7 @@ impl<'a> Lowering<'a> {
 
         let (inside, arguments) = enter(self, 0, operands.iter().map(|value| value.type_()).collect());
         let mut outcome = test(self, inside, &arguments)?;
-        outcome.push(self.ballot(inside, outcome[0]));
+        outcome.push(self.warp(inside).ballot(outcome[0]));
         inside.op(Kind::Condition, &outcome).build();
 
         let (inside, arguments) = enter(self, 1, passed);

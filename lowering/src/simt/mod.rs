@@ -117,6 +117,10 @@ impl<'a> Lowering<'a> {
         builder.op(Kind::SimtBarrier, &[]).marked("aligned", is_aligned).build();
     }
 
+    fn warp(&self, builder: Builder<'a>) -> Warp<'a> {
+        Warp { builder, mask: self.mask(), chip: self.chip }
+    }
+
     fn mask(&self) -> Value<'a> {
         self.mask.expect("what holds a warp operation has a mask")
     }
@@ -132,7 +136,6 @@ impl<'a> Lowering<'a> {
             let kind = if access.stored.is_some() { SimtStore } else { SimtLoad };
             return Ok(Some(builder.op(kind, &operands).attrs(op.attrs()).result_types(&types).build().results()));
         }
-        let warp = || Warp { builder, mask: self.mask(), chip: self.chip };
         Ok(match op.kind() {
             Other => return Err(op.unsupported()),
             Call => return Err(op.error("this call could not be inlined")),
@@ -159,9 +162,9 @@ impl<'a> Lowering<'a> {
                 self.barrier(builder, op);
                 Some(Values::new())
             }
-            Shuffle => one(warp().shuffle(op.keyword(), operands[0], operands[1])),
-            Reduce => one(warp().reduce(op.keyword(), operands[0])),
-            Ballot => one(warp().ballot(operands[0])),
+            Shuffle => one(self.warp(builder).shuffle(op.keyword(), operands[0], operands[1])),
+            Reduce => one(self.warp(builder).reduce(op.keyword(), operands[0])),
+            Ballot => one(self.warp(builder).ballot(operands[0])),
             Any => one(builder.op(SimtAny, &[self.mask(), operands[0]]).value(Scalar::BOOL)),
             All => one(builder.op(SimtAll, &[self.mask(), operands[0]]).value(Scalar::BOOL)),
             _ => floats::settle(builder, op, &operands, self.chip)?,

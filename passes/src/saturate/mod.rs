@@ -9,6 +9,8 @@ mod extract;
 mod graph;
 mod import;
 mod pattern;
+#[cfg(test)]
+mod properties;
 mod rewrite;
 mod rules;
 mod sums;
