@@ -21,7 +21,7 @@ pub enum Language {
 impl Language {
     /// The language that a file's extension stands for.
     pub(crate) fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()? {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
             "mlir" | "mlirbc" => Some(Self::Mlir),
             "cl" => Some(Self::OpenCl),
             "ll" | "bc" => Some(Self::Llvm),

@@ -58,6 +58,20 @@ kernel WHOLE_WARPS void leaves_loop(global int *out, int n) {
     }
 }
 
+// With a flag in place of the break, the block stays in the loop, and sees one round's lanes.
+// CHECK-LABEL: func.func @leaves_by_flag
+// CHECK: scf.while
+// CHECK: simt.redux add
+// CHECK: scf.condition
+kernel WHOLE_WARPS void leaves_by_flag(global int *out) {
+  bool done = false;
+  for (int k = 0; !done; k++)
+    if (out[k] == get_local_id(0)) {
+      *out = sub_group_reduce_add(k);
+      done = true;
+    }
+}
+
 // CHECK-LABEL: func.func @uniform_branch
 // CHECK-NOT: simt.ballot
 // CHECK: simt.warp_sync[%c-1_i32]
