@@ -66,8 +66,12 @@ fn chain<'a>(function: Function<'a>, start: Block<'a>) {
         return;
     }
     let (order, dominated) = dominated_order(function, start);
+    let is_reachable = order.contains_key(&start);
+    if !is_reachable {
+        return;
+    }
     let cases = edges(switch);
-    let mut targets: Vec<_> = cases.iter().filter(|_| order.contains_key(&start)).cloned().collect();
+    let mut targets = cases.clone();
     targets.sort_by_key(|(target, _)| order[target]);
     targets.dedup();
     // Only forward edges lead to gates, so that the chain makes no new loop.

@@ -67,6 +67,11 @@ impl<'a> Attr<'a> {
         (0..count).filter_map(|index| Self::named(mlir!(mlirDictionaryAttrGetElement(self.raw, index)))).collect()
     }
 
+    /// The attribute with this name, in a list such as [`Self::entries`] gives.
+    pub fn among(entries: &[(&str, Self)], name: &str) -> Option<Self> {
+        entries.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
     pub(crate) fn named(entry: MlirNamedAttribute) -> Option<(&'a str, Self)> {
         let name = std::str::from_utf8(mlir!(ffi::bytes(mlirIdentifierStr(entry.name)))).ok()?;
         Some((name, Self::wrap(entry.attribute)?))

@@ -87,7 +87,7 @@ impl<'a> Importer<'a> {
             }
             space => space,
         };
-        let find = |wanted: &str| attributes.iter().find(|(name, _)| *name == wanted).map(|&(_, value)| value);
+        let find = |name| Attr::among(attributes, name);
         let align = find("llvm.align").and_then(Attr::bits).unwrap_or(1).max(shape.element_size());
         let mut facts = vec![(names::ALIGN, builder.number_attr(align))];
         facts.extend(find("llvm.noalias").map(|unit| (names::NOALIAS, unit)));

@@ -1,6 +1,6 @@
 //! `memcpy`, `memmove` and `memset` as loads and stores.
 
-use kopt_dialects::{Access, Builder, Kind, Op, Predicate, Scalar, Value};
+use kopt_dialects::{Access, Attr, Builder, Kind, Op, Predicate, Scalar, Value};
 
 /// Longer copies become loops.
 const MOST_PIECES: u64 = 64;
@@ -26,7 +26,7 @@ impl<'a> Fill<'a> {
         let attributes = op.attr("arg_attrs").map(|all| all.members()).unwrap_or_default();
         let align = |index: usize| {
             let entries = attributes.get(index).map(|dictionary| dictionary.entries()).unwrap_or_default();
-            entries.into_iter().find(|(name, _)| *name == "llvm.align").and_then(|(_, align)| align.bits()).unwrap_or(1)
+            Attr::among(&entries, "llvm.align").and_then(Attr::bits).unwrap_or(1)
         };
         let contents = match op.name() {
             "llvm.intr.memset" => Contents::Repeated(operands[1]),

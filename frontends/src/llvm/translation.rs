@@ -152,7 +152,7 @@ impl<'a> Translate<'a> for Importer<'a> {
 
 /// A kernel parameter's type and attributes in `spmd`.
 fn parameter<'a>(builder: Builder<'a>, value: Value<'a>, old: &[(&str, Attr<'a>)]) -> Option<(Type<'a>, Attr<'a>)> {
-    let find = |wanted: &str| old.iter().find(|(name, _)| *name == wanted).map(|&(_, value)| value);
+    let find = |name| Attr::among(old, name);
     let (mut ty, mut align) = (layout::simple(value.type_())?, find("llvm.align").and_then(Attr::bits));
     let mut attributes = Vec::new();
     if let Some(object) = find("llvm.byval").and_then(Attr::as_type) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kopt_dialects::{Function, Result, Space, names};
+use kopt_dialects::{Attr, Function, Op, Result, Space, names};
 
 /// More shared memory than this must be dynamic.
 const MOST_STATIC_SHARED: u64 = 48 * 1024;
@@ -19,10 +19,10 @@ pub(super) fn is_free_name(name: &str) -> bool {
     is_word && !name.starts_with(|c: char| c.is_ascii_digit()) && !is_parameter && !is_taken
 }
 
-/// `shared_sizes` has the size of each object in shared memory.
-pub(super) fn check(kernel: Function<'_>, shared_sizes: &BTreeMap<&str, u64>) -> Result<()> {
+/// `ops` are all the kernel's operations, and `shared_sizes` has the size of each object in shared memory.
+pub(super) fn check(kernel: Function<'_>, ops: &[Op<'_>], shared_sizes: &BTreeMap<&str, u64>) -> Result<()> {
     let name = kernel.0.symbol();
-    let objects: BTreeSet<_> = kernel.0.walk().into_iter().filter_map(|op| op.attr("object")?.text()).collect();
+    let objects: BTreeSet<_> = ops.iter().filter_map(|op| op.attr("object")?.text()).collect();
     let shared =
         objects.iter().filter_map(|name| shared_sizes.get(name)).fold(0u64, |sum, &size| sum.saturating_add(size));
     let parameters = parameter_bytes(kernel);
@@ -44,9 +44,7 @@ pub(super) fn check(kernel: Function<'_>, shared_sizes: &BTreeMap<&str, u64>) ->
 
 fn parameter_bytes(kernel: Function<'_>) -> u64 {
     kernel.parameters().into_iter().fold(0, |end: u64, (value, facts)| {
-        let fact = |wanted| {
-            facts.iter().find(|(name, _)| *name == names::in_simt(wanted)).and_then(|(_, number)| number.bits())
-        };
+        let fact = |name| Attr::among(&facts, &names::in_simt(name)).and_then(Attr::bits);
         let own = if value.scalar().space() == Some(Space::Shared) { 4 } else { value.scalar().bytes() };
         let (size, align) = fact(names::BY_VALUE).map_or((own, own), |size| (size, fact(names::ALIGN).unwrap_or(1)));
         end.checked_next_multiple_of(align).map_or(u64::MAX, |start| start.saturating_add(size))

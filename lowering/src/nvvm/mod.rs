@@ -63,12 +63,12 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
-        limits::check(old, &self.shared_sizes)?;
         let ops = old.0.walk();
+        limits::check(old, &ops, &self.shared_sizes)?;
         let builder = Builder::before(old.0);
         let (mut types, mut attributes) = (Vec::new(), Vec::new());
         for (value, facts) in old.parameters() {
-            let fact = |wanted| facts.iter().find(|(name, _)| *name == names::in_simt(wanted)).map(|&(_, value)| value);
+            let fact = |name| Attr::among(&facts, &names::in_simt(name));
             if value.scalar().space() == Some(Space::Shared) {
                 let align = fact(names::ALIGN).and_then(Attr::bits).unwrap_or(1).max(16);
                 self.dynamic_shared_align = self.dynamic_shared_align.max(Some(align));
@@ -92,8 +92,8 @@ impl<'a> Lowering<'a> {
             attributes.push(builder.dictionary_attr(&facts));
         }
         // LLVM would also put `.ftz` on comparisons of `bf16`, which PTX forbids.
-        let has_bfloat = ops.iter().flat_map(|op| op.operands()).any(|value| value.scalar() == Scalar::BF16);
-        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).filter(|_| !has_bfloat);
+        let has_bfloat = || ops.iter().flat_map(|op| op.operands()).any(|value| value.scalar() == Scalar::BF16);
+        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).filter(|_| !has_bfloat());
         let new = (function(builder, old.0.symbol(), &types, "void").marked("nvvm.kernel", true))
             .attr("arg_attrs", builder.array_attr(&attributes))
             .attrs(old.0.attr(&names::in_simt(names::BLOCK_SIZE)).map(|sides| ("nvvm.reqntid", sides)))

@@ -78,12 +78,18 @@ impl<'a> Settler<'a> {
             .unwrap_or_else(|| builder.apply(kind, operands))
     }
 
-    /// `x` to the power `y`, from a formula for positive bases. `pow(x, 2)` is common, so signs must come out right.
-    fn power(&self, x: Value<'a>, y: Value<'a>, of_positive: impl Fn(Value<'a>) -> Value<'a>) -> Value<'a> {
+    fn hardware(&self, function: Approximation, inputs: &[Value<'a>]) -> Value<'a> {
+        self.builder.op(Kind::Approx, inputs).keyword(function).value(Scalar::F32)
+    }
+
+    /// `x` to the power `y`, by logarithms. `pow(x, 2)` is common, so signs must come out right.
+    fn power(&self, x: Value<'a>, y: Value<'a>) -> Value<'a> {
         let builder = self.builder;
         let number = |value| builder.float(Scalar::F32, value);
         let is_whole = |value| builder.compare_floats("oeq", builder.apply(Kind::Trunc, &[value]), value);
-        let size = of_positive(builder.select(is_whole(y), builder.apply(Kind::AbsF, &[x]), x));
+        let base = builder.select(is_whole(y), builder.apply(Kind::AbsF, &[x]), x);
+        let exponent = builder.apply(Kind::MulF, &[self.hardware(Approximation::Log2, &[base]), y]);
+        let size = self.hardware(Approximation::Exp2, &[exponent]);
         let is_even = is_whole(builder.apply(Kind::MulF, &[y, number(0.5)]));
         let signed = builder.select(is_even, size, builder.apply(Kind::CopySign, &[size, x]));
         builder.select(builder.compare_floats("oeq", y, number(0.0)), number(1.0), signed)
@@ -92,9 +98,7 @@ impl<'a> Settler<'a> {
     fn approximate(&self, kind: Kind, operands: &[Value<'a>]) -> Option<Value<'a>> {
         use Approximation::*;
         let builder = self.builder;
-        let hardware = |function: Approximation, inputs: &[Value<'a>]| {
-            builder.op(Kind::Approx, inputs).keyword(function).value(Scalar::F32)
-        };
+        let hardware = |function, inputs: &[Value<'a>]| self.hardware(function, inputs);
         let times = |value, factor| builder.apply(Kind::MulF, &[value, builder.float(Scalar::F32, factor)]);
         Some(match kind {
             Kind::Sin => hardware(Sin, operands),
@@ -106,9 +110,7 @@ impl<'a> Settler<'a> {
             Kind::Log2 => hardware(Log2, operands),
             Kind::Log => times(hardware(Log2, operands), LN_2),
             Kind::Log10 => times(hardware(Log2, operands), LOG10_2),
-            Kind::PowF => self.power(operands[0], operands[1], |base| {
-                hardware(Exp2, &[builder.apply(Kind::MulF, &[hardware(Log2, &[base]), operands[1]])])
-            }),
+            Kind::PowF => self.power(operands[0], operands[1]),
             Kind::Sqrt => hardware(Sqrt, operands),
             Kind::Rsqrt => hardware(Rsqrt, operands),
             Kind::DivF => hardware(Div, operands),

@@ -73,8 +73,7 @@ impl<'a> Lowering<'a> {
             if !is_whole_bytes && value.ty() != Scalar::BOOL.into() {
                 return Err(old.0.error(format!("unsupported parameter type '{}'", value.type_())));
             }
-            if value.scalar().space() == Some(Space::Private) && !facts.iter().any(|(name, _)| *name == names::BY_VALUE)
-            {
+            if value.scalar().space() == Some(Space::Private) && Attr::among(&facts, names::BY_VALUE).is_none() {
                 return Err(old
                     .0
                     .error(format!("a private pointer parameter needs the attribute {}", names::BY_VALUE)));

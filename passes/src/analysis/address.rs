@@ -80,7 +80,7 @@ impl<'a, 'b> Addresses<'a, 'b> {
     pub fn new(function: Function<'a>, known: &'b Known<'a>, arena: &'b Bump) -> Self {
         let mut all = Self { known, addresses: FxHashMap::default() };
         for (value, attributes) in function.parameters() {
-            let has = |wanted| attributes.iter().any(|&(name, _)| name == wanted);
+            let has = |name| Attr::among(&attributes, name).is_some();
             // Only a kernel's caller is known to have no pointer to the objects that the module names.
             let root = match value.scalar().space() {
                 Some(_) if has(names::BY_VALUE) => Root::Private(value),
