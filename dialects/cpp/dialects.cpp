@@ -147,6 +147,10 @@ LogicalResult verifyParameterAttribute(Operation *op, unsigned index, NamedAttri
   auto pointer = dyn_cast<Ptr>(type);
   auto number = dyn_cast<IntegerAttr>(attribute.getValue());
   int64_t value = number ? number.getValue().trySExtValue().value_or(-1) : -1;
+  auto typed = dyn_cast<TypeAttr>(attribute.getValue());
+  if ((name == "name" && isa<StringAttr>(attribute.getValue())) || (name == "pointee" && pointer && typed) ||
+      (name == "memref" && pointer && typed && isa<MemRefType>(typed.getValue())) || (name == "bare" && pointer))
+    return success();
   if ((name == "noalias" && pointer) || (name == "multiple_of" && type.isIntOrIndex() && value > 0) ||
       (name == "align" && pointer && value <= 1 << 30 && value > 0 && llvm::isPowerOf2_64(value)) ||
       (name == "by_value" && pointer && pointer.getSpace() == Space::k_private && value >= 0))

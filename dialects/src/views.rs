@@ -20,6 +20,14 @@ pub mod names {
     pub const BY_VALUE: &str = "spmd.by_value";
     /// On an integer parameter: a number that divides it.
     pub const MULTIPLE_OF: &str = "spmd.multiple_of";
+    /// On a parameter: its name in the source.
+    pub const NAME: &str = "spmd.name";
+    /// On a pointer parameter: the type that the source says it points to.
+    pub const POINTEE: &str = "spmd.pointee";
+    /// On a pointer parameter: the `memref` type whose descriptor it starts.
+    pub const MEMREF: &str = "spmd.memref";
+    /// Beside [`MEMREF`]: the pointer stands alone for the descriptor.
+    pub const BARE: &str = "spmd.bare";
 
     /// The name that an attribute has in `simt`.
     pub fn in_simt(name: &str) -> String {

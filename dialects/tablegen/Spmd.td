@@ -23,6 +23,10 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
     | `spmd.noalias` | pointer parameter | What is written through it is accessed through no other parameter, and the reverse. |
     | `spmd.by_value = N` | `private` pointer parameter | The launch passes N bytes, and each instance has its own copy. |
     | `spmd.multiple_of = N` | integer parameter | It is a multiple of N. |
+    | `spmd.name = "x"` | parameter | Its name in the source. |
+    | `spmd.pointee = f32` | pointer parameter | The type that the source says it points to. No pass relies on it. |
+    | `spmd.memref = memref<?xf32>` | pointer parameter | It starts this type's descriptor: two pointers, the offset, the sizes and the strides. |
+    | `spmd.bare` | `spmd.memref` parameter | The pointer stands alone for the descriptor. |
 
     A `shared` pointer parameter of a kernel is passed as a 32-bit offset into dynamic shared memory.
   }];

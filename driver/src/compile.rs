@@ -209,8 +209,8 @@ impl Job<'_, '_> {
 
 fn form_of(module: Op<'_>) -> Form {
     let functions = Function::all(module);
-    if kopt_frontends::has_gpu_module(module) {
-        Form::Gpu { needs_reduction: kopt_frontends::needs_upstream_reduction(module) }
+    if kopt_frontends::gpu::has_gpu_module(module) {
+        Form::Gpu { needs_reduction: kopt_frontends::gpu::needs_upstream_reduction(module) }
     } else if functions.iter().any(|function| function.is_kernel()) {
         Form::Spmd
     } else if functions.iter().any(|function| function.is_simt_kernel()) {

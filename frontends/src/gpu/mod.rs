@@ -5,9 +5,18 @@ mod memrefs;
 mod operations;
 mod translation;
 
-pub(crate) use functions::to_func;
-use kopt_dialects::Op;
-pub(crate) use translation::to_spmd;
+use kopt_dialects::{Op, Pass};
+
+pub(crate) static PASSES: &[Pass] = &[
+    Pass::new(
+        "gpu-to-func",
+        "Replace the module by the contents of its gpu.modules, as func.funcs",
+        functions::to_func,
+    )
+    .with_options(&["module"]),
+    Pass::new("gpu-to-spmd", "Translate gpu and memref operations to spmd", translation::to_spmd)
+        .with_options(&["bare-ptr"]),
+];
 
 /// Whether a module's kernels are upstream's.
 pub fn has_gpu_module(module: Op<'_>) -> bool {

@@ -6,13 +6,16 @@ mod layout;
 mod operations;
 mod translation;
 
-pub(crate) use functions::to_func;
-use kopt_dialects::llvm::Module;
-pub(crate) use translation::to_spmd;
+use kopt_dialects::{Pass, llvm::Module};
+
+pub(crate) static PASSES: &[Pass] = &[
+    Pass::new("llvm-to-func", "Make each LLVM kernel a func.func with cf branches", functions::to_func),
+    Pass::new("llvm-to-spmd", "Translate LLVM operations and OpenCL built-ins to spmd", translation::to_spmd),
+];
 
 /// Inlining comes first so that structs passed between functions become values. None of these passes
 /// touches floating point, or moves a convergent call to where other lanes are active.
-const PASSES: &str = "always-inline,function(sroa,simplifycfg),globaldce";
+const LLVM_PASSES: &str = "always-inline,function(sroa,simplifycfg),globaldce";
 
 /// Makes a module ready for MLIR's importer: calls inlined, variables in SSA form, initial values as bytes.
 pub fn prepare_llvm(module: &mut Module<'_>) -> Result<(), String> {
@@ -21,7 +24,7 @@ pub fn prepare_llvm(module: &mut Module<'_>) -> Result<(), String> {
         return Err(format!("the target triple is '{triple}', but kopt reads LLVM IR for nvptx64 only"));
     }
     module.inline_into_kernels();
-    module.run_passes(PASSES, None)?;
+    module.run_passes(LLVM_PASSES, None)?;
     module.flatten_initializers();
     Ok(())
 }

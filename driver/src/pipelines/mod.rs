@@ -1,5 +1,10 @@
 //! Every pipeline, as the passes that it runs.
 
+mod gpu;
+mod llvm;
+mod lower;
+mod optimize;
+
 use std::sync::Once;
 
 use kopt_dialects::{Pass, melior};
@@ -40,62 +45,32 @@ const STRUCTURE: &[&str] = &["cf-chain-switches", "lift-cf-to-scf"];
 /// Upstream's default pipeline here would be `canonicalize`, which folds with the host's libm.
 const INLINE: &[&str] = &["spmd-check-calls", "inline{default-pipeline=}"];
 
-const OPTIMIZE: &[&str] = &[
-    "spmd-scalarize",
-    "spmd-canonicalize",
-    "loop-invariant-code-motion",
-    "spmd-raise-loops",
-    "spmd-unroll",
-    "spmd-canonicalize",
-    "spmd-promote",
-    "cse",
-    "spmd-version-alignment",
-    "spmd-saturate",
-    "spmd-merge-stores",
-    "spmd-canonicalize",
-    "cse",
-];
-
-const TO_SIMT: &[&str] = &["spmd-to-simt", "cse"];
-
-const TO_NVVM: &[&str] = &[
-    "simt-to-nvvm",
-    "convert-scf-to-cf",
-    "convert-math-to-llvm",
-    "convert-arith-to-llvm",
-    "convert-ub-to-llvm",
-    "convert-cf-to-llvm",
-];
-
 /// The passes that take a module of this form to the end of `options.pipeline`, or as far as MLIR goes.
 pub(crate) fn passes(form: Form, options: &Options) -> Vec<String> {
-    // It comes before anything that folds, since folding acts on flags.
-    let fp_mode = options.fp.map(|mode| format!("spmd-fp-mode{{mode={mode}}}"));
-    let fp_mode = fp_mode.as_deref().as_slice().to_owned();
-    let gather =
-        options.module.as_ref().map_or("gpu-to-func".to_owned(), |name| format!("gpu-to-func{{module={name:?}}}"));
-    let translate = format!("gpu-to-spmd{{bare-ptr={}}}", options.bare_pointers);
-
     let import = match form {
-        Form::Llvm => [&["llvm-to-func"], STRUCTURE, &["llvm-to-spmd"], &fp_mode, &["spmd-canonicalize"]].concat(),
-        Form::Gpu { needs_reduction } => {
-            let reduce: &[_] = if needs_reduction { &["expand-strided-metadata", "lower-affine"] } else { &[] };
-            // Structuring refuses unreachable blocks, and canonicalizing removes them.
-            let structure = [&["spmd-canonicalize"], STRUCTURE].concat();
-            [&[&*gather], &fp_mode[..], &structure, INLINE, reduce, &[&translate], &fp_mode, &["spmd-canonicalize"]]
-                .concat()
-        }
-        Form::Spmd => fp_mode,
+        Form::Llvm => llvm::import(options),
+        Form::Gpu { needs_reduction } => gpu::import(options, needs_reduction),
+        Form::Spmd => fp_mode(options),
         Form::Simt | Form::Nvvm => Vec::new(),
     };
+    let inline = if form == Form::Spmd { list(INLINE) } else { Vec::new() };
     let stages = [
         (Pipeline::Import, import),
-        (Pipeline::SpmdOpt, [if form == Form::Spmd { INLINE } else { &[] }, OPTIMIZE].concat()),
-        (Pipeline::SpmdToSimt, TO_SIMT.into()),
-        (Pipeline::SpmdToNvvm, TO_NVVM.into()),
+        (Pipeline::SpmdOpt, [inline, optimize::passes(options)].concat()),
+        (Pipeline::SpmdToSimt, lower::to_simt()),
+        (Pipeline::SpmdToNvvm, lower::to_nvvm()),
     ];
     let remaining = stages.into_iter().filter(|(stage, _)| Some(*stage) > form.reached() && *stage <= options.pipeline);
-    remaining.flat_map(|(_, passes)| passes).map(str::to_owned).collect()
+    remaining.flat_map(|(_, passes)| passes).collect()
+}
+
+/// It comes before anything that folds, since folding acts on flags.
+fn fp_mode(options: &Options) -> Vec<String> {
+    options.fp.iter().map(|mode| format!("spmd-fp-mode{{mode={mode}}}")).collect()
+}
+
+fn list(passes: &[&str]) -> Vec<String> {
+    passes.iter().map(|&pass| pass.to_owned()).collect()
 }
 
 impl Form {
@@ -115,7 +90,7 @@ pub(crate) fn register_passes() {
     static CANONICALIZE: Pass = Pass::CANONICALIZE;
     REGISTER.call_once(|| {
         melior::utility::register_all_passes();
-        let all = kopt_frontends::PASSES.iter().chain(&kopt_passes::PASSES).chain(&kopt_lowering::PASSES);
+        let all = kopt_frontends::passes().chain(&kopt_passes::PASSES).chain(&kopt_lowering::PASSES);
         all.chain([&CANONICALIZE]).for_each(Pass::register);
     });
 }
