@@ -3,6 +3,7 @@
 
 gpu.module @kernels {
   // CHECK-LABEL: func.func @lanes
+  // CHECK-SAME: spmd.bare, spmd.memref = memref<i8>
   // CHECK: [[LANE:%.*]] = spmd.lane_id
   // CHECK: [[SOURCE:%.*]] = arith.subi [[LANE]], %arg2
   // CHECK: [[MOVED:%.*]] = spmd.shuffle up %arg1, %arg2 : i8

@@ -9,6 +9,7 @@ gpu.module @kernels {
 
   // A descriptor is two pointers, an offset, the sizes and the strides.
   // CHECK-LABEL: func.func @strided
+  // CHECK-SAME: {spmd.memref = memref<?x?xf32, strided<[?, ?], offset: ?>>},
   // CHECK-SAME: %arg1: !spmd.ptr<global> {spmd.align = 4 : i64}, %arg2: index, %arg3: index, %arg4: index, %arg5: index, %arg6: index, %arg7: index)
   // CHECK: [[ROW:%.*]] = arith.muli %arg7, %arg5
   // CHECK: [[COLUMN:%.*]] = arith.muli %arg4, %arg6

@@ -92,13 +92,17 @@ impl<'a> Importer<'a> {
         let mut facts = vec![(names::ALIGN, builder.number_attr(align))];
         facts.extend(find("llvm.noalias").map(|unit| (names::NOALIAS, unit)));
         let pointer = builder.type_(Scalar::Ptr(space));
-        let aligned = (pointer, builder.dictionary_attr(&facts));
+        let with = |attributes: &[_]| (pointer, builder.dictionary_attr(attributes));
+        let memref = (names::MEMREF, builder.type_attr(value.type_()));
         match self.bare_pointers {
-            true if shape.statics().all(|known| known.is_some()) => Ok(vec![aligned]),
+            true if shape.statics().all(|known| known.is_some()) => {
+                facts.extend([memref, (names::BARE, builder.unit_attr())]);
+                Ok(vec![with(&facts)])
+            }
             true => refuse("is not static, so it cannot be passed as a bare pointer"),
             false => {
                 let numbers = shape.statics().map(|_| plain(builder.type_(Scalar::Index)));
-                Ok([plain(pointer), aligned].into_iter().chain(numbers).collect())
+                Ok([with(&[memref]), with(&facts)].into_iter().chain(numbers).collect())
             }
         }
     }
