@@ -10,9 +10,9 @@ typedef struct __attribute__((packed)) { char tag; int value; } Packed;
 constant Inner table[2] = {{1, {2, 3}}, {-1, {256, 5}}};
 
 // CHECK-LABEL: func.func @spaces
-// CHECK-SAME: !spmd.ptr<global> {spmd.align = 4 : i64, spmd.noalias}
+// CHECK-SAME: !spmd.ptr<global> {spmd.align = 4 : i64, spmd.name = {{.*}}spmd.noalias
 // CHECK-SAME: !spmd.ptr<constant>
-// CHECK-SAME: !spmd.ptr<shared> {spmd.align = 16 : i64}
+// CHECK-SAME: !spmd.ptr<shared> {spmd.align = 16 : i64,
 // CHECK: spmd.alloca 32 align 16 : !spmd.ptr<private>
 // PTX: .extern .shared .align 16 .b8 __kopt_dynamic_shared[];
 // PTX-LABEL: .entry spaces

@@ -31,6 +31,7 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-disable-lifetime-markers",
     "-fno-strict-aliasing",
     "-ffp-contract=fast-honor-pragmas",
+    "-cl-kernel-arg-info",
     "-gline-tables-only",
     // Keeps file names as they were given.
     "-fdebug-compilation-dir=.",

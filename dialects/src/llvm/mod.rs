@@ -3,6 +3,7 @@
 //! Every `unsafe` block here calls LLVM with handles that the borrowed context or module keeps alive.
 
 mod constants;
+mod function;
 mod target;
 
 use std::{
@@ -12,6 +13,7 @@ use std::{
     ptr::null_mut,
 };
 
+pub use function::Function;
 use llvm_sys::{
     LLVMAttributeFunctionIndex, LLVMCallConv, LLVMDiagnosticSeverity, LLVMLinkage, LLVMModuleFlagBehavior,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},

@@ -20,7 +20,11 @@ pub(crate) fn to_func(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
         }
         let parameters: Vec<_> = kernel.body().arguments().iter().map(|parameter| parameter.type_()).collect();
         let function = (builder.op(Kind::Func, &[]).regions(1).marked(UNTRANSLATED_KERNEL, true))
-            .attrs(["sym_name", "arg_attrs"].into_iter().filter_map(|name| Some((name, kernel.attr(name)?))))
+            .attrs(
+                ["sym_name", "arg_attrs", "passthrough"]
+                    .into_iter()
+                    .filter_map(|name| Some((name, kernel.attr(name)?))),
+            )
             .attr("function_type", builder.type_attr(builder.function_type(&parameters, &[])))
             .attrs(kernel.attr("reqd_work_group_size").map(|sides| (names::BLOCK_SIZE, sides)))
             .build();

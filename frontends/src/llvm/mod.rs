@@ -4,6 +4,7 @@ mod copies;
 mod functions;
 mod layout;
 mod operations;
+mod parameters;
 mod translation;
 
 use kopt_dialects::{Pass, llvm::Module};
@@ -23,6 +24,7 @@ pub fn prepare_llvm(module: &mut Module<'_>) -> Result<(), String> {
     if !triple.starts_with("nvptx64") {
         return Err(format!("the target triple is '{triple}', but kopt reads LLVM IR for nvptx64 only"));
     }
+    module.kernels().into_iter().for_each(parameters::record);
     module.inline_into_kernels();
     module.run_passes(LLVM_PASSES, None)?;
     module.flatten_initializers();

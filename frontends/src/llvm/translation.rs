@@ -6,14 +6,11 @@ use kopt_dialects::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{copies::Fill, layout, operations};
+use super::{copies::Fill, layout, operations, parameters};
 use crate::{UNTRANSLATED_KERNEL, objects, opencl};
 
 /// In a `getelementptr`'s list of constant indices, the mark of one that is an operand.
 const DYNAMIC_INDEX: i64 = i32::MIN as i64;
-
-/// The host aligns each `__local` argument to this.
-const LOCAL_ARGUMENT_ALIGN: u64 = 16;
 
 pub(crate) fn to_spmd(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let old = module.body().ops();
@@ -45,7 +42,7 @@ impl<'a> Importer<'a> {
         let mut parameters = Vec::new();
         for (value, attributes) in old.parameters() {
             let refusal = || old.0.error(format!("unsupported parameter type '{}'", value.type_()));
-            parameters.push(parameter(builder, value, &attributes).ok_or_else(refusal)?);
+            parameters.push(parameters::translate(builder, old.0, value, &attributes).ok_or_else(refusal)?);
         }
         let new = Function::build(builder, old.0.symbol(), &parameters, &[]);
         new.0.set_attr(names::KERNEL, builder.unit_attr());
@@ -148,24 +145,6 @@ impl<'a> Translate<'a> for Importer<'a> {
         })?;
         self.bind(builder, &op.results(), &parts)
     }
-}
-
-/// A kernel parameter's type and attributes in `spmd`.
-fn parameter<'a>(builder: Builder<'a>, value: Value<'a>, old: &[(&str, Attr<'a>)]) -> Option<(Type<'a>, Attr<'a>)> {
-    let find = |name| Attr::among(old, name);
-    let (mut ty, mut align) = (layout::simple(value.type_())?, find("llvm.align").and_then(Attr::bits));
-    let mut attributes = Vec::new();
-    if let Some(object) = find("llvm.byval").and_then(Attr::as_type) {
-        let layout = layout::of(object)?;
-        (ty, align) = (Scalar::Ptr(Space::Private).into(), align.max(Some(layout.align)));
-        attributes.push((names::BY_VALUE, builder.number_attr(layout.size)));
-    }
-    if ty.scalar.space() == Some(Space::Shared) {
-        align = align.max(Some(LOCAL_ARGUMENT_ALIGN));
-    }
-    attributes.extend(align.map(|align| (names::ALIGN, builder.number_attr(align))));
-    attributes.extend(find("llvm.noalias").map(|unit| (names::NOALIAS, unit)));
-    Some((builder.type_(ty), builder.dictionary_attr(&attributes)))
 }
 
 /// A number, a vector, or an array of them.

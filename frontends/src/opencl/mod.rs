@@ -10,7 +10,7 @@ mod relations;
 mod work_items;
 
 use kopt_dialects::{Attr, Builder, Flags, Kind, Op, Result, Ty, Value, Values};
-pub(crate) use mangling::source_name;
+pub(crate) use mangling::{source_name, type_named};
 
 /// A call to a built-in.
 struct Call<'a> {

@@ -1,0 +1,59 @@
+//! Kernel parameters, with what the source says of them.
+
+use kopt_dialects::{Attr, Builder, Op, Scalar, Space, Ty, Type, Value, llvm, names};
+
+use super::layout;
+use crate::opencl;
+
+/// The host aligns each `__local` argument to this.
+const LOCAL_ARGUMENT_ALIGN: u64 = 16;
+
+/// MLIR's importer drops metadata and the names of values, so they cross as attributes of the function.
+pub(super) fn record(kernel: llvm::Function<'_>) {
+    let declared = kernel.metadata_strings("kernel_arg_name");
+    let source_names = if declared.is_empty() { kernel.parameter_names() } else { declared };
+    for (key, values) in
+        [(names::NAME, source_names), (names::POINTEE, kernel.metadata_strings("kernel_arg_base_type"))]
+    {
+        for (index, value) in values.iter().enumerate().filter(|(_, value)| !value.is_empty()) {
+            kernel.set_attribute(&format!("{key}.{index}"), value);
+        }
+    }
+}
+
+/// The value of a string attribute that an imported function had in LLVM.
+pub(super) fn recorded<'a>(kernel: Op<'a>, key: &str) -> Option<&'a str> {
+    kernel.attr("passthrough")?.members().into_iter().find_map(|pair| match pair.members()[..] {
+        [name, value] if name.text() == Some(key) => value.text(),
+        _ => None,
+    })
+}
+
+/// A kernel parameter's type and attributes in `spmd`.
+pub(super) fn translate<'a>(
+    builder: Builder<'a>,
+    kernel: Op<'a>,
+    value: Value<'a>,
+    old: &[(&str, Attr<'a>)],
+) -> Option<(Type<'a>, Attr<'a>)> {
+    let find = |name| Attr::among(old, name);
+    let source = |key| recorded(kernel, &format!("{key}.{}", value.position()));
+    let (mut ty, mut align) = (layout::simple(value.type_())?, find("llvm.align").and_then(Attr::bits));
+    let mut pointee = source(names::POINTEE).and_then(|name| opencl::type_named(name.strip_suffix('*')?));
+    let mut attributes = Vec::new();
+    if let Some(object) = find("llvm.byval").and_then(Attr::as_type) {
+        let layout = layout::of(object)?;
+        (ty, align) = (Scalar::Ptr(Space::Private).into(), align.max(Some(layout.align)));
+        pointee = layout::simple(object).filter(|ty: &Ty| ty.scalar.space().is_none());
+        attributes.push((names::BY_VALUE, builder.number_attr(layout.size)));
+    }
+    if ty.scalar.space() == Some(Space::Shared) {
+        align = align.max(Some(LOCAL_ARGUMENT_ALIGN));
+    }
+    let pointee = pointee.filter(|_| ty.scalar.space().is_some());
+    attributes.extend(align.map(|align| (names::ALIGN, builder.number_attr(align))));
+    attributes.extend(find("llvm.noalias").map(|unit| (names::NOALIAS, unit)));
+    attributes.extend(source(names::NAME).map(|name| (names::NAME, builder.string_attr(name))));
+    attributes.extend(pointee.map(|pointee| (names::POINTEE, builder.type_attr(builder.type_(pointee)))));
+    Some((builder.type_(ty), builder.dictionary_attr(&attributes)))
+}
