@@ -29,3 +29,6 @@ pub fn needs_upstream_reduction(module: Op<'_>) -> bool {
     let mut ops = functions::gpu_modules(module).into_iter().flat_map(Op::walk);
     ops.any(|op| op.name().starts_with("affine.") || views.contains(&op.name()))
 }
+
+/// What [`needs_upstream_reduction`] finds.
+pub type Reductions = bool;
