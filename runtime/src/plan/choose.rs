@@ -1,0 +1,155 @@
+//! Picks the entry for one launch. It is a pure function, and any doubt leads to the general entry.
+
+use super::{Entry, Plan, Requirement};
+use crate::{Argument, Launch};
+
+/// The limits of every NVIDIA GPU, by axis.
+const LARGEST_BLOCK: [u64; 3] = [1024, 1024, 64];
+const LARGEST_GRID: [u64; 3] = [i32::MAX as u64, 65535, 65535];
+
+const WARP: u64 = 32;
+
+/// Regrouping makes blocks of up to this many threads out of those that are smaller than a warp.
+const REGROUPED_BLOCK: u64 = 256;
+
+/// With fewer threads than this, a multiprocessor has too few warps to hide the wait for memory.
+const LEAST_THREADS_PER_MULTIPROCESSOR: u64 = 512;
+
+/// What a plan can ask about one parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Parameter {
+    /// A pointer to global memory.
+    Buffer {
+        /// Its value.
+        address: u64,
+        /// How many bytes from `address` on hold all that the kernel reaches through it. If that is unknown, the
+        /// buffer counts as overlapping every other.
+        length: Option<u64>,
+    },
+    /// An integer, sign-extended from its own width.
+    Integer(i64),
+    /// Anything else. It meets no requirement.
+    Other,
+}
+
+/// The GPU that a launch must fill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Device {
+    /// The number of its streaming multiprocessors.
+    pub multiprocessors: u32,
+}
+
+impl Device {
+    /// A GPU with this many streaming multiprocessors.
+    pub fn new(multiprocessors: u32) -> Self {
+        Self { multiprocessors }
+    }
+}
+
+impl Parameter {
+    /// What an argument says, given the address and byte length of each of the launch's buffers.
+    pub fn of(argument: &Argument, buffer: impl Fn(usize) -> (u64, u64)) -> Self {
+        match argument {
+            Argument::Pointer { buffer: index, offset } => {
+                let (start, length) = buffer(*index);
+                let length = length.checked_sub(*offset).filter(|&rest| rest > 0);
+                Self::Buffer { address: start.wrapping_add(*offset), length }
+            }
+            Argument::Bytes(bytes) if (1..=8).contains(&bytes.len()) => {
+                let mut high = [0; 8];
+                high[8 - bytes.len()..].copy_from_slice(bytes);
+                Self::Integer(i64::from_le_bytes(high) >> (64 - 8 * bytes.len()))
+            }
+            Argument::Bytes(_) => Self::Other,
+        }
+    }
+}
+
+impl Plan {
+    /// The launch to make in place of `launch`, which names a kernel: that of its first entry that applies, or
+    /// `launch` itself. With a `device`, it passes over entries that would leave too few threads to fill it.
+    pub fn choose(&self, launch: &Launch, parameters: &[Parameter], device: Option<Device>) -> Launch {
+        let entries =
+            self.kernels.iter().filter(|kernel| kernel.name == launch.entry).flat_map(|kernel| &kernel.entries);
+        entries
+            .filter(|entry| entry.requires.iter().all(|requirement| requirement.holds(launch, parameters)))
+            .find_map(|entry| entry.reshape(launch).filter(|new| device.is_none_or(|device| entry.fills(device, new))))
+            .unwrap_or_else(|| launch.clone())
+    }
+}
+
+impl Requirement {
+    fn holds(self, launch: &Launch, parameters: &[Parameter]) -> bool {
+        let integer = |index: usize| match parameters.get(index) {
+            Some(&Parameter::Integer(number)) => Some(number),
+            _ => None,
+        };
+        let extent = |index: usize| match parameters.get(index) {
+            Some(&Parameter::Buffer { address, length }) => Some(address..address.checked_add(length?)?),
+            _ => None,
+        };
+        match self {
+            Self::Aligned { parameter, bytes } => {
+                matches!(parameters.get(parameter), Some(Parameter::Buffer { address, .. }) if address.is_multiple_of(bytes))
+            }
+            Self::Disjoint { parameters: [one, other] } => {
+                extent(one).zip(extent(other)).is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start)
+            }
+            Self::Multiple { parameter, of } => integer(parameter).is_some_and(|n| n.unsigned_abs().is_multiple_of(of)),
+            Self::Equal { parameter, value } => integer(parameter) == Some(value),
+            Self::Below { parameter, limit } => integer(parameter).is_some_and(|number| (0..limit).contains(&number)),
+            Self::Block { sides } => launch.block == sides,
+            Self::InstancesBelow { limit } => {
+                (0..3).all(|axis| u64::from(launch.grid[axis]) * u64::from(launch.block[axis]) < limit)
+            }
+        }
+    }
+}
+
+impl Entry {
+    /// The launch that runs the instances of `launch`, if they divide evenly and a GPU takes both launches.
+    fn reshape(&self, launch: &Launch) -> Option<Launch> {
+        let mut sorted = self.axes;
+        sorted.sort_unstable();
+        let (old_grid, old_block) = (launch.grid.map(u64::from), launch.block.map(u64::from));
+        if sorted != [0, 1, 2] || !is_valid(old_grid, old_block) {
+            return None;
+        }
+        let [mut grid, mut block] = [old_grid, old_block].map(|sides| self.axes.map(|axis| sides[usize::from(axis)]));
+        let (is_small, mut room) = (block.iter().product::<u64>() < WARP, REGROUPED_BLOCK);
+        for axis in 0..3 {
+            let divide = |count: u64, by: u64| count.is_multiple_of(by).then(|| count / by);
+            let instances = self.instances[axis].into();
+            if !self.regroup {
+                block[axis] = divide(block[axis], instances)?;
+                continue;
+            }
+            let threads = divide(grid[axis] * block[axis], instances)?;
+            let most = if is_small { room } else { block[axis] }.min(LARGEST_BLOCK[axis]);
+            block[axis] = (1..=most).rev().find(|&side| threads.is_multiple_of(side))?;
+            grid[axis] = threads / block[axis];
+            room /= block[axis];
+        }
+        let narrow = |sides: [u64; 3]| sides.map(|side| side as u32);
+        is_valid(grid, block).then(|| Launch {
+            entry: self.name.clone(),
+            grid: narrow(grid),
+            block: narrow(block),
+            ..*launch
+        })
+    }
+
+    fn fills(&self, device: Device, launch: &Launch) -> bool {
+        let [blocks, threads] =
+            [launch.grid, launch.block].map(|sides| sides.into_iter().map(u64::from).product::<u64>());
+        let least = u64::from(device.multiprocessors) * LEAST_THREADS_PER_MULTIPROCESSOR;
+        self.instances == [1; 3] || threads >= WARP && blocks.saturating_mul(threads) >= least
+    }
+}
+
+fn is_valid(grid: [u64; 3], block: [u64; 3]) -> bool {
+    let fits = |sides: [u64; 3], largest: [u64; 3]| (0..3).all(|axis| (1..=largest[axis]).contains(&sides[axis]));
+    fits(grid, LARGEST_GRID) && fits(block, LARGEST_BLOCK) && block.iter().product::<u64>() <= LARGEST_BLOCK[0]
+}
