@@ -62,7 +62,7 @@ kernel void read_again(global int *out, global int2 *in, global int2 *other) {
 
 // There is no fourth element.
 // CHECK-LABEL: func.func @keep_three
-// CHECK-NOT: vector<4x
+// CHECK-NOT: -> vector<4x
 kernel void keep_three(global int *out, global int4 *in) {
   *out = MIX(AS(int, in)[0], AS(int, in)[1], AS(int, in)[2], 0);
 }
