@@ -1,5 +1,6 @@
 //! `simt-to-nvvm`: functions, parameters and named objects. Upstream's passes then convert `scf`, `arith` and `math`.
 
+mod atomics;
 mod instructions;
 pub(crate) mod libdevice;
 mod limits;
@@ -182,6 +183,7 @@ impl<'a> Translate<'a> for Lowering<'a> {
         let results: Values<'a> = match (kind, libdevice::function(kind)) {
             (_, Some(stem)) => [self.call_libdevice(builder, op, stem, &operands)?].into_iter().collect(),
             (Return, _) => builder.named("llvm.return", &[]).build().results(),
+            (SimtAtomic | SimtAtomicCas, _) => [atomics::lower(builder, op, &operands)].into_iter().collect(),
             (SimtAlloca, _) => [memory::alloca(self.entry.at(op.location()), op)].into_iter().collect(),
             (Other | Call | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),
             (SIToFP | UIToFP | FPToSI | FPToUI, _) if is_wide() => {
