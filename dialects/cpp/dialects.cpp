@@ -73,20 +73,43 @@ LogicalResult verifyGlobal(Operation *op, Space space, uint64_t size, std::optio
   return success();
 }
 
+bool needsIntegers(Combiner combiner) {
+  return llvm::is_contained({Combiner::k_and, Combiner::k_or, Combiner::k_xor, Combiner::k_umin, Combiner::k_umax},
+                            combiner);
+}
+
 LogicalResult verifyAtomic(Operation *op, Space space, Combiner combiner) {
   if (space == Space::k_constant || space == Space::k_private)
     return op->emitOpError("needs global or shared memory");
-  if (isa<FloatType>(op->getResult(0).getType()) && combiner != Combiner::k_add && combiner != Combiner::k_swap)
-    return op->emitOpError("takes only 'add' and 'swap' on floats");
+  Type type = op->getResult(0).getType();
+  if (combiner > Combiner::k_swap)
+    return op->emitOpError("does not take '") << stringifyCombiner(combiner) << "'";
+  if (isa<FloatType>(type) && needsIntegers(combiner))
+    return op->emitOpError("takes only 'add', 'sub', 'min', 'max' and 'swap' on floats");
+  if (!type.isIntOrFloat() && combiner != Combiner::k_swap)
+    return op->emitOpError("takes only 'swap' on pointers");
   return success();
 }
 
 LogicalResult verifyReduction(Operation *op, Combiner combiner) {
   if (combiner == Combiner::k_sub || combiner == Combiner::k_swap)
     return op->emitOpError("needs a commutative combiner");
-  bool ordersFloats = combiner == Combiner::k_min || combiner == Combiner::k_max;
-  if (isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) && combiner != Combiner::k_add && !ordersFloats)
-    return op->emitOpError("takes only 'add', 'min' and 'max' on floats");
+  bool isFloat = isa<FloatType>(getElementTypeOrSelf(op->getResult(0)));
+  if (isFloat && needsIntegers(combiner))
+    return op->emitOpError("takes only 'add', 'mul', 'min', 'max', 'minimum' and 'maximum' on floats");
+  if (!isFloat && combiner > Combiner::k_mul)
+    return op->emitOpError("takes '") << stringifyCombiner(combiner) << "' only on floats";
+  return success();
+}
+
+LogicalResult verifyWritable(Operation *op) {
+  bool isConstant = cast<spmd::PtrType>(op->getOperand(0).getType()).getSpace() == Space::k_constant;
+  return isConstant ? op->emitOpError("cannot write constant memory") : success();
+}
+
+LogicalResult verifyFields(Operation *op, TypeRange fields) {
+  if (fields.size() < 2 || fields.size() > 4 || !llvm::all_equal(fields))
+    return op->emitOpError("needs 2, 3 or 4 fields of one type");
   return success();
 }
 
@@ -128,6 +151,12 @@ LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, const cha
   StringRef name = attribute.getName().strref().split('.').second;
   if (name == "kernel")
     return verifyKernel(op, violation);
+  if (name == "task") {
+    auto function = dyn_cast<FunctionOpInterface>(op);
+    if (op->getName().getStringRef() != "func.func" || function.isExternal() || function.getNumResults())
+      return op->emitError("a task must be a func.func with a body and no results");
+    return success();
+  }
   if (name == "block_size") {
     auto sides = dyn_cast<DenseI32ArrayAttr>(attribute.getValue());
     auto fits = [](int32_t side) { return side >= 1 && side <= 1024; };
@@ -135,7 +164,11 @@ LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, const cha
       return op->emitError("a block needs three positive sides, and at most 1024 instances");
     return success();
   }
-  if (name == "flush_subnormals" || (name == "chip" && isa<StringAttr>(attribute.getValue())))
+  auto number = dyn_cast<IntegerAttr>(attribute.getValue());
+  int64_t count = number ? number.getValue().trySExtValue().value_or(-1) : -1;
+  if ((name == "unroll" && count >= 0) || (name == "max_block_size" && count >= 1 && count <= 1024))
+    return success();
+  if (name == "flush_subnormals" || name == "whole_gang" || (name == "chip" && isa<StringAttr>(attribute.getValue())))
     return success();
   return op->emitError("unknown attribute ") << attribute.getName();
 }
@@ -161,6 +194,7 @@ LogicalResult verifyParameterAttribute(Operation *op, unsigned index, NamedAttri
 struct AlwaysInline : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+  bool isLegalToInline(Region *, Region *source, bool, IRMapping &) const final { return source->hasOneBlock(); }
 };
 
 } // namespace
@@ -204,9 +238,75 @@ LogicalResult spmd::BarrierOp::verify() {
   return getScope() == Scope::k_grid ? emitOpError("cannot wait for the whole grid") : success();
 }
 
-LogicalResult spmd::ReduceOp::verify() { return verifyReduction(*this, getCombiner()); }
+LogicalResult spmd::ReduceOp::verify() {
+  if (getStride() && !getCluster())
+    return emitOpError("has a stride but no cluster");
+  if (getCluster().value_or(1) * getStride().value_or(1) > 32)
+    return emitOpError("has a cluster that spans more than 32 lanes");
+  return verifyReduction(*this, getCombiner());
+}
 
-LogicalResult simt::ReduxOp::verify() { return verifyReduction(*this, getCombiner()); }
+LogicalResult simt::ReduxOp::verify() {
+  return getCombiner() == Combiner::k_mul ? emitOpError("does not take 'mul'") : verifyReduction(*this, getCombiner());
+}
+
+ParseResult spmd::ForeachOp::parse(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::Argument> arguments(1);
+  SmallVector<OpAsmParser::UnresolvedOperand> operands(2);
+  if (parser.parseArgument(arguments[0]) || parser.parseEqual() || parser.parseOperand(operands[0]) ||
+      parser.parseKeyword("to") || parser.parseOperand(operands[1]))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("iter_args")) &&
+      (parser.parseAssignmentList(arguments, operands) || parser.parseArrowTypeList(state.types)))
+    return failure();
+  if (arguments.size() != state.types.size() + 1)
+    return parser.emitError(parser.getNameLoc(), "needs one result type for each of its iter_args");
+  Type index = parser.getBuilder().getIndexType();
+  if (succeeded(parser.parseOptionalColon()) && parser.parseType(index))
+    return failure();
+  SmallVector<Type> types(2, index);
+  llvm::append_range(types, state.types);
+  for (auto [argument, type] : llvm::zip(arguments, llvm::drop_begin(types)))
+    argument.type = type;
+  if (parser.resolveOperands(operands, types, parser.getNameLoc(), state.operands) ||
+      parser.parseRegion(*state.addRegion(), arguments))
+    return failure();
+  ensureTerminator(*state.regions[0], parser.getBuilder(), state.location);
+  return parser.parseOptionalAttrDict(state.attributes);
+}
+
+void spmd::ForeachOp::print(OpAsmPrinter &printer) {
+  auto arguments = getRegion().getArguments();
+  printer << ' ' << arguments[0] << " = " << getLower() << " to " << getUpper();
+  if (getNumResults()) {
+    printer << " iter_args(";
+    llvm::interleaveComma(llvm::zip(arguments.drop_front(), getInitial()), printer,
+                          [&](auto pair) { printer << std::get<0>(pair) << " = " << std::get<1>(pair); });
+    printer << ") -> (" << getResultTypes() << ')';
+  }
+  printer << " : " << getLower().getType() << ' ';
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false, /*printBlockTerminators=*/getNumResults());
+  printer.printOptionalAttrDict((*this)->getAttrs());
+}
+
+LogicalResult spmd::ForeachOp::verifyRegions() {
+  if (!llvm::equal(getRegion().getArgumentTypes(), TypeRange(getOperands().drop_front())) ||
+      !llvm::equal(getInitial().getTypes(), getResultTypes()) ||
+      !llvm::equal(getBody()->getTerminator()->getOperandTypes(), getResultTypes()))
+    return emitOpError("must take, yield and return values of the types of its iter_args");
+  return success();
+}
+
+LogicalResult spmd::LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  auto task = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(*this, getCalleeAttr());
+  if (!task || !task->hasAttr("spmd.task"))
+    return emitOpError("must name a function with the attribute spmd.task");
+  if (!llvm::equal(task.getArgumentTypes(), getArguments().getTypes()))
+    return emitOpError("needs arguments of the types of the task's parameters");
+  if (getCounts().empty() || getCounts().size() > 3)
+    return emitOpError("needs 1, 2 or 3 counts");
+  return success();
+}
 
 LogicalResult simt::ApproxOp::verify() {
   unsigned expected = getFunction() == Approximation::k_div ? 2 : 1;

@@ -71,7 +71,18 @@ kinds! {
         Alloca "alloca", Global "global", AddressOf "address_of",
         Load "load", Store "store", VLoad "vload", VStore "vstore", Atomic "atomic", AtomicCas "atomic_cas",
         Barrier "barrier", Fence "fence", Abort "abort", Freeze "freeze", Assume "assume", Mad "mad",
-        Shuffle "shuffle", Ballot "ballot", Any "any", All "all", Reduce "reduce",
+        Print "print", Assert "assert", Clock "clock", Prefetch "prefetch", DynamicShared "dynamic_shared",
+        GangId "gang_id", GangCount "gang_count", ActiveMask "active_mask", LanesBelow "lanes_below",
+        Ballot "ballot", Any "any", All "all", NoLane "none", CountBelow "count_below",
+        Shuffle "shuffle", Shuffle2 "shuffle2", Rotate "rotate", Shift "shift",
+        LaneBroadcast "broadcast", LaneExtract "extract", LaneInsert "insert",
+        Reduce "reduce", InclusiveScan "inclusive_scan", ExclusiveScan "exclusive_scan",
+        AllEqual "all_equal", Match "match",
+        MaskedLoad "masked_load", MaskedStore "masked_store", Gather "gather", Scatter "scatter",
+        PackedLoad "packed_load", PackedStore "packed_store", AosToSoa "aos_to_soa", SoaToAos "soa_to_aos",
+        AvgUp "avg_up", AvgDown "avg_down", AddSat "add_sat", SubSat "sub_sat", Rcp "rcp",
+        Foreach "foreach", ForeachYield "yield",
+        Launch "launch", Sync "sync", TaskIndex "task_index", TaskCount "task_count",
     }
     "simt" {
         SimtThreadId "thread_id", SimtBlockId "block_id", SimtBlockDim "block_dim", SimtGridDim "grid_dim",
@@ -81,6 +92,8 @@ kinds! {
         SimtLoad "load", SimtStore "store", SimtAtomic "atomic", SimtAtomicCas "atomic_cas",
         SimtBarrier "barrier", SimtFence "fence", SimtAbort "abort", SimtFreeze "freeze", Approx "approx",
         WarpSync "warp_sync", SimtShuffle "shuffle", SimtBallot "ballot", SimtAny "any", SimtAll "all", Redux "redux",
+        SimtMatch "match", SimtMatchAll "match_all", LowerLanes "lower_lanes",
+        SimtPrint "print", SimtClock "clock", SimtPrefetch "prefetch", SimtDynamicShared "dynamic_shared",
     }
 }
 
@@ -92,7 +105,17 @@ impl Kind {
 
     /// Whether its result or effect depends on which other instances reach it.
     pub fn is_convergent(self) -> bool {
-        matches!(self, Self::Barrier | Self::Shuffle | Self::Ballot | Self::Any | Self::All | Self::Reduce)
+        use Kind::*;
+        matches!(self, Barrier | ActiveMask | LanesBelow | Ballot | Any | All | NoLane | CountBelow)
+            || matches!(self, Shuffle | Shuffle2 | Rotate | Shift | LaneBroadcast | LaneExtract)
+            || matches!(self, Reduce | InclusiveScan | ExclusiveScan | AllEqual | Match)
+            || matches!(self, PackedLoad | PackedStore | AosToSoa | SoaToAos | Foreach | Launch | Sync)
+    }
+
+    /// Whether its result or effect depends on how instances are grouped into gangs.
+    pub fn sees_gangs(self) -> bool {
+        use Kind::*;
+        self.is_convergent() || matches!(self, LaneId | GangId | GangCount | LaneInsert | TaskIndex | TaskCount)
     }
 
     /// Whether its first two operands can be exchanged.

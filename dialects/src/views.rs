@@ -8,6 +8,16 @@ pub mod names {
     pub const CHIP: &str = "spmd.chip";
     /// On a function: it can be launched.
     pub const KERNEL: &str = "spmd.kernel";
+    /// On a function: `spmd.launch` can run it.
+    pub const TASK: &str = "spmd.task";
+    /// On a cross-lane operation: all 32 lanes exist and are active there.
+    pub const WHOLE_GANG: &str = "spmd.whole_gang";
+    /// On a kernel: the most instances that a block has.
+    pub const MAX_BLOCK_SIZE: &str = "spmd.max_block_size";
+    /// On a loop: how many times to unroll it, with 0 for fully.
+    pub const UNROLL: &str = "spmd.unroll";
+    /// On a load: nothing writes its bytes while the kernel runs.
+    pub const READ_ONLY: &str = "is_read_only";
     /// On a kernel: the block of every launch.
     pub const BLOCK_SIZE: &str = "spmd.block_size";
     /// On a kernel: subnormal `f32` values may become zero.

@@ -43,7 +43,7 @@ class Id<Dialect dialect, string mnemonic, string meaning> : Op<dialect, mnemoni
 }
 
 multiclass CommonOps<Dialect dialect, Type ptr> {
-  defvar word = AnyTypeOf<[I32, I64, F32, F64]>;
+  defvar word = AnyTypeOf<[I8, I16, I32, I64, F16, BF16, F32, F64, ptr], "number or pointer">;
 
   def ThreadIdOp : Id<dialect, "thread_id", "This instance's position in its block">;
   def BlockIdOp : Id<dialect, "block_id", "This block's position in the grid">;
@@ -136,7 +136,11 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
 
   def AtomicOp : Op<dialect, "atomic", [AllTypesMatch<["value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Combines a value into memory, indivisibly, and returns what was there";
-    let description = [{ It orders no other access; use a fence for that. Floats take `add` and `swap`. }];
+    let description = [{
+      It orders no other access; use a fence for that. Floats take `add`, `sub`, `swap`, and `min` and `max`,
+      which skip NaN. Pointers take `swap`. On a GPU, one of 8 or 16 bits may rewrite the rest of its
+      aligned 32-bit word with what that holds.
+    }];
     let arguments = (ins Combiner:$combiner, ptr:$address, word:$value);
     let results = (outs word:$result);
     let assemblyFormat = "$combiner $address `,` $value attr-dict `:` qualified(type($address)) `,` type($value)";
@@ -151,8 +155,9 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
   def AtomicCasOp : Op<dialect, "atomic_cas",
                        [AllTypesMatch<["expected", "value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Stores `value` if memory holds `expected`, indivisibly, and returns what was there";
-    let arguments = (ins ptr:$address, AnyTypeOf<[I32, I64]>:$expected, AnyTypeOf<[I32, I64]>:$value);
-    let results = (outs AnyTypeOf<[I32, I64]>:$result);
+    let description = [{ It compares bits, of floats too. }];
+    let arguments = (ins ptr:$address, word:$expected, word:$value);
+    let results = (outs word:$result);
     let assemblyFormat = "$address `,` $expected `,` $value attr-dict `:` qualified(type($address)) `,` type($value)";
     let hasVerifier = 1;
     let extraClassDefinition = [{
@@ -177,19 +182,65 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
 
   def AbortOp : Op<dialect, "abort", [MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Ends the launch with an error";
+    let arguments = (ins OptionalAttr<StrAttr>:$message);
+    let assemblyFormat = "($message^)? attr-dict";
+  }
+
+  def PrintOp : Op<dialect, "print", [MemoryEffects<[MemRead, MemWrite]>]> {
+    let summary = "Prints, in each active lane, as C's `printf` does";
+    let description = [{
+      It takes at most 32 values. `d`, `i`, `u`, `o`, `x`, `X` and `c` take an integer, whose type gives the
+      size, though `h` and `hh` narrow it. `f`, `e`, `g`, `a` and their capitals take a float. `p` takes a
+      pointer, and `s` one to text in global or constant memory. A width or precision cannot be `*`.
+
+      ```mlir
+      }] # dialect.name # [{.print "lane %d has %.2f\n", %lane, %x : i32, f32
+      ```
+    }];
+    let arguments = (ins StrAttr:$format,
+                         Variadic<AnyTypeOf<[AnySignlessInteger, Index, F16, BF16, F32, F64, ptr],
+                                            "number or pointer">>:$values);
+    let assemblyFormat = "$format (`,` $values^ `:` type($values))? attr-dict";
+  }
+
+  def ClockOp : Op<dialect, "clock", [MemoryEffects<[MemRead, MemWrite]>]> {
+    let summary = "A count of cycles that never falls";
+    let results = (outs I64:$result);
     let assemblyFormat = "attr-dict";
+  }
+
+  def PrefetchOp : Op<dialect, "prefetch", [MemoryEffects<[MemRead, MemWrite]>]> {
+    let summary = "Hints that an address will be read soon; it never faults";
+    let arguments = (ins ptr:$address);
+    let assemblyFormat = "$address attr-dict `:` qualified(type($address))";
+  }
+
+  def DynamicSharedOp : Op<dialect, "dynamic_shared", [Pure]> {
+    let summary = "The start of the shared memory that the launch gives each block";
+    let description = [{ It is a multiple of 16. A kernel's `shared` pointer parameters are offsets from it. }];
+    let results = (outs ptr:$result);
+    let assemblyFormat = "attr-dict `:` qualified(type($result))";
+    let hasVerifier = 1;
+    let extraClassDefinition = [{
+      ::llvm::LogicalResult $cppClass::verify() {
+        return getType().getSpace() == Space::k_shared ? ::mlir::success() : emitOpError("must return a shared pointer");
+      }
+    }];
   }
 }
 
 // A volatile load counts as a write too, which keeps it from being merged or dropped.
 class Access<Dialect dialect, string mnemonic, bit writes, list<Trait> traits = []>
     : Op<dialect, mnemonic, traits # [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  dag details = (ins OptionalAttr<PowerOfTwo>:$align, UnitAttr:$is_volatile);
-  string detailsFormat = " (`align` $align^)? (`volatile` $is_volatile^)? attr-dict `:` qualified(type($address)) ";
+  dag details = (ins OptionalAttr<PowerOfTwo>:$align, UnitAttr:$is_volatile, UnitAttr:$is_read_only);
+  string detailsFormat = " (`align` $align^)? (`volatile` $is_volatile^)? (`read_only` $is_read_only^)?"
+                         # " attr-dict `:` qualified(type($address)) ";
   let hasVerifier = 1;
   let extraClassDefinition = [{
     void $cppClass::getEffects(Effects &effects) { addAccessEffects(effects, }] # writes # [{, getIsVolatile()); }
     ::llvm::LogicalResult $cppClass::verify() {
+      if (getIsReadOnly() && (}] # writes # [{ || getIsVolatile()))
+        return emitOpError("cannot be read_only");
       return verifyAccess(*this, getAddress().getType().getSpace(), }] # writes # [{, getAlign());
     }
   }];

@@ -15,7 +15,9 @@ def Axis : Keywords<"Axis", "axis", ["x", "y", "z"]>;
 def Space : Keywords<"Space", "address space", ["generic", "global", "shared", "constant", "private"]>;
 def Scope : Keywords<"Scope", "scope", ["gang", "block", "grid"]>;
 def Combiner : Keywords<"Combiner", "combiner",
-                        ["add", "and", "or", "xor", "min", "max", "umin", "umax", "sub", "swap"]>;
+                        ["add", "and", "or", "xor", "min", "max", "umin", "umax", "sub", "swap",
+                         "mul", "minimum", "maximum"]>;
+def Sign : Keywords<"Sign", "sign", ["signed", "unsigned"]>;
 def ShuffleMode : Keywords<"ShuffleMode", "shuffle mode", ["idx", "xor", "up", "down"]>;
 def Approximation : Keywords<"Approximation", "approximation",
                              ["sin", "cos", "exp2", "log2", "tanh", "sqrt", "rsqrt", "div"]>;

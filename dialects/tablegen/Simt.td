@@ -64,9 +64,10 @@ def Simt_WarpSyncOp : Op<Simt_Dialect, "warp_sync", Convergent> {
 
 def Simt_ShuffleOp : Op<Simt_Dialect, "shuffle", Convergent> {
   let summary = "Another member's value, chosen as in `spmd.shuffle`";
+  let description = [{ With `-> i1`, a second result says whether the source lay within 0 to 31. }];
   let arguments = (ins ShuffleMode:$mode, I32:$mask, I32:$value, I32:$selector);
-  let results = (outs I32:$result);
-  let assemblyFormat = "$mode `[` $mask `]` $value `,` $selector attr-dict";
+  let results = (outs I32:$result, Optional<I1>:$in_range);
+  let assemblyFormat = "$mode `[` $mask `]` $value `,` $selector attr-dict (`->` type($in_range)^)?";
 }
 
 class Simt_Vote<string mnemonic, Type outcome, string meaning> : Op<Simt_Dialect, mnemonic, Convergent> {
@@ -86,4 +87,20 @@ def Simt_ReduxOp : Op<Simt_Dialect, "redux", Convergent> {
   let results = (outs I32:$result);
   let assemblyFormat = "$combiner `[` $mask `]` $value attr-dict";
   let hasVerifier = 1;
+}
+
+class Simt_Match<string mnemonic, Type outcome, string meaning> : Op<Simt_Dialect, mnemonic, Convergent> {
+  let summary = meaning;
+  let arguments = (ins I32:$mask, AnyTypeOf<[I32, I64]>:$value);
+  let results = (outs outcome:$result);
+  let assemblyFormat = "`[` $mask `]` $value attr-dict `:` type($value)";
+}
+
+def Simt_MatchOp : Simt_Match<"match", I32, "A bit for each member whose value is this one's">;
+def Simt_MatchAllOp : Simt_Match<"match_all", I1, "Whether all the members have one value">;
+
+def Simt_LowerLanesOp : Op<Simt_Dialect, "lower_lanes", [Pure]> {
+  let summary = "A bit for each lane number below this one's";
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
 }

@@ -6,8 +6,8 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
   let summary = "One instance of an SPMD program, with vectors and an implicit mask";
   let description = [{
     A kernel is a `func.func` with the attribute `spmd.kernel`. It describes one instance. Instances form
-    gangs of 32, gangs form blocks, and blocks form a grid. Arithmetic is upstream `arith`, `math` and
-    one-dimensional `vector`, with their flags. Control flow is `scf`; `cf` is rejected.
+    gangs of 32 (of 1 on the host), gangs form blocks, and blocks form a grid. Arithmetic is upstream `arith`,
+    `math` and one-dimensional `vector`, with their flags. Control flow is `scf`; `cf` is rejected.
 
     The active lanes at a point are those that structured control flow brought there. Lanes that part at
     an `scf.if` or a loop meet again after it. An inactive lane has no effect and cannot fault. Lanes see
@@ -16,8 +16,12 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
     | Attribute | On | Meaning |
     | --- | --- | --- |
     | `spmd.kernel` | function | It can be launched. It returns nothing. |
+    | `spmd.task` | function | `spmd.launch` can run it. It returns nothing. It may be a kernel too. |
     | `spmd.block_size = array<i32: X, Y, Z>` | kernel | Every launch has this block. |
+    | `spmd.max_block_size = N` | kernel | No launch has more than N instances in a block. |
+    | `spmd.unroll = N` | loop | A hint to unroll it N times: 0 for fully, 1 for never. |
     | `spmd.flush_subnormals` | kernel | Subnormal `f32` inputs and results may become zero. |
+    | `spmd.whole_gang` | cross-lane operation | All 32 lanes exist and are active here. |
     | `spmd.chip = "sm_90"` | module | The chip to compile for. |
     | `spmd.align = N` | pointer parameter | Its address is a multiple of N, a power of two. |
     | `spmd.noalias` | pointer parameter | What is written through it is accessed through no other parameter, and the reverse. |
@@ -40,6 +44,8 @@ defvar Scalar = AnyTypeOf<[Number, Spmd_PtrType], "number or pointer">;
 defvar Lanes = FixedVectorOfRankAndType<[1], [I8, I16, I32, I64, Index, F16, BF16, F32, F64]>;
 defvar NumberOrVector = AnyTypeOf<[Number, FixedVectorOfRankAndType<[1], [Number]>], "number or vector">;
 
+defvar AnyValue = AnyTypeOf<[NumberOrVector, Spmd_PtrType], "number, vector or pointer">;
+
 defm Spmd_ : CommonOps<Spmd_Dialect, Spmd_PtrType>;
 
 def Spmd_GlobalIdOp : Id<Spmd_Dialect, "global_id", "This instance's position in the grid"> {
@@ -50,12 +56,18 @@ def Spmd_GlobalSizeOp : Id<Spmd_Dialect, "global_size", "The number of instances
   let description = [{ `grid_dim * block_dim`. An `i32` result holds the low 32 bits. }];
 }
 
-def Spmd_GangSizeOp : Op<Spmd_Dialect, "gang_size", [Pure]> {
-  let summary = "The number of lanes in a whole gang";
-  let description = [{ 32 on a GPU. The last gang of a block may have fewer. }];
+class Spmd_Query<string mnemonic, list<Trait> traits, string meaning> : Op<Spmd_Dialect, mnemonic, traits> {
+  let summary = meaning;
   let results = (outs I32:$result);
   let assemblyFormat = "attr-dict";
 }
+
+def Spmd_GangSizeOp : Spmd_Query<"gang_size", [Pure], "The number of lanes in a whole gang"> {
+  let description = [{ 32 on a GPU, and 1 on the host. The last gang of a block may have fewer. }];
+}
+
+def Spmd_GangIdOp : Spmd_Query<"gang_id", [Pure], "This gang's position in its block">;
+def Spmd_GangCountOp : Spmd_Query<"gang_count", [Pure], "The number of gangs in a block, a short one included">;
 
 class Spmd_Load<string mnemonic, Type loaded> : Access<Spmd_Dialect, mnemonic, 0> {
   let arguments = !con((ins Spmd_PtrType:$address), details);
@@ -71,7 +83,8 @@ class Spmd_Store<string mnemonic, Type stored> : Access<Spmd_Dialect, mnemonic, 
 def Spmd_LoadOp : Spmd_Load<"load", Scalar> {
   let summary = "Reads a scalar";
   let description = [{
-    Without `align`, the address is a multiple of the scalar's size. An `i1` takes a byte.
+    Without `align`, the address is a multiple of the scalar's size. An `i1` takes a byte. `read_only`
+    promises that nothing writes these bytes while the kernel runs.
 
     ```mlir
     %x = spmd.load %p : !spmd.ptr<global> -> f32
@@ -136,46 +149,6 @@ def Spmd_BarrierOp : Op<Spmd_Dialect, "barrier", Convergent> {
   let hasVerifier = 1;
 }
 
-def Spmd_ShuffleOp : Op<Spmd_Dialect, "shuffle", Convergent # [AllTypesMatch<["value", "result"]>]> {
-  let summary = "Another lane's value";
-  let description = [{
-    With `n` the low five bits of `selector`, the source lane is `n` (`idx`), `lane ^ n` (`xor`),
-    `lane - n` (`up`) or `lane + n` (`down`). A lane whose source lies outside 0 to 31 keeps its own value.
-    An inactive source gives an unspecified value.
-
-    ```mlir
-    %neighbour = spmd.shuffle xor %x, %one : f64
-    ```
-  }];
-  let arguments = (ins ShuffleMode:$mode, AnyTypeOf<[NumberOrVector, Spmd_PtrType]>:$value, I32:$selector);
-  let results = (outs AnyType:$result);
-  let assemblyFormat = "$mode $value `,` $selector attr-dict `:` type($value)";
-}
-
-class Spmd_Vote<string mnemonic, Type outcome, string meaning> : Op<Spmd_Dialect, mnemonic, Convergent> {
-  let summary = meaning;
-  let arguments = (ins I1:$condition);
-  let results = (outs outcome:$result);
-  let assemblyFormat = "$condition attr-dict";
-}
-
-def Spmd_BallotOp : Spmd_Vote<"ballot", I32, "A bit for each active lane whose condition is true">;
-def Spmd_AnyOp : Spmd_Vote<"any", I1, "Whether the condition is true in some active lane">;
-def Spmd_AllOp : Spmd_Vote<"all", I1, "Whether the condition is true in every active lane">;
-
-def Spmd_ReduceOp : Op<Spmd_Dialect, "reduce", Convergent # [AllTypesMatch<["value", "result"]>]> {
-  let summary = "Combines the active lanes' values, and gives each lane the result";
-  let description = [{
-    The order is a balanced tree over lane numbers: lanes 2k and 2k + 1 first, then neighbouring pairs,
-    and so on. An inactive lane drops out of the tree. Floats take `add`, `min` and `max`, and the last two
-    skip NaN. Vectors are reduced element by element.
-
-    ```mlir
-    %sum = spmd.reduce add %x : f32
-    ```
-  }];
-  let arguments = (ins Combiner:$combiner, NumberOrVector:$value);
-  let results = (outs NumberOrVector:$result);
-  let assemblyFormat = "$combiner $value attr-dict `:` type($value)";
-  let hasVerifier = 1;
-}
+include "Lanes.td"
+include "Library.td"
+include "Tasks.td"

@@ -46,7 +46,7 @@ func.func @writes_constant(%p: !spmd.ptr<constant>, %x: i32) {
 // -----
 
 func.func @float_and(%p: !spmd.ptr<global>, %x: f32) {
-  // expected-error @+1 {{takes only 'add' and 'swap' on floats}}
+  // expected-error @+1 {{takes only 'add', 'sub', 'min', 'max' and 'swap' on floats}}
   %old = spmd.atomic and %p, %x : !spmd.ptr<global>, f32
   return
 }

@@ -48,7 +48,7 @@ impl Toolkit {
     }
 
     /// libdevice's bitcode. An error continues the sentence "… needs".
-    pub(crate) fn libdevice(&self) -> Result<Vec<u8>, String> {
+    pub fn libdevice(&self) -> Result<Vec<u8>, String> {
         let path = self.find("libdevice", "nvvm/libdevice/libdevice.10.bc", "nvidia-nvvm")?;
         fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))
     }

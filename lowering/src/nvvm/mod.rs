@@ -95,9 +95,12 @@ impl<'a> Lowering<'a> {
         // LLVM would also put `.ftz` on comparisons of `bf16`, which PTX forbids.
         let has_bfloat = || ops.iter().flat_map(|op| op.operands()).any(|value| value.scalar() == Scalar::BF16);
         let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).filter(|_| !has_bfloat());
+        let required = old.0.attr(&names::in_simt(names::BLOCK_SIZE));
+        let most = old.0.number(&names::in_simt(names::MAX_BLOCK_SIZE)).filter(|_| required.is_none());
         let new = (function(builder, old.0.symbol(), &types, "void").marked("nvvm.kernel", true))
             .attr("arg_attrs", builder.array_attr(&attributes))
-            .attrs(old.0.attr(&names::in_simt(names::BLOCK_SIZE)).map(|sides| ("nvvm.reqntid", sides)))
+            .attrs(required.map(|sides| ("nvvm.reqntid", sides)))
+            .attrs(most.map(|most| ("nvvm.maxntid", builder.i32s_attr(&[most as i32]))))
             .attrs(flushes.map(|_| (FLUSH_ATTRIBUTE, builder.string_attr("preserve-sign,preserve-sign"))))
             .build();
 

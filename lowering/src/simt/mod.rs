@@ -52,7 +52,7 @@ fn simt_scalar(scalar: Scalar) -> Option<Scalar> {
 }
 
 fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
-    let ours = attributes.into_iter().filter(|(name, _)| name.starts_with("spmd."));
+    let ours = attributes.into_iter().filter(|(name, _)| name.starts_with("spmd.") || name.starts_with("plan."));
     ours.map(|(name, value)| (names::in_simt(name), value)).collect()
 }
 
@@ -60,7 +60,7 @@ impl<'a> Lowering<'a> {
     fn new(kernel: Function<'a>, chip: Chip) -> Self {
         let is_block_barrier = |op: Op<'a>| op.kind() == Kind::Barrier && op.keyword::<Scope>() == Scope::Block;
         let warp_ops = kernel.0.walk().into_iter().filter(|&op| op.kind().is_convergent() && !is_block_barrier(op));
-        let needs_mask = warp_ops.flat_map(Op::ancestors).collect();
+        let needs_mask = warp_ops.filter(|op| op.attr(names::WHOLE_GANG).is_none()).flat_map(Op::ancestors).collect();
         Self { kernel, chip, mapping: Mapping::default(), uniformity: Uniformity::new(kernel), needs_mask, mask: None }
     }
 
@@ -162,6 +162,7 @@ impl<'a> Lowering<'a> {
                 Some(Values::new())
             }
             Shuffle => one(self.warp(builder).shuffle(op.keyword(), operands[0], operands[1])),
+            Reduce if op.attr("cluster").is_some() => return Err(op.unsupported()),
             Reduce => one(self.warp(builder).reduce(op.keyword(), operands[0])),
             Ballot => one(self.warp(builder).ballot(operands[0])),
             Any => one(builder.op(SimtAny, &[self.mask(), operands[0]]).value(Scalar::BOOL)),
@@ -197,6 +198,12 @@ impl<'a> Translate<'a> for Lowering<'a> {
                 Some(self.diverge(builder, op)?)
             }
             true => None,
+            false if op.attr(names::WHOLE_GANG).is_some() => {
+                let outer = self.mask.replace(builder.int(Scalar::I32, -1));
+                let parts = self.lower(builder, op)?;
+                self.mask = outer;
+                parts
+            }
             false => self.lower(builder, op)?,
         };
         if let Some(parts) = parts {

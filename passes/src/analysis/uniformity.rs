@@ -74,9 +74,10 @@ impl<'a> Uniformity<'a> {
         for op in block.ops() {
             let spread = match op.kind() {
                 _ if op.region_count() > 0 => self.visit_regions(op),
-                Ballot | Any | All | Reduce => Spread::GangUniform,
+                Reduce if op.attr("cluster").is_some() => Spread::Varying,
+                Ballot | Any | All | Reduce | GangId | TaskIndex | TaskCount => Spread::GangUniform,
                 // Two lanes may freeze one poison differently.
-                ThreadId | GlobalId | LaneId | Freeze => Spread::Varying,
+                ThreadId | GlobalId | LaneId | LaneInsert | Freeze => Spread::Varying,
                 _ if op.is_effect_free() => self.widest(&op.operands()),
                 _ => Spread::Varying,
             };
