@@ -1,11 +1,8 @@
-//! Pointers, objects, accesses and atomics in the `llvm` dialect.
+//! Pointers, objects and accesses in the `llvm` dialect.
 
-use kopt_dialects::{Access, Attr, Builder, Combiner, Kind, NewOp, Op, Scalar, Space, Type, Value, Values};
+use kopt_dialects::{Access, Attr, Builder, Kind, NewOp, Op, Scalar, Space, Type, Value, Values};
 
 use super::limits::is_free_name;
-
-/// `llvm.atomicrmw`'s ordering that orders nothing else.
-const MONOTONIC: u64 = 2;
 
 /// Constant memory is global memory that is only read. LLVM finds the private pointers among generic ones itself.
 fn space_number(space: Space) -> u64 {
@@ -99,7 +96,6 @@ pub(super) fn lower<'a>(
     types: &[Type<'a>],
 ) -> Option<Values<'a>> {
     let convert = |name| builder.named(name, operands).typed_value(types[0]);
-    let atomic = |name| builder.named(name, operands).attr("syncscope", builder.string_attr("device"));
     let value = match op.kind() {
         Kind::SimtLoad | Kind::SimtStore => return Some(access(builder, op, operands, types)),
         Kind::SimtPtrAdd => offset(builder, operands[0], operands[1]),
@@ -110,39 +106,9 @@ pub(super) fn lower<'a>(
         Kind::SimtAddressOf => {
             address_of(builder, &symbol(op.attr("object").and_then(Attr::text)?), op.result().scalar().space()?)
         }
-        Kind::SimtAtomic => {
-            let operation = atomic_operation(op.keyword(), operands[1].scalar().is_float());
-            atomic("llvm.atomicrmw").number("bin_op", operation).number("ordering", MONOTONIC).typed_value(types[0])
-        }
-        Kind::SimtAtomicCas => {
-            let exchange =
-                atomic("llvm.cmpxchg").number("success_ordering", MONOTONIC).number("failure_ordering", MONOTONIC);
-            let outcome = exchange.typed_value(builder.parse_type(&format!("!llvm.struct<({}, i1)>", types[0])));
-            builder
-                .named("llvm.extractvalue", &[outcome])
-                .attr("position", builder.i64s_attr(&[0]))
-                .typed_value(types[0])
-        }
         _ => return None,
     };
     Some([value].into_iter().collect())
-}
-
-/// The number in `LLVM::AtomicBinOp`.
-fn atomic_operation(combiner: Combiner, is_float: bool) -> u64 {
-    match combiner {
-        Combiner::Swap => 0,
-        Combiner::Add if is_float => 11,
-        Combiner::Add => 1,
-        Combiner::Sub => 2,
-        Combiner::And => 3,
-        Combiner::Or => 5,
-        Combiner::Xor => 6,
-        Combiner::Max => 7,
-        Combiner::Min => 8,
-        Combiner::UMax => 9,
-        Combiner::UMin => 10,
-    }
 }
 
 /// A wide access is one access of a vector.
