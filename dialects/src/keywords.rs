@@ -52,7 +52,10 @@ keywords! {
     /// How an atomic or a reduction combines two values.
     Combiner in "combiner": 32 {
         Add "add", And "and", Or "or", Xor "xor", Min "min", Max "max", UMin "umin", UMax "umax", Sub "sub", Swap "swap",
+        Mul "mul", Minimum "minimum", Maximum "maximum",
     }
+    /// How an operation reads its integers.
+    Sign in "sign": 32 { Signed "signed", Unsigned "unsigned" }
     /// How a shuffle picks its source lane.
     ShuffleMode in "mode": 32 { Index "idx", Xor "xor", Up "up", Down "down" }
     /// An approximate hardware instruction.

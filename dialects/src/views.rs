@@ -1,6 +1,6 @@
 //! Typed views of the operations that many passes read.
 
-use crate::{Attr, Block, Builder, Kind, Op, Scalar, Space, Ty, Type, Value, Values};
+use crate::{Attr, Block, Builder, Kind, Op, Scalar, Space, Ty, Type, Value, Values, keywords::Sign};
 
 /// The names of the attributes that state facts. In `simt` they have that prefix.
 pub mod names {
@@ -42,6 +42,13 @@ pub mod names {
     /// The name that an attribute has in `simt`.
     pub fn in_simt(name: &str) -> String {
         name.strip_prefix("spmd.").map_or_else(|| name.to_owned(), |rest| format!("simt.{rest}"))
+    }
+}
+
+impl Op<'_> {
+    /// Whether an average or a saturating operation reads its integers as signed.
+    pub fn is_signed(self) -> bool {
+        self.keyword::<Sign>() == Sign::Signed
     }
 }
 

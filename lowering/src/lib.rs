@@ -3,15 +3,26 @@
 //! In: `spmd` kernels after `spmd-scalarize`, with no calls. `simt` settles floating point and member masks, so
 //! nothing after it changes a value. Out: PTX with no unresolved symbol.
 
+mod combining;
 pub mod cuda;
+mod expand;
+mod format;
 mod nvvm;
 pub mod ptx;
 mod simt;
+mod uniform;
 
 use kopt_dialects::Pass;
 
 /// This crate's passes.
-pub static PASSES: [Pass; 2] = [
+pub static PASSES: [Pass; 4] = [
+    Pass::new("spmd-expand", "Build the library's operations from the core's", expand::run)
+        .with_options(&["gang-size"]),
+    Pass::new(
+        "spmd-fold-uniform",
+        "Fold cross-lane operations on uniform values, and gather a gang's atomics",
+        uniform::run,
+    ),
     Pass::new("spmd-to-simt", "Lower kernels to scalar threads with explicit member masks", simt::run),
     Pass::new("simt-to-nvvm", "Lower simt's own operations to llvm and nvvm, and math to libdevice calls", nvvm::run),
 ];

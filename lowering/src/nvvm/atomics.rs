@@ -40,5 +40,6 @@ fn operation(combiner: Combiner, is_float: bool) -> u64 {
         Combiner::Min => 8,
         Combiner::UMax => 9,
         Combiner::UMin => 10,
+        Combiner::Mul | Combiner::Minimum | Combiner::Maximum => unreachable!("the verifier refuses these in atomics"),
     }
 }

@@ -1,8 +1,8 @@
 //! The `simt` operations that are one PTX instruction each.
 
 use kopt_dialects::{
-    Approximation, Axis, Builder, Chip, Combiner, Keyword, Kind, NewOp, Op, Result, Scalar, Scope, ShuffleMode, Type,
-    Value, Values, names,
+    Approximation, Axis, Builder, Chip, Combiner, Keyword, Kind, NewOp, Op, Result, Scalar, Scope, ShuffleMode, Space,
+    Type, Value, Values, names,
 };
 
 /// Starts `llvm.call` or `llvm.call_intrinsic`, with no operand bundles.
@@ -14,6 +14,15 @@ pub(super) fn call<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>])
 
 fn intrinsic<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
     call(builder, "llvm.call_intrinsic", operands).attr("intrin", builder.string_attr(&format!("llvm.nvvm.{name}")))
+}
+
+/// Builds an instruction that gives a word and a predicate.
+fn with_flag<'a>(builder: Builder<'a>, instruction: NewOp<'a>) -> Values<'a> {
+    let both = instruction.typed_value(builder.parse_type("!llvm.struct<(i32, i1)>"));
+    let field = |(position, ty)| {
+        builder.named("llvm.extractvalue", &[both]).attr("position", builder.i64s_attr(&[position])).value(ty)
+    };
+    [(0, Scalar::I32), (1, Scalar::BOOL)].into_iter().map(field).collect()
 }
 
 pub(super) fn lower<'a>(
@@ -31,6 +40,11 @@ pub(super) fn lower<'a>(
     let with_kind = |name, operands: &[Value<'a>], kind: String| {
         builder.named(name, operands).attr("kind", builder.parse_attr(&format!("#nvvm<{kind}>")))
     };
+    let assembly = |text: &str, constraints: &str| {
+        (builder.named("llvm.inline_asm", operands))
+            .attr("asm_string", builder.string_attr(text))
+            .attr("constraints", builder.string_attr(constraints))
+    };
     let vote = |kind| with_kind("nvvm.vote.sync", operands, format!("vote_sync_kind {kind}"));
     let register = |name: &str| {
         let value = builder
@@ -45,7 +59,22 @@ pub(super) fn lower<'a>(
         SimtGridDim => return register("nctaid"),
         SimtLaneId => builder.named("nvvm.read.ptx.sreg.laneid", &[]),
         SimtFreeze => builder.named("llvm.freeze", operands),
-        SimtAbort => builder.named("llvm.intr.trap", &[]),
+        LowerLanes => builder.named("nvvm.read.ptx.sreg.lanemask.lt", &[]),
+        SimtClock => builder.named("nvvm.read.ptx.sreg.clock64", &[]),
+        SimtPrefetch => {
+            let text = match op.operand(0).scalar().space() {
+                Some(Space::Global | Space::Constant) => "prefetch.global.L1 [$0];",
+                Some(Space::Generic) => "prefetch.L1 [$0];",
+                _ => return Ok(Values::new()),
+            };
+            // LLVM's intrinsic asks for a later PTX version than the instruction does.
+            assembly(text, "l").marked("has_side_effects", true)
+        }
+        SimtMatch => with_kind("nvvm.match.sync", operands, "match_sync_kind any".to_owned()),
+        SimtMatchAll => {
+            let both = with_kind("nvvm.match.sync", operands, "match_sync_kind all".to_owned());
+            return Ok(with_flag(builder, both)[1..].into());
+        }
         SimtFence => {
             intrinsic(builder, if op.keyword::<Scope>() == Scope::Grid { "membar.gl" } else { "membar.cta" }, &[])
         }
@@ -62,11 +91,12 @@ pub(super) fn lower<'a>(
                 ShuffleMode::Up => ("up", 0),
                 mode => (mode.word(), 31),
             };
-            with_kind(
-                "nvvm.shfl.sync",
-                &[operands, &[builder.int(Scalar::I32, limit)]].concat(),
-                format!("shfl_kind {word}"),
-            )
+            let operands = [operands, &[builder.int(Scalar::I32, limit)]].concat();
+            let shuffle = with_kind("nvvm.shfl.sync", &operands, format!("shfl_kind {word}"));
+            if types.len() == 2 {
+                return Ok(with_flag(builder, shuffle.marked("return_value_and_is_valid", true)));
+            }
+            shuffle
         }
         Redux => {
             require(80)?;
@@ -79,9 +109,7 @@ pub(super) fn lower<'a>(
         Approx if op.keyword::<Approximation>() == Approximation::Tanh => {
             require(75)?;
             // LLVM has no intrinsic for it that needs no fast-math flag.
-            (builder.named("llvm.inline_asm", operands))
-                .attr("asm_string", builder.string_attr("tanh.approx.f32 $0, $1;"))
-                .attr("constraints", builder.string_attr("=f,f"))
+            assembly("tanh.approx.f32 $0, $1;", "=f,f")
         }
         Approx => {
             let flush = names::in_simt(names::FLUSH_SUBNORMALS);

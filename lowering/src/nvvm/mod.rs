@@ -1,6 +1,7 @@
 //! `simt-to-nvvm`: functions, parameters and named objects. Upstream's passes then convert `scf`, `arith` and `math`.
 
 mod atomics;
+mod debugging;
 mod instructions;
 pub(crate) mod libdevice;
 mod limits;
@@ -13,6 +14,7 @@ use kopt_dialects::{
     Value, Values, names,
 };
 
+pub(crate) use self::debugging::SYSTEM_CALLS;
 use self::memory::pointer_type;
 
 /// The array that stands for all of a block's dynamic shared memory.
@@ -34,6 +36,7 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
         entry: top,
         shared_sizes: shared.filter_map(|op| Some((op.symbol(), op.number("size")?))).collect(),
         declared: BTreeSet::new(),
+        texts: BTreeMap::new(),
         dynamic_shared_align: None,
     };
     for &op in &old {
@@ -59,6 +62,8 @@ struct Lowering<'a> {
     entry: Builder<'a>,
     shared_sizes: BTreeMap<&'a str, u64>,
     declared: BTreeSet<String>,
+    /// The name of the object that holds each string.
+    texts: BTreeMap<Vec<u8>, String>,
     dynamic_shared_align: Option<u64>,
 }
 
@@ -121,6 +126,14 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    /// Declares, at its first use, a function that takes values like `arguments`.
+    fn declare(&mut self, op: Op<'a>, name: &str, arguments: &[Value<'a>], result: &str) {
+        if self.declared.insert(name.to_owned()) {
+            let types: Vec<_> = arguments.iter().map(|value| value.type_()).collect();
+            function(self.top.at(op.location()), name, &types, result).build();
+        }
+    }
+
     fn call_libdevice(
         &mut self,
         builder: Builder<'a>,
@@ -134,9 +147,7 @@ impl<'a> Lowering<'a> {
             Scalar::F64 => format!("__nv_{stem}"),
             _ => return Err(op.error(format!("in simt, '{}' takes f32 or f64", op.name()))),
         };
-        if self.declared.insert(name.clone()) {
-            function(self.top.at(op.location()), &name, &vec![ty; operands.len()], &ty.to_string()).build();
-        }
+        self.declare(op, &name, operands, &ty.to_string());
         Ok(instructions::call(builder, "llvm.call", operands)
             .attr("callee", builder.symbol_attr(&name))
             .typed_value(ty))
@@ -187,6 +198,15 @@ impl<'a> Translate<'a> for Lowering<'a> {
             (_, Some(stem)) => [self.call_libdevice(builder, op, stem, &operands)?].into_iter().collect(),
             (Return, _) => builder.named("llvm.return", &[]).build().results(),
             (SimtAtomic | SimtAtomicCas, _) => [atomics::lower(builder, op, &operands)].into_iter().collect(),
+            (SimtPrint, _) => return self.print(builder, op, &operands),
+            (SimtAbort, _) => {
+                self.abort(builder, op);
+                Values::new()
+            }
+            (SimtDynamicShared, _) => {
+                self.dynamic_shared_align = self.dynamic_shared_align.max(Some(16));
+                [memory::address_of(builder, DYNAMIC_SHARED, Space::Shared)].into_iter().collect()
+            }
             (SimtAlloca, _) => [memory::alloca(self.entry.at(op.location()), op)].into_iter().collect(),
             (Other | Call | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),
             (SIToFP | UIToFP | FPToSI | FPToUI, _) if is_wide() => {

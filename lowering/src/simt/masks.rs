@@ -8,6 +8,14 @@ use kopt_dialects::{Axis, Block, Builder, Kind, Loop, Op, Predicate, Result, Sca
 
 use super::{Lowering, ids};
 
+/// This instance's number in its block, from the ids that `read` gives.
+pub(crate) fn linear_thread<'a>(read: impl Fn(Kind, Axis) -> Value<'a>, builder: Builder<'a>) -> Value<'a> {
+    [Axis::Y, Axis::X].into_iter().fold(read(Kind::ThreadId, Axis::Z), |outer, axis| {
+        let start = builder.apply(Kind::MulI, &[outer, read(Kind::BlockDim, axis)]);
+        builder.apply(Kind::AddI, &[start, read(Kind::ThreadId, axis)])
+    })
+}
+
 /// The lanes of this warp that exist: all but in the last warp of a block.
 pub(super) fn existing_lanes(builder: Builder<'_>, block_size: Option<[i64; 3]>) -> Value<'_> {
     use Kind::*;
@@ -15,10 +23,10 @@ pub(super) fn existing_lanes(builder: Builder<'_>, block_size: Option<[i64; 3]>)
     if block_size.is_some_and(|sides| sides.iter().product::<i64>() % 32 == 0) {
         return all;
     }
-    let read = |kind| [Axis::X, Axis::Y, Axis::Z].map(|axis| ids::lower(builder, kind, axis, Scalar::I32));
-    let ([x, y, z], [width, height, depth]) = (read(ThreadId), read(BlockDim));
+    let read = |kind, axis| ids::lower(builder, kind, axis, Scalar::I32);
+    let [width, height, depth] = [Axis::X, Axis::Y, Axis::Z].map(|axis| read(BlockDim, axis));
     let op = |kind, left, right| builder.apply(kind, &[left, right]);
-    let thread = op(AddI, op(MulI, op(AddI, op(MulI, z, height), y), width), x);
+    let thread = linear_thread(read, builder);
     let remaining = op(SubI, op(MulI, op(MulI, width, height), depth), builder.with_constant(AndI, thread, -32));
     let absent = builder.with_constant(MaxSI, op(SubI, builder.int(Scalar::I32, 32), remaining), 0);
     op(ShRUI, all, absent)

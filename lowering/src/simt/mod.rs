@@ -1,8 +1,10 @@
 //! `spmd-to-simt`.
 
 mod floats;
+mod fullness;
 mod ids;
 mod masks;
+mod trees;
 mod warp;
 
 use kopt_dialects::{
@@ -12,6 +14,7 @@ use kopt_dialects::{
 use kopt_passes::analysis::{Spread, Uniformity};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::masks::linear_thread;
 use self::warp::Warp;
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
@@ -41,6 +44,8 @@ struct Lowering<'a> {
     needs_mask: FxHashSet<Op<'a>>,
     /// The active lanes here, if they are needed.
     mask: Option<Value<'a>>,
+    /// A mask that a test has found not to be full here.
+    partial_mask: Option<Value<'a>>,
 }
 
 fn simt_scalar(scalar: Scalar) -> Option<Scalar> {
@@ -51,6 +56,10 @@ fn simt_scalar(scalar: Scalar) -> Option<Scalar> {
     }
 }
 
+pub(crate) fn is_block_barrier(op: Op<'_>) -> bool {
+    op.kind() == Kind::Barrier && op.keyword::<Scope>() == Scope::Block
+}
+
 fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
     let ours = attributes.into_iter().filter(|(name, _)| name.starts_with("spmd.") || name.starts_with("plan."));
     ours.map(|(name, value)| (names::in_simt(name), value)).collect()
@@ -58,10 +67,17 @@ fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
 
 impl<'a> Lowering<'a> {
     fn new(kernel: Function<'a>, chip: Chip) -> Self {
-        let is_block_barrier = |op: Op<'a>| op.kind() == Kind::Barrier && op.keyword::<Scope>() == Scope::Block;
         let warp_ops = kernel.0.walk().into_iter().filter(|&op| op.kind().is_convergent() && !is_block_barrier(op));
         let needs_mask = warp_ops.filter(|op| op.attr(names::WHOLE_GANG).is_none()).flat_map(Op::ancestors).collect();
-        Self { kernel, chip, mapping: Mapping::default(), uniformity: Uniformity::new(kernel), needs_mask, mask: None }
+        Self {
+            kernel,
+            chip,
+            mapping: Mapping::default(),
+            uniformity: Uniformity::new(kernel),
+            needs_mask,
+            mask: None,
+            partial_mask: None,
+        }
     }
 
     fn kernel(&mut self) -> Result<()> {
@@ -117,7 +133,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn warp(&self, builder: Builder<'a>) -> Warp<'a> {
-        Warp { builder, mask: self.mask(), chip: self.chip }
+        Warp { builder, mask: self.mask(), is_partial: self.mask == self.partial_mask, chip: self.chip }
     }
 
     fn mask(&self) -> Value<'a> {
@@ -131,6 +147,7 @@ impl<'a> Lowering<'a> {
         let one = |value| Some([value].into_iter().collect());
         let not_scalarized =
             || op.error(format!("'{}' must go through spmd-scalarize before it is lowered", op.name()));
+        let not_expanded = || op.error(format!("'{}' must go through spmd-expand before it is lowered", op.name()));
         if let Some(access) = Access::of(op) {
             let kind = if access.stored.is_some() { SimtStore } else { SimtLoad };
             return Ok(Some(builder.op(kind, &operands).attrs(op.attrs()).result_types(&types).build().results()));
@@ -161,12 +178,17 @@ impl<'a> Lowering<'a> {
                 self.barrier(builder, op);
                 Some(Values::new())
             }
-            Shuffle => one(self.warp(builder).shuffle(op.keyword(), operands[0], operands[1])),
-            Reduce if op.attr("cluster").is_some() => return Err(op.unsupported()),
-            Reduce => one(self.warp(builder).reduce(op.keyword(), operands[0])),
-            Ballot => one(self.warp(builder).ballot(operands[0])),
-            Any => one(builder.op(SimtAny, &[self.mask(), operands[0]]).value(Scalar::BOOL)),
-            All => one(builder.op(SimtAll, &[self.mask(), operands[0]]).value(Scalar::BOOL)),
+            GangId => {
+                let thread = linear_thread(|kind, axis| ids::lower(builder, kind, axis, Scalar::I32), builder);
+                one(builder.with_constant(ShRUI, thread, 5))
+            }
+            kind if kind.is_convergent() => one(self.warp(builder).lower(op, &operands).ok_or_else(not_expanded)?),
+            kind if kind.dialect() == "spmd"
+                && Kind::from_name(&names::in_simt(kind.name())) == Other
+                && kind != Mad =>
+            {
+                return Err(not_expanded());
+            }
             _ => floats::settle(builder, op, &operands, self.chip)?,
         })
     }
@@ -189,6 +211,10 @@ impl<'a> Translate<'a> for Lowering<'a> {
 
     fn part_types(&self, builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
         Some(Types::from_elem(builder.type_(simt_scalar(ty.ty().scalar)?), ty.ty().count()))
+    }
+
+    fn translate_all(&mut self, builder: Builder<'a>, ops: &[Op<'a>]) -> Result<()> {
+        self.translate_runs(builder, ops)
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {

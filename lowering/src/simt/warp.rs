@@ -1,110 +1,105 @@
-//! Cross-lane operations on any scalar, from the hardware's on 32 bits.
+//! Votes and moves on any scalar, from the hardware's on 32 bits.
 
-use kopt_dialects::{Builder, Chip, Combiner, Kind, Predicate, Scalar, ShuffleMode, Value};
-
-/// The distances between the lanes that each level of a reduction combines.
-const LEVELS: [i64; 5] = [1, 2, 4, 8, 16];
+use kopt_dialects::{Builder, Chip, Kind, Op, Scalar, ShuffleMode, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct Warp<'a> {
     pub builder: Builder<'a>,
     pub mask: Value<'a>,
+    /// Whether a test has found that the mask is not full, so that another would be wasted.
+    pub is_partial: bool,
     pub chip: Chip,
 }
 
 impl<'a> Warp<'a> {
+    /// The result of one of the core's cross-lane operations.
+    pub fn lower(self, op: Op<'a>, operands: &[Value<'a>]) -> Option<Value<'a>> {
+        use Kind::*;
+        let builder = self.builder;
+        Some(match (op.kind(), operands) {
+            (ActiveMask, _) => self.mask,
+            (LanesBelow, _) => self.below(self.mask),
+            (Ballot, &[condition]) => self.ballot(condition),
+            (CountBelow, &[condition]) => builder.apply(CountOnes, &[self.below(self.ballot(condition))]),
+            (Any, &[condition]) => self.vote(SimtAny, condition),
+            (All, &[condition]) => self.vote(SimtAll, condition),
+            (Shuffle, &[value, selector]) => self.shuffle(op.keyword(), value, selector),
+            (AllEqual, &[value]) if value.scalar().is_float() => {
+                let first = self.shuffle(ShuffleMode::Index, value, builder.apply(CountTrailingZeros, &[self.mask]));
+                self.vote(SimtAll, builder.compare_floats("oeq", value, first))
+            }
+            (AllEqual, &[value]) => self.matching(SimtMatchAll, value, Scalar::BOOL),
+            (Match, &[value]) => self.matching(SimtMatch, value, Scalar::I32),
+            (Reduce | InclusiveScan | ExclusiveScan, &[value]) => self.combine(op, value),
+            _ => return None,
+        })
+    }
+
+    pub fn is_full(self) -> bool {
+        self.mask.signed_constant() == Some(-1)
+    }
+
     pub fn ballot(self, condition: Value<'a>) -> Value<'a> {
+        if condition.constant() == Some(1) {
+            return self.mask;
+        }
         self.builder.op(Kind::SimtBallot, &[self.mask, condition]).value(Scalar::I32)
     }
 
-    /// Moves `value` a word at a time.
+    fn vote(self, kind: Kind, condition: Value<'a>) -> Value<'a> {
+        self.builder.op(kind, &[self.mask, condition]).value(Scalar::BOOL)
+    }
+
+    /// Those of `lanes` that are below this one.
+    pub fn below(self, lanes: Value<'a>) -> Value<'a> {
+        self.builder.apply(Kind::AndI, &[lanes, self.builder.op(Kind::LowerLanes, &[]).value(Scalar::I32)])
+    }
+
+    fn matching(self, kind: Kind, value: Value<'a>, outcome: Scalar) -> Value<'a> {
+        let word = if value.scalar().bits() > 32 { Scalar::I64 } else { Scalar::I32 };
+        let each = self.words(value, word).map(|word| self.builder.op(kind, &[self.mask, word]).value(outcome));
+        each.reduce(|all, next| self.builder.apply(Kind::AndI, &[all, next])).expect("it has bits")
+    }
+
+    /// The bits of `value`, lowest first.
+    fn words(self, value: Value<'a>, word: Scalar) -> impl Iterator<Item = Value<'a>> {
+        let (builder, ty) = (self.builder, value.scalar());
+        let bits =
+            builder.convert(if ty.space().is_some() { Kind::SimtPtrToInt } else { Kind::Bitcast }, value, ty.as_int());
+        let positions = (0..ty.bits()).step_by(word.bits() as usize);
+        positions.map(move |position| builder.resize(self.shifted(Kind::ShRUI, bits, position), word, false))
+    }
+
+    fn shifted(self, kind: Kind, value: Value<'a>, by: u32) -> Value<'a> {
+        if by == 0 { value } else { self.builder.with_constant(kind, value, by.into()) }
+    }
+
     pub fn shuffle(self, mode: ShuffleMode, value: Value<'a>, selector: Value<'a>) -> Value<'a> {
-        let (builder, ty) = (self.builder, value.scalar());
-        let (to_bits, from_bits) = if ty.space().is_some() {
-            (Kind::SimtPtrToInt, Kind::SimtIntToPtr)
-        } else {
-            (Kind::Bitcast, Kind::Bitcast)
-        };
-        let bits = builder.convert(to_bits, value, ty.as_int());
-        let shifted =
-            |kind, value, by: u32| if by == 0 { value } else { builder.with_constant(kind, value, by.into()) };
-        let words = (0..ty.bits()).step_by(32).map(|position| {
-            let word = builder.resize(shifted(Kind::ShRUI, bits, position), Scalar::I32, false);
-            let moved = builder.op(Kind::SimtShuffle, &[self.mask, word, selector]).keyword(mode).value(Scalar::I32);
-            shifted(Kind::ShLI, builder.resize(moved, ty.as_int(), false), position)
+        self.by_words(value, |word| {
+            self.builder.op(Kind::SimtShuffle, &[self.mask, word, selector]).keyword(mode).value(Scalar::I32)
+        })
+    }
+
+    /// The value of the lane that is `distance` lower, and whether there is one.
+    pub fn shuffle_up(self, value: Value<'a>, distance: i64) -> (Value<'a>, Value<'a>) {
+        let (builder, mut exists) = (self.builder, None);
+        let moved = self.by_words(value, |word| {
+            let new = builder.op(Kind::SimtShuffle, &[self.mask, word, builder.int(Scalar::I32, distance)]);
+            let types = [Scalar::I32, Scalar::BOOL].map(|scalar| builder.type_(scalar));
+            let results = new.keyword(ShuffleMode::Up).result_types(&types).build().results();
+            exists = Some(results[1]);
+            results[0]
         });
-        builder.convert(
-            from_bits,
-            words.reduce(|low, high| builder.apply(Kind::OrI, &[low, high])).expect("it has bits"),
-            ty,
-        )
+        (moved, exists.expect("it has bits"))
     }
 
-    pub fn reduce(self, combiner: Combiner, value: Value<'a>) -> Value<'a> {
+    /// Changes `value` 32 bits at a time.
+    pub fn by_words(self, value: Value<'a>, mut change: impl FnMut(Value<'a>) -> Value<'a>) -> Value<'a> {
         let (builder, ty) = (self.builder, value.scalar());
-        if ty.is_int() && ty.bits() <= 32 && self.chip.number() >= 80 {
-            let word = builder.resize(value, Scalar::I32, matches!(combiner, Combiner::Min | Combiner::Max));
-            return builder.resize(
-                builder.op(Kind::Redux, &[self.mask, word]).keyword(combiner).value(Scalar::I32),
-                ty,
-                false,
-            );
-        }
-        let combine = combining_kind(combiner, ty.is_float());
-        if self.mask.signed_constant() == Some(-1) {
-            return self.butterfly(combine, value);
-        }
-        let is_full = builder.compare_with(Predicate::Eq, self.mask, -1);
-        let arm = |builder: Builder<'a>, is_full| {
-            let total = match is_full {
-                true => Self { builder, mask: builder.int(Scalar::I32, -1), ..self }.butterfly(combine, value),
-                false => Self { builder, ..self }.sparse_butterfly(combine, value),
-            };
-            Ok([total].into_iter().collect())
-        };
-        builder.branch(is_full, &[value.type_()], arm).expect("neither arm fails").result()
-    }
-
-    fn butterfly(self, combine: Kind, value: Value<'a>) -> Value<'a> {
-        LEVELS.into_iter().fold(value, |total, distance| {
-            let other = self.shuffle(ShuffleMode::Xor, total, self.builder.int(Scalar::I32, distance));
-            self.builder.apply(combine, &[total, other])
-        })
-    }
-
-    /// The same tree, with lanes missing. Every member of a subtree holds its total, so any of them can be asked.
-    fn sparse_butterfly(self, combine: Kind, value: Value<'a>) -> Value<'a> {
-        use Kind::*;
-        let builder = self.builder;
-        let lane = builder.op(SimtLaneId, &[]).value(Scalar::I32);
-        LEVELS.into_iter().fold(value, |total, distance| {
-            let start = builder.with_constant(AndI, builder.with_constant(XOrI, lane, distance), -distance);
-            let subtree = builder.apply(ShLI, &[builder.int(Scalar::I32, (1 << distance) - 1), start]);
-            let members = builder.apply(AndI, &[self.mask, subtree]);
-            let is_empty = builder.compare_with(Predicate::Eq, members, 0);
-            let source = builder.select(is_empty, lane, builder.apply(CountTrailingZeros, &[members]));
-            builder.select(
-                is_empty,
-                total,
-                builder.apply(combine, &[total, self.shuffle(ShuffleMode::Index, total, source)]),
-            )
-        })
-    }
-}
-
-fn combining_kind(combiner: Combiner, is_float: bool) -> Kind {
-    match (combiner, is_float) {
-        (Combiner::Add, true) => Kind::AddF,
-        (Combiner::Min, true) => Kind::MinNumF,
-        (Combiner::Max, true) => Kind::MaxNumF,
-        (Combiner::Add, _) => Kind::AddI,
-        (Combiner::Min, _) => Kind::MinSI,
-        (Combiner::Max, _) => Kind::MaxSI,
-        (Combiner::UMin, _) => Kind::MinUI,
-        (Combiner::UMax, _) => Kind::MaxUI,
-        (Combiner::And, _) => Kind::AndI,
-        (Combiner::Or, _) => Kind::OrI,
-        (Combiner::Xor, _) => Kind::XOrI,
-        (Combiner::Sub | Combiner::Swap, _) => unreachable!("the verifier allows only commutative combiners"),
+        let words = self.words(value, Scalar::I32).zip((0..).step_by(32)).map(|(word, position)| {
+            self.shifted(Kind::ShLI, builder.resize(change(word), ty.as_int(), false), position)
+        });
+        let bits = words.reduce(|low, high| builder.apply(Kind::OrI, &[low, high])).expect("it has bits");
+        builder.convert(if ty.space().is_some() { Kind::SimtIntToPtr } else { Kind::Bitcast }, bits, ty)
     }
 }

@@ -1,0 +1,85 @@
+//! One test of the mask for a whole run of warp operations, with a copy of the run under a constant mask.
+//!
+//! A constant mask halves the machine instructions of a shuffle, and allows the butterfly forms.
+
+use kopt_dialects::{Builder, Kind, Op, Predicate, Result, Scalar, Translate, Value, Values};
+use kopt_passes::analysis::Spread;
+use rustc_hash::FxHashSet;
+
+use super::{Lowering, is_block_barrier, trees};
+
+/// The most operations that one test copies.
+const LONGEST_RUN: usize = 400;
+
+/// A run with fewer shuffles does not repay the test.
+const FEWEST_SHUFFLES: usize = 3;
+
+impl<'a> Lowering<'a> {
+    /// Translates a block's operations, and versions the runs that gain from it.
+    pub(super) fn translate_runs(&mut self, builder: Builder<'a>, mut ops: &[Op<'a>]) -> Result<()> {
+        while let Some(&op) = ops.first() {
+            let (run, rest) = ops.split_at(self.run_length(builder, ops).max(1));
+            let builder = builder.at(op.location());
+            if run.len() > 1 || op.region_count() > 0 && self.run_length(builder, run) == 1 {
+                self.version(builder, run)?;
+            } else {
+                self.translate(builder, op)?;
+            }
+            ops = rest;
+        }
+        Ok(())
+    }
+
+    /// How many of the first operations to version. The first and last of them hold shuffles.
+    fn run_length(&self, builder: Builder<'a>, ops: &[Op<'a>]) -> usize {
+        if !self.needs_mask.contains(&ops[0]) || self.partial_mask == self.mask || self.warp(builder).is_full() {
+            return 0;
+        }
+        let (mut size, mut shuffles, mut length) = (0, 0, 0);
+        for (position, &op) in ops.iter().enumerate() {
+            let all = [vec![op], op.walk()].concat();
+            let own: usize = all.iter().map(|&inner| self.shuffles(inner)).sum();
+            size += all.len();
+            if size > LONGEST_RUN || all.iter().any(|&inner| self.ends_run(inner)) || position == 0 && own == 0 {
+                break;
+            }
+            shuffles += own;
+            length = if own > 0 { position + 1 } else { length };
+        }
+        if shuffles >= FEWEST_SHUFFLES { length } else { 0 }
+    }
+
+    fn shuffles(&self, op: Op<'a>) -> usize {
+        match op.kind() {
+            _ if !self.needs_mask.contains(&op) || trees::is_redux(op, self.chip) => 0,
+            Kind::Reduce | Kind::InclusiveScan | Kind::ExclusiveScan => 5,
+            kind => (kind == Kind::Shuffle).into(),
+        }
+    }
+
+    /// A block's warps must reach the same barrier, an array must have one address, and a divergent branch has
+    /// its own test.
+    fn ends_run(&self, op: Op<'a>) -> bool {
+        let diverges =
+            op.region_count() > 0 && self.needs_mask.contains(&op) && self.uniformity.of_control(op) == Spread::Varying;
+        diverges || is_block_barrier(op) || op.kind() == Kind::Alloca
+    }
+
+    fn version(&mut self, builder: Builder<'a>, run: &[Op<'a>]) -> Result<()> {
+        let members: FxHashSet<_> = run.iter().copied().collect();
+        let escapes = |value: &Value<'a>| {
+            value.uses().into_iter().any(|(user, _)| !user.ancestors().any(|holder| members.contains(&holder)))
+        };
+        let results: Values<'a> = run.iter().flat_map(|op| op.results()).filter(escapes).collect();
+        let (mask, partial_mask, types) = (self.mask(), self.partial_mask, self.types_of(builder, &results)?);
+        let arm = |inside: Builder<'a>, is_full| {
+            self.mask = Some(if is_full { inside.int(Scalar::I32, -1) } else { mask });
+            self.partial_mask = Some(mask);
+            self.translate_all(inside, run)?;
+            Ok(self.mapping.all(&results))
+        };
+        let branch = builder.branch(builder.compare_with(Predicate::Eq, mask, -1), &types, arm)?;
+        (self.mask, self.partial_mask) = (Some(mask), partial_mask);
+        self.bind(builder, &results, &branch.results())
+    }
+}

@@ -1,0 +1,117 @@
+//! Reductions and scans. Each has a form for a full mask, and one for any mask that combines in the same order.
+
+use kopt_dialects::{Builder, Chip, Combiner, Kind, Op, Predicate, Scalar, ShuffleMode, Value};
+
+use super::warp::Warp;
+use crate::combining;
+
+/// The distances between the lanes that each level combines.
+const LEVELS: [i64; 5] = [1, 2, 4, 8, 16];
+
+/// Whether `op` is a reduction that the chip has an instruction for.
+pub(super) fn is_redux(op: Op<'_>, chip: Chip) -> bool {
+    if op.kind() != Kind::Reduce || chip.number() < 80 || op.number("cluster").is_some_and(|lanes| lanes < 32) {
+        return false;
+    }
+    let ty = op.result().scalar();
+    match op.keyword() {
+        Combiner::And | Combiner::Or | Combiner::Xor => true,
+        Combiner::Mul => false,
+        _ => ty.is_int() && ty.bits() <= 32,
+    }
+}
+
+impl<'a> Warp<'a> {
+    pub(super) fn combine(self, op: Op<'a>, value: Value<'a>) -> Value<'a> {
+        let (builder, ty, combiner) = (self.builder, value.scalar(), op.keyword::<Combiner>());
+        let widen = |value| match ty.is_int() && ty.bits() < 32 {
+            true => builder.resize(value, Scalar::I32, matches!(combiner, Combiner::Min | Combiner::Max)),
+            false => value,
+        };
+        let wide = widen(value);
+        let total = if is_redux(op, self.chip) {
+            self.by_words(wide, |word| builder.op(Kind::Redux, &[self.mask, word]).keyword(combiner).value(Scalar::I32))
+        } else if op.kind() == Kind::Reduce {
+            let stride = op.number("stride").unwrap_or(1) as i64;
+            let span = op.number("cluster").map_or(32, |lanes| lanes as i64 * stride);
+            self.by_fullness(wide, |warp| warp.reduce(combiner, wide, stride, span))
+        } else {
+            let first =
+                (op.kind() == Kind::ExclusiveScan).then(|| widen(combining::identity(builder, combiner, ty.into())));
+            self.by_fullness(wide, |warp| warp.scan(combiner, wide, first))
+        };
+        builder.convert(Kind::TruncI, total, ty)
+    }
+
+    /// Builds a value like `like` with a constant mask if the mask is full, testing that unless it is known.
+    fn by_fullness(self, like: Value<'a>, build: impl Fn(Self) -> Value<'a>) -> Value<'a> {
+        if self.is_full() || self.is_partial {
+            return build(self);
+        }
+        let arm = |builder: Builder<'a>, is_full| {
+            let mask = if is_full { builder.int(Scalar::I32, -1) } else { self.mask };
+            Ok([build(Self { builder, mask, ..self })].into_iter().collect())
+        };
+        let is_full = self.builder.compare_with(Predicate::Eq, self.mask, -1);
+        self.builder.branch(is_full, &[like.type_()], arm).expect("neither arm fails").result()
+    }
+
+    fn lane(self) -> Value<'a> {
+        self.builder.op(Kind::SimtLaneId, &[]).value(Scalar::I32)
+    }
+
+    /// A butterfly over the lanes that are `stride` apart in each run of `span`.
+    fn reduce(self, combiner: Combiner, value: Value<'a>, stride: i64, span: i64) -> Value<'a> {
+        use Kind::*;
+        let builder = self.builder;
+        let level = |total, distance| {
+            let with = |mode, source| combining::combine(builder, combiner, total, self.shuffle(mode, total, source));
+            if self.is_full() {
+                return with(ShuffleMode::Xor, builder.int(Scalar::I32, distance));
+            }
+            // Every member of a subtree holds its total, so any of them can be asked.
+            let lane = self.lane();
+            let start =
+                builder.with_constant(AndI, builder.with_constant(XOrI, lane, distance), -distance | (stride - 1));
+            let shape = (0..distance).step_by(stride as usize).map(|lane| 1 << lane).sum();
+            let members =
+                builder.apply(AndI, &[self.mask, builder.apply(ShLI, &[builder.int(Scalar::I32, shape), start])]);
+            let is_empty = builder.compare_with(Predicate::Eq, members, 0);
+            let source = builder.select(is_empty, lane, builder.apply(CountTrailingZeros, &[members]));
+            builder.select(is_empty, total, with(ShuffleMode::Index, source))
+        };
+        LEVELS.into_iter().filter(|distance| (stride..span).contains(distance)).fold(value, level)
+    }
+
+    /// An inclusive scan, or with `first` for the first lane, an exclusive one.
+    fn scan(self, combiner: Combiner, value: Value<'a>, first: Option<Value<'a>>) -> Value<'a> {
+        use Kind::*;
+        let builder = self.builder;
+        // With lanes missing, each keeps the number of the member that it asks next, or -1.
+        let nearest = (!self.is_full()).then(|| {
+            let gap = builder.apply(CountLeadingZeros, &[self.below(self.mask)]);
+            builder.apply(SubI, &[builder.int(Scalar::I32, 31), gap])
+        });
+        let ask = |value, distance, source: Option<Value<'a>>| {
+            let Some(source) = source else { return self.shuffle_up(value, distance) };
+            let exists = builder.compare_with(Predicate::Sge, source, 0);
+            (self.shuffle(ShuffleMode::Index, value, builder.select(exists, source, self.lane())), exists)
+        };
+        let (mut total, mut source) = (value, nearest);
+        for distance in LEVELS {
+            let (lower, exists) = ask(total, distance, source);
+            total = builder.select(exists, combining::combine(builder, combiner, lower, total), total);
+            source = source.filter(|_| distance < 16).map(|source| ask(source, distance, Some(source)).0);
+        }
+        match (first, combiner) {
+            (None, _) => total,
+            // Only these can be undone exactly.
+            (Some(_), Combiner::Add) if value.scalar().is_int() => builder.apply(SubI, &[total, value]),
+            (Some(_), Combiner::Xor) => builder.apply(XOrI, &[total, value]),
+            (Some(first), _) => {
+                let (lower, exists) = ask(total, 1, nearest);
+                builder.select(exists, lower, first)
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! One atomic for a gang, where its lanes all update one integer.
+
+use kopt_dialects::{Access, Builder, Combiner, Function, Kind, Op, Predicate, Value};
+use kopt_passes::analysis::{Spread, Uniformity};
+
+use crate::{
+    combining,
+    expand::{from_first_lane, rank, when},
+    simt::is_block_barrier,
+};
+
+pub(super) fn aggregate<'a>(kernel: Function<'a>) {
+    let ops = kernel.0.walk();
+    let is_candidate = |op: &Op<'_>| {
+        op.kind() == Kind::Atomic && op.result().scalar().is_int() && op.keyword::<Combiner>() != Combiner::Swap
+    };
+    if !ops.iter().any(is_candidate) || ops.iter().any(|&op| coordinates(op)) {
+        return;
+    }
+    let uniformity = Uniformity::new(kernel);
+    // The lanes that skip such a barrier must be free to finish.
+    let is_divergent = |holder: Op<'a>| holder.region_count() > 0 && uniformity.of_control(holder) == Spread::Varying;
+    if ops.iter().any(|&op| is_block_barrier(op) && op.ancestors().take_while(|&op| op != kernel.0).any(is_divergent)) {
+        return;
+    }
+    let chosen = ops.into_iter().filter(is_candidate).filter(|&op| {
+        uniformity.of(op.operand(0)) != Spread::Varying
+            && !op.ancestors().any(|inner| is_for_one_lane(&uniformity, inner))
+    });
+    chosen.collect::<Vec<_>>().into_iter().for_each(rewrite);
+}
+
+/// Whether `op` may be part of a lock or of a message between instances. To wait for the gang there could hang,
+/// and one lane's fence does not order another's atomic.
+fn coordinates(op: Op<'_>) -> bool {
+    let polls = matches!(op.kind(), Kind::Atomic | Kind::AtomicCas) && op.result().is_used()
+        || Access::of(op).is_some_and(|access| access.volatile);
+    op.kind() == Kind::Fence || polls && op.ancestors().any(|holder| holder.kind() == Kind::While)
+}
+
+/// Whether `op` is directly in a branch such as `if (thread == 0)`, where there is nothing to gather.
+fn is_for_one_lane<'a>(uniformity: &Uniformity<'a>, op: Op<'a>) -> bool {
+    let branch = op.parent().filter(|parent| parent.kind() == Kind::If);
+    branch.is_some_and(|branch| picks_one(uniformity, branch.operand(0), op.block() == branch.entry(0), SEARCH_DEPTH))
+}
+
+/// How far to look through a condition's definition.
+const SEARCH_DEPTH: u32 = 5;
+
+fn picks_one<'a>(uniformity: &Uniformity<'a>, condition: Value<'a>, outcome: bool, depth: u32) -> bool {
+    let Some(test) = condition.def().filter(|_| depth > 0) else { return false };
+    let operands = test.operands();
+    match (test.kind(), outcome) {
+        (Kind::CmpI, _) => {
+            test.keyword::<Predicate>() == if outcome { Predicate::Eq } else { Predicate::Ne }
+                && operands
+                    .iter()
+                    .any(|&side| is_from_ids(side, SEARCH_DEPTH) && uniformity.of(side) == Spread::Varying)
+        }
+        (Kind::AndI | Kind::Select, true) | (Kind::OrI, false) => {
+            operands.iter().any(|&part| picks_one(uniformity, part, outcome, depth - 1))
+        }
+        _ => false,
+    }
+}
+
+fn is_from_ids(value: Value<'_>, depth: u32) -> bool {
+    let Some(op) = value.def() else { return false };
+    let from_operands = || op.operands().iter().all(|&operand| is_from_ids(operand, depth - 1));
+    op.kind() == Kind::CountBelow || depth > 0 && op.region_count() == 0 && op.is_effect_free() && from_operands()
+}
+
+/// The lanes get what they would if they went in lane order.
+fn rewrite(op: Op<'_>) {
+    let (builder, combiner, value) = (Builder::before(op), op.keyword::<Combiner>(), op.operand(1));
+    let gathering = if combiner == Combiner::Sub { Combiner::Add } else { combiner };
+    let across = |kind| builder.op(kind, &[value]).keyword(gathering).value(value.ty());
+    let (total, is_first) = (across(Kind::Reduce), builder.compare_with(Predicate::Eq, rank(builder), 0));
+    let is_used = op.result().is_used();
+    let otherwise: Vec<_> = is_used.then(|| builder.zero(value.ty())).into_iter().collect();
+    let old = when(builder, Some(is_first), &otherwise, |inside| {
+        let old = inside.op(Kind::Atomic, &[op.operand(0), total]).keyword(combiner).value(value.ty());
+        is_used.then_some(old).into_iter().collect()
+    });
+    if let [old] = old[..] {
+        let seen = combining::combine(builder, combiner, from_first_lane(builder, old), across(Kind::ExclusiveScan));
+        op.result().replace_with(seen);
+    }
+    op.erase();
+}
