@@ -7,7 +7,10 @@ use kopt_dialects::{
     llvm::{self, Target},
 };
 
-use crate::{cuda::Toolkit, nvvm::FLUSH_ATTRIBUTE};
+use crate::{
+    cuda::Toolkit,
+    nvvm::{FLUSH_ATTRIBUTE, SYSTEM_CALLS},
+};
 
 /// The versions that LLVM can write for these chips, times ten.
 const VERSIONS: &[u32] = &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
@@ -77,7 +80,7 @@ pub fn emit(
         module.to_llvm(&context).ok_or_else(|| Diagnostic::error("the module cannot be translated to LLVM IR"))?;
     target.adopt(&mut code);
 
-    if let Some(name) = code.unresolved().first() {
+    if let Some(name) = &missing(&code) {
         let needs = |module: &mut Module<'_>, name: &str, what: String| module.edit(|top| needed_by(top, name, &what));
         let bitcode = toolkit.libdevice().map_err(|what| needs(module, name, what))?;
         code.link_used(&bitcode)
@@ -90,11 +93,16 @@ pub fn emit(
         code.set_flag("nvvm-reflect-prec-sqrt", 1);
     }
     code.run_passes(LLVM_PASSES, Some(&target)).map_err(failure)?;
-    if let Some(name) = code.unresolved().first() {
+    if let Some(name) = &missing(&code) {
         return Err(module.edit(|top| needed_by(top, name, "a definition, which libdevice lacks")));
     }
     inspect(&code);
     target.emit(code).map_err(failure)
+}
+
+/// A function that is called, and that neither the module nor the driver defines.
+fn missing(code: &llvm::Module<'_>) -> Option<String> {
+    code.unresolved().into_iter().find(|name| !SYSTEM_CALLS.contains(&name.as_str()))
 }
 
 /// An error at the first use of a function, which is where its declaration is said to be.

@@ -4,6 +4,7 @@ use super::list;
 use crate::Options;
 
 const OPTIMIZE: &[&str] = &[
+    "spmd-expand",
     "spmd-scalarize",
     "spmd-canonicalize",
     "loop-invariant-code-motion",
