@@ -1,5 +1,7 @@
-// The library's operations print as they are written, and parse again.
+// The library's operations print as they are written, parse again, and reach PTX.
 // RUN: kopt --pipeline=import %s | kopt --pipeline=import | FileCheck %s
+// RUN: kopt --pipeline=spmd-to-simt %s | ptx > /dev/null
+// RUN: ptx --chip=sm_90 %s > /dev/null
 
 // CHECK-LABEL: func.func @lanes
 // CHECK: spmd.count_below %{{.*}}

@@ -1,6 +1,8 @@
-//! Ids, sizes and sub-group functions. A sub-group is a gang.
+//! Ids, sizes and sub-group functions.
 
-use kopt_dialects::{Axis, Combiner, Keyword, Kind, Predicate, Scalar, ShuffleMode, Ty, Value};
+mod sub_groups;
+
+use kopt_dialects::{Axis, Keyword, Kind, Predicate, Scalar, Ty, Value};
 
 use super::Call;
 
@@ -18,9 +20,9 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
             let size = builder.op(Kind::GlobalSize, &[]).keyword(axis).value(Scalar::I64);
             builder.select(builder.compare_with(Predicate::Ugt, size, 1), builder.int(ty, axis as i64 + 1), lower)
         }),
-        ("get_sub_group_local_id", []) => builder.op(Kind::LaneId, &[]).value(ty),
-        ("get_max_sub_group_size", []) => builder.op(Kind::GangSize, &[]).value(ty),
-        (name, _) => return across_lanes(call, name.strip_prefix("sub_group_")?, ty),
+        ("get_local_linear_id", []) => linear(call, Kind::ThreadId, Kind::BlockDim),
+        ("get_global_linear_id", []) => linear(call, Kind::GlobalId, Kind::GlobalSize),
+        _ => return sub_groups::function(call, ty),
     })
 }
 
@@ -36,29 +38,11 @@ fn along<'a>(call: &Call<'a>, kind: Kind, axis: Value<'a>, beyond: i64) -> Value
     })
 }
 
-fn across_lanes<'a>(call: &Call<'a>, name: &str, ty: Ty) -> Option<Value<'a>> {
+/// An id that counts along x, then y, then z.
+fn linear<'a>(call: &Call<'a>, id: Kind, size: Kind) -> Value<'a> {
     let builder = call.builder;
-    let vote = |kind, condition, outcome: Scalar| {
-        builder.op(kind, &[builder.compare_with(Predicate::Ne, condition, 0)]).value(outcome)
-    };
-    let shuffle = |mode: ShuffleMode| builder.op(Kind::Shuffle, &call.arguments).keyword(mode).value(ty);
-    let reduce = |combiner: Combiner| builder.op(Kind::Reduce, &call.arguments).keyword(combiner).value(ty);
-    // Only the active lanes ever take part, so the non-uniform forms are the same operations.
-    Some(match (name.trim_start_matches("non_uniform_"), &call.arguments[..]) {
-        ("any", &[condition]) => builder.resize(vote(Kind::Any, condition, Scalar::BOOL), ty.scalar, false),
-        ("all", &[condition]) => builder.resize(vote(Kind::All, condition, Scalar::BOOL), ty.scalar, false),
-        ("ballot", &[condition]) => {
-            let zero = builder.zero(Scalar::I32);
-            builder.vector(&[vote(Kind::Ballot, condition, Scalar::I32), zero, zero, zero])
-        }
-        ("broadcast" | "shuffle", [_, _]) => shuffle(ShuffleMode::Index),
-        ("shuffle_xor", [_, _]) => shuffle(ShuffleMode::Xor),
-        ("reduce_add", [_]) => reduce(Combiner::Add),
-        ("reduce_min", [_]) => reduce(call.by_sign(Combiner::Min, Combiner::UMin)),
-        ("reduce_max", [_]) => reduce(call.by_sign(Combiner::Max, Combiner::UMax)),
-        ("reduce_and", [_]) => reduce(Combiner::And),
-        ("reduce_or", [_]) => reduce(Combiner::Or),
-        ("reduce_xor", [_]) => reduce(Combiner::Xor),
-        _ => return None,
+    let read = |kind, axis: Axis| builder.op(kind, &[]).keyword(axis).value(Scalar::I64);
+    [Axis::Y, Axis::X].into_iter().fold(read(id, Axis::Z), |outer, axis| {
+        builder.apply(Kind::AddI, &[builder.apply(Kind::MulI, &[outer, read(size, axis)]), read(id, axis)])
     })
 }

@@ -36,7 +36,9 @@ fn fold_all<'a>(kernel: Function<'a>, rule: fn(&Uniformity<'a>, Op<'a>, bool) ->
     };
     // The analysis knows nothing of new values, so users are folded before what they use.
     for (op, is_whole) in ops.into_iter().map(|op| (op, is_whole(op))).collect::<Vec<_>>().into_iter().rev() {
-        if let Some(value) = rule(&uniformity, op, is_whole) {
+        if !op.result().is_used() && !matches!(op.kind(), Kind::PackedStore | Kind::Foreach) {
+            op.erase();
+        } else if let Some(value) = rule(&uniformity, op, is_whole) {
             op.replace_with(&[value]);
         }
     }
