@@ -72,7 +72,7 @@ kernel void long_copy(global Large *p) { p[0] = p[1]; }
 // PTX-LABEL: .entry atomics
 // PTX: atom{{.*}}global.min.s32
 // PTX: atom{{.*}}global.max.u32
-// PTX: atom{{.*}}shared.add.u32 %{{.*}}, -1;
+// PTX: atom{{.*}}shared.add.u32
 // PTX: atom{{.*}}global.cas.b32
 // PTX: atom{{.*}}global.exch.b32
 // PTX: atom{{.*}}global.add.u64

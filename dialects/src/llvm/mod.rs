@@ -25,7 +25,7 @@ use llvm_sys::{
     prelude::*,
     transforms::pass_builder::*,
 };
-pub use target::Target;
+pub use target::*;
 
 /// Calls LLVM with live handles; see the module's comment.
 macro_rules! llvm {
