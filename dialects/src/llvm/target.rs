@@ -1,15 +1,17 @@
-//! LLVM's NVPTX back end.
+//! LLVM's back ends: NVPTX, and this machine's.
 
-use std::{ffi::CStr, ptr::null_mut, sync::Once};
+mod jit;
+mod native;
+
+use std::{ptr::null_mut, sync::Once};
 
 use llvm_sys::{core::*, target::*, target_machine::*};
 
+pub use self::jit::{HostLaunch, Jit};
 use super::{Module, c_string, llvm, take_message};
 use crate::Chip;
 
-const TRIPLE: &CStr = c"nvptx64-nvidia-cuda";
-
-/// A code generator for one chip and PTX version.
+/// A code generator for one chip and PTX version, or for the host.
 pub struct Target(LLVMTargetMachineRef);
 
 impl Target {
@@ -25,18 +27,23 @@ impl Target {
                 LLVMInitializeNVPTXAsmPrinter();
             })
         });
+        let features = format!("+ptx{ptx_version}");
+        Self::named("nvptx64-nvidia-cuda", &chip.to_string(), &features, LLVMRelocMode::LLVMRelocDefault)
+    }
+
+    fn named(triple: &str, cpu: &str, features: &str, relocation: LLVMRelocMode) -> Result<Self, String> {
+        let [triple, cpu, features] = [triple, cpu, features].map(c_string);
         let (mut target, mut message) = (null_mut(), null_mut());
-        if llvm!(LLVMGetTargetFromTriple(TRIPLE.as_ptr(), &mut target, &mut message)) != 0 {
+        if llvm!(LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message)) != 0 {
             return Err(take_message(message));
         }
-        let (cpu, features) = (c_string(&chip.to_string()), c_string(&format!("+ptx{ptx_version}")));
         Ok(Self(llvm!(LLVMCreateTargetMachine(
             target,
-            TRIPLE.as_ptr(),
+            triple.as_ptr(),
             cpu.as_ptr(),
             features.as_ptr(),
             LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
-            LLVMRelocMode::LLVMRelocDefault,
+            relocation,
             LLVMCodeModel::LLVMCodeModelDefault,
         ))))
     }
@@ -48,22 +55,27 @@ impl Target {
     /// Gives a module this target's triple and data layout.
     pub fn adopt(&self, module: &mut Module<'_>) {
         let layout = llvm!(LLVMCreateTargetDataLayout(self.0));
-        llvm!(LLVMSetTarget(module.raw, TRIPLE.as_ptr()));
+        let triple = c_string(&take_message(llvm!(LLVMGetTargetMachineTriple(self.0))));
+        llvm!(LLVMSetTarget(module.raw, triple.as_ptr()));
         llvm!(LLVMSetModuleDataLayout(module.raw, layout));
         llvm!(LLVMDisposeTargetData(layout));
     }
 
     /// The module's PTX.
     pub fn emit(&self, module: Module<'_>) -> Result<String, String> {
+        let text = self.emit_as(module, LLVMCodeGenFileType::LLVMAssemblyFile)?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+
+    fn emit_as(&self, module: Module<'_>, form: LLVMCodeGenFileType) -> Result<Vec<u8>, String> {
         let (mut message, mut buffer) = (null_mut(), null_mut());
-        let text = LLVMCodeGenFileType::LLVMAssemblyFile;
-        if llvm!(LLVMTargetMachineEmitToMemoryBuffer(self.0, module.raw, text, &mut message, &mut buffer)) != 0 {
+        if llvm!(LLVMTargetMachineEmitToMemoryBuffer(self.0, module.raw, form, &mut message, &mut buffer)) != 0 {
             return Err(take_message(message));
         }
         let bytes = llvm!(std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)));
-        let ptx = String::from_utf8_lossy(bytes).into_owned();
+        let code = bytes.to_vec();
         llvm!(LLVMDisposeMemoryBuffer(buffer));
-        module.context.check(false).map(|()| ptx)
+        module.context.check(false).map(|()| code)
     }
 }
 

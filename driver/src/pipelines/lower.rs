@@ -2,7 +2,7 @@
 
 use super::list;
 
-const TO_SIMT: &[&str] = &["spmd-to-simt", "cse"];
+const TO_SIMT: &[&str] = &["spmd-fold-uniform", "spmd-canonicalize", "spmd-to-simt", "cse"];
 
 const TO_NVVM: &[&str] = &[
     "simt-to-nvvm",

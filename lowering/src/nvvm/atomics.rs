@@ -5,7 +5,7 @@ use kopt_dialects::{Builder, Combiner, Kind, Op, Value};
 /// `llvm.atomicrmw`'s ordering that orders nothing else.
 const MONOTONIC: u64 = 2;
 
-pub(super) fn lower<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Value<'a> {
+pub(crate) fn lower<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Value<'a> {
     let atomic =
         |name, operands: &[Value<'a>]| builder.named(name, operands).attr("syncscope", builder.string_attr("device"));
     let scalar = op.result().scalar();

@@ -6,7 +6,7 @@ use kopt_dialects::{
 };
 
 /// Starts `llvm.call` or `llvm.call_intrinsic`, with no operand bundles.
-pub(super) fn call<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
+pub(crate) fn call<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
     (builder.named(name, operands))
         .attr("operandSegmentSizes", builder.i32s_attr(&[operands.len() as i32, 0]))
         .attr("op_bundle_sizes", builder.i32s_attr(&[]))

@@ -1,8 +1,8 @@
 //! `simt-to-nvvm`: functions, parameters and named objects. Upstream's passes then convert `scf`, `arith` and `math`.
 
-mod atomics;
+pub(crate) mod atomics;
 mod debugging;
-mod instructions;
+pub(crate) mod instructions;
 pub(crate) mod libdevice;
 mod limits;
 mod memory;
@@ -156,7 +156,7 @@ impl<'a> Lowering<'a> {
 
 /// Whether no other thread's store through `pointer` can become visible to this one. LLVM's `noalias` claims
 /// that too, and would carry a loaded value across a barrier.
-fn is_unshared<'a>(pointer: Value<'a>, kernel: &[Op<'a>]) -> bool {
+pub(crate) fn is_unshared<'a>(pointer: Value<'a>, kernel: &[Op<'a>]) -> bool {
     use Kind::*;
     fn is_only_read(pointer: Value<'_>) -> bool {
         pointer.uses().into_iter().all(|(user, _)| match user.kind() {
@@ -170,7 +170,12 @@ fn is_unshared<'a>(pointer: Value<'a>, kernel: &[Op<'a>]) -> bool {
     !kernel.iter().any(synchronizes) || !makes_pointers && is_only_read(pointer)
 }
 
-fn function<'a>(builder: Builder<'a>, name: &str, parameters: &[Type<'a>], result: &str) -> kopt_dialects::NewOp<'a> {
+pub(crate) fn function<'a>(
+    builder: Builder<'a>,
+    name: &str,
+    parameters: &[Type<'a>],
+    result: &str,
+) -> kopt_dialects::NewOp<'a> {
     let parameters: Vec<_> = parameters.iter().map(Type::to_string).collect();
     let ty = builder.parse_type(&format!("!llvm.func<{result} ({})>", parameters.join(", ")));
     builder

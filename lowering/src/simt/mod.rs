@@ -3,6 +3,7 @@
 mod floats;
 mod fullness;
 mod ids;
+mod keys;
 mod masks;
 mod trees;
 mod warp;

@@ -2,7 +2,7 @@
 
 use kopt_dialects::{Builder, Chip, Combiner, Kind, Op, Predicate, Scalar, ShuffleMode, Value};
 
-use super::warp::Warp;
+use super::{keys::Key, warp::Warp};
 use crate::combining;
 
 /// The distances between the lanes that each level combines.
@@ -13,34 +13,62 @@ pub(super) fn is_redux(op: Op<'_>, chip: Chip) -> bool {
     if op.kind() != Kind::Reduce || chip.number() < 80 || op.number("cluster").is_some_and(|lanes| lanes < 32) {
         return false;
     }
-    let ty = op.result().scalar();
-    match op.keyword() {
+    has_redux(op.keyword(), op.result().scalar())
+}
+
+fn has_redux(combiner: Combiner, ty: Scalar) -> bool {
+    match combiner {
         Combiner::And | Combiner::Or | Combiner::Xor => true,
         Combiner::Mul => false,
-        _ => ty.is_int() && ty.bits() <= 32,
+        Combiner::Add => ty.is_int() && ty.bits() <= 32,
+        _ => ty.bits() == 64 || ty.is_int() && ty.bits() <= 32,
     }
 }
 
 impl<'a> Warp<'a> {
     pub(super) fn combine(self, op: Op<'a>, value: Value<'a>) -> Value<'a> {
-        let (builder, ty, combiner) = (self.builder, value.scalar(), op.keyword::<Combiner>());
-        let widen = |value| match ty.is_int() && ty.bits() < 32 {
-            true => builder.resize(value, Scalar::I32, matches!(combiner, Combiner::Min | Combiner::Max)),
-            false => value,
-        };
-        let wide = widen(value);
+        let builder = self.builder;
+        let key = Key { builder, ty: value.scalar(), given: op.keyword() };
+        let (combiner, own) = (key.combiner(), key.encode(value));
+        let stride = op.number("stride").unwrap_or(1) as i64;
+        let span = op.number("cluster").map_or(32, |lanes| lanes as i64 * stride);
         let total = if is_redux(op, self.chip) {
-            self.by_words(wide, |word| builder.op(Kind::Redux, &[self.mask, word]).keyword(combiner).value(Scalar::I32))
+            self.in_halves(combiner, own, |combiner, value| {
+                let redux = |word| builder.op(Kind::Redux, &[self.mask, word]).keyword(combiner).value(Scalar::I32);
+                self.by_words(value, redux)
+            })
         } else if op.kind() == Kind::Reduce {
-            let stride = op.number("stride").unwrap_or(1) as i64;
-            let span = op.number("cluster").map_or(32, |lanes| lanes as i64 * stride);
-            self.by_fullness(wide, |warp| warp.reduce(combiner, wide, stride, span))
+            self.by_fullness(own, |warp| {
+                warp.in_halves(combiner, own, |combiner, value| warp.reduce(combiner, value, stride, span))
+            })
         } else {
-            let first =
-                (op.kind() == Kind::ExclusiveScan).then(|| widen(combining::identity(builder, combiner, ty.into())));
-            self.by_fullness(wide, |warp| warp.scan(combiner, wide, first))
+            let identity = || key.encode(combining::identity(builder, key.given, key.ty.into()));
+            let first = (op.kind() == Kind::ExclusiveScan).then(identity);
+            self.by_fullness(own, |warp| warp.scan(combiner, own, first))
         };
-        builder.convert(Kind::TruncI, total, ty)
+        key.decode(total)
+    }
+
+    /// Finds the least or greatest of 64 bits as the best high word, then the best low word that goes with it.
+    fn in_halves(
+        self,
+        combiner: Combiner,
+        value: Value<'a>,
+        reduce: impl Fn(Combiner, Value<'a>) -> Value<'a>,
+    ) -> Value<'a> {
+        let builder = self.builder;
+        let unsigned = match (combiner, value.scalar()) {
+            (Combiner::Min | Combiner::UMin, Scalar::I64) => Combiner::UMin,
+            (Combiner::Max | Combiner::UMax, Scalar::I64) => Combiner::UMax,
+            _ => return reduce(combiner, value),
+        };
+        let [low, high] =
+            [value, builder.with_constant(Kind::ShRUI, value, 32)].map(|word| builder.resize(word, Scalar::I32, false));
+        let best = reduce(combiner, high);
+        let ignored = combining::identity(builder, unsigned, low.ty());
+        let low = reduce(unsigned, builder.select(builder.compare(Predicate::Eq, high, best), low, ignored));
+        let [low, high] = [low, best].map(|word| builder.resize(word, Scalar::I64, false));
+        builder.apply(Kind::OrI, &[low, builder.with_constant(Kind::ShLI, high, 32)])
     }
 
     /// Builds a value like `like` with a constant mask if the mask is full, testing that unless it is known.

@@ -100,6 +100,8 @@ impl<'a> Warp<'a> {
             self.shifted(Kind::ShLI, builder.resize(change(word), ty.as_int(), false), position)
         });
         let bits = words.reduce(|low, high| builder.apply(Kind::OrI, &[low, high])).expect("it has bits");
+        // LLVM would spread a sum over the two words, which costs an instruction.
+        let bits = if ty == Scalar::I64 { builder.apply(Kind::SimtFreeze, &[bits]) } else { bits };
         builder.convert(if ty.space().is_some() { Kind::SimtIntToPtr } else { Kind::Bitcast }, bits, ty)
     }
 }
