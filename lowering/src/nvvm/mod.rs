@@ -5,6 +5,7 @@ mod debugging;
 pub(crate) mod instructions;
 pub(crate) mod libdevice;
 mod limits;
+mod loops;
 mod memory;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -224,7 +225,7 @@ impl<'a> Translate<'a> for Lowering<'a> {
                     None => instructions::lower(builder, op, &operands, &types, self.chip)?,
                 }
             }
-            _ => return self.copy(builder, op).map(drop),
+            _ => return self.copy(builder, op).map(loops::annotate),
         };
         self.bind(builder, &op.results(), &results)
     }
