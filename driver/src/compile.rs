@@ -7,7 +7,7 @@ use std::{
 
 use kopt_dialects::{Builder, Context, Function, Module, Op, PassRun, Result, llvm, names};
 use kopt_frontends::clang;
-use kopt_lowering::{cuda::Toolkit, ptx};
+use kopt_lowering::{cuda::Toolkit, host, ptx};
 
 use crate::{
     Chip, Diagnostic, FpMode, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
@@ -21,7 +21,7 @@ const STACK_BYTES: usize = 512 << 20;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Compilation {
-    /// MLIR text, PTX or a cubin, by the pipeline. Absent if the input was refused.
+    /// MLIR text, PTX, a cubin or an object file, by the pipeline. Absent if the input was refused.
     pub output: Option<Vec<u8>>,
     /// kopt's errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
@@ -134,6 +134,9 @@ impl Job<'_, '_> {
             return Ok(module.edit(|top| top.print(options.locations)).into());
         }
 
+        if options.pipeline == Pipeline::SpmdToHost {
+            return Ok(host::emit(&mut module, |code| self.show("llvm", "ll", &|_| code.print()))?);
+        }
         if module.edit(|top| form_of(top) != Form::Nvvm) {
             let message = "there is no kernel: no `kernel` function, `gpu.func … kernel` or `spmd.kernel`";
             self.diagnostics.push(Diagnostic::new(Severity::Warning, Some(self.whole_file()), message));

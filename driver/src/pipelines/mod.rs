@@ -11,7 +11,7 @@ use kopt_dialects::{Pass, melior};
 
 use crate::Options;
 
-/// How far to compile. Each pipeline continues the one before it, and takes any input language.
+/// How far to compile. Each pipeline for the GPU continues the one before it, and all take any input language.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Pipeline {
@@ -28,6 +28,8 @@ pub enum Pipeline {
     SpmdToPtx,
     /// Machine code, from ptxas.
     SpmdToCubin,
+    /// An object file for this machine, with gangs of one.
+    SpmdToHost,
 }
 
 /// What a module holds when it has been read.
@@ -54,6 +56,9 @@ pub(crate) fn passes(form: Form, options: &Options) -> Vec<String> {
         Form::Simt | Form::Nvvm => Vec::new(),
     };
     let inline = if form == Form::Spmd { list(INLINE) } else { Vec::new() };
+    if options.pipeline == Pipeline::SpmdToHost {
+        return [import, inline, lower::to_host(form == Form::Simt)].concat();
+    }
     let stages = [
         (Pipeline::Import, import),
         (Pipeline::SpmdOpt, [inline, optimize::passes(options)].concat()),
