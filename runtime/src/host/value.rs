@@ -1,0 +1,75 @@
+//! A kernel's arguments as a person gives them.
+
+use std::{fs::File, io::BufReader, path::Path};
+
+use super::{Buffer, Element};
+
+/// What is given for one parameter, or for a whole `memref`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Value {
+    /// A number, as it is written. The parameter gives it a type.
+    Number(String),
+    /// A buffer, or the bytes of a vector or struct.
+    Buffer(Buffer),
+    /// This many bytes of dynamic shared memory.
+    Local(u32),
+    /// A place in another argument's buffer.
+    Same {
+        /// That argument's position.
+        position: usize,
+        /// The distance in bytes from its start.
+        offset: u64,
+    },
+}
+
+impl Value {
+    /// Reads the word at `position` among a command's arguments: a number, `FILE.npy`, `zeros:f32:4x8`, `iota:i32:64`,
+    /// `random:f32:64`, `list:f32:1,2.5`, `local:BYTES` or `same:N[+BYTES]`. The position seeds `random`.
+    pub fn parse(word: &Path, position: usize) -> Result<Self, String> {
+        let text = word.to_str().unwrap_or_default();
+        let count = |text: &str| text.parse::<u32>().map_err(|_| format!("'{text}' is no count"));
+        let is_number =
+            text.parse::<f64>().is_ok() || Element::I64.parse(text).is_ok() || Element::Bool.parse(text).is_ok();
+        Ok(match text.split_once(':') {
+            _ if is_number => Self::Number(text.to_owned()),
+            Some(("local", bytes)) => Self::Local(count(bytes)?),
+            Some(("same", place)) => {
+                let (position, offset) = place.split_once('+').unwrap_or((place, "0"));
+                Self::Same { position: count(position)? as usize, offset: count(offset)?.into() }
+            }
+            Some((form @ ("zeros" | "iota" | "random" | "list"), rest)) => {
+                Self::Buffer(generate(form, rest, position)?)
+            }
+            _ if word.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) || word.exists() => {
+                let read = File::open(word).and_then(|file| Buffer::read_npy(BufReader::new(file)));
+                Self::Buffer(read.map_err(|error| format!("cannot read {}: {error}", word.display()))?)
+            }
+            _ => {
+                let forms =
+                    "a number, FILE.npy, zeros:f32:N, iota:i32:N, random:f32:N, list:f32:A,B, local:BYTES or same:N";
+                return Err(format!("'{}' is not {forms}", word.display()));
+            }
+        })
+    }
+}
+
+fn generate(form: &str, description: &str, seed: usize) -> Result<Buffer, String> {
+    let (element, rest) = description.split_once(':').ok_or_else(|| format!("write it as {form}:TYPE:…"))?;
+    let element: Element = element.parse()?;
+    if form == "list" {
+        let bits = rest.split(',').map(|number| element.parse(number)).collect::<Result<Vec<_>, _>>()?;
+        return Buffer::from_fn(element, &[bits.len() as u64], |index| bits[index]);
+    }
+    let sides = rest.split_terminator('x').map(|side| side.parse().map_err(|_| format!("'{side}' is no size")));
+    let shape = sides.collect::<Result<Vec<u64>, _>>()?;
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    match form {
+        "zeros" => Buffer::zeros(element, &shape),
+        "iota" => Buffer::from_fn(element, &shape, |index| element.encode(index as f64)),
+        // Small integers do not overflow in sums, and can serve as indices.
+        _ => Buffer::from_fn(element, &shape, |_| {
+            element.encode(random.f64() * if element.is_float() { 1.0 } else { 100.0 })
+        }),
+    }
+}
