@@ -1,0 +1,151 @@
+//! Objects in memory. The high bits of an address name its object, so a stray access hits no other.
+
+use std::mem::take;
+
+use kopt_dialects::{Keyword, Op, Space};
+use kopt_runtime::Argument;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Leeway,
+    datum::{Cause, Datum, Doubt},
+};
+
+const OBJECT_SHIFT: u32 = 40;
+
+/// A larger object of the kernel's own is refused.
+const MOST_BYTES: u64 = 1 << 30;
+
+pub(crate) struct Object<'a> {
+    name: String,
+    space: Space,
+    address: u64,
+    bytes: Vec<u8>,
+    /// Whether nothing has written each byte. Empty if the object started with contents.
+    unwritten: Vec<bool>,
+    doubts: FxHashMap<u64, Stored<'a>>,
+}
+
+/// The doubtful value that a byte is part of.
+#[derive(Clone, Copy)]
+struct Stored<'a> {
+    start: u64,
+    size: u64,
+    doubt: Doubt<'a>,
+}
+
+/// The buffers come first, then the objects that last for the launch, then those of the running block.
+#[derive(Default)]
+pub(crate) struct Memory<'a> {
+    objects: Vec<Object<'a>>,
+}
+
+impl<'a> Memory<'a> {
+    /// Returns its address, which has the alignment `align` and no more, unless that is 0.
+    pub fn add(&mut self, name: String, space: Space, align: u64, bytes: Vec<u8>) -> u64 {
+        let address = Argument::simulated_address(self.objects.len()) + align;
+        self.objects.push(Object { name, space, address, bytes, unwritten: Vec::new(), doubts: FxHashMap::default() });
+        address
+    }
+
+    /// Adds an object that starts as zeros, or undefined if it is shared or private.
+    pub fn reserve(&mut self, name: String, space: Space, align: u64, size: u64) -> Result<u64, String> {
+        if size > MOST_BYTES {
+            return Err(format!("{name} has {size} bytes, but the interpreter's limit is {MOST_BYTES}"));
+        }
+        let address = self.add(name, space, align, vec![0; size as usize]);
+        if let (Space::Shared | Space::Private, Some(object)) = (space, self.objects.last_mut()) {
+            object.unwritten = vec![true; size as usize];
+        }
+        Ok(address)
+    }
+
+    pub fn count(&self) -> usize {
+        self.objects.len()
+    }
+
+    /// Frees all but the first `count` objects.
+    pub fn truncate(&mut self, count: usize) {
+        self.objects.truncate(count);
+    }
+
+    /// Takes out a buffer's bytes, and how they may differ.
+    pub fn take(&mut self, buffer: usize) -> (Vec<u8>, FxHashMap<u64, Leeway>) {
+        let object = &mut self.objects[buffer];
+        let leeway = |stored: &Stored<'a>| match stored.doubt {
+            Doubt::Undefined(..) => Leeway::Undefined,
+            Doubt::Rounded(slack) => Leeway::Float { start: stored.start, element: slack.element, error: slack.error },
+            _ => Leeway::Any,
+        };
+        let doubtful = object.doubts.iter().filter(|(_, stored)| !stored.doubt.has_fixed_bits());
+        let leeways = doubtful.map(|(&offset, stored)| (offset, leeway(stored))).collect();
+        (take(&mut object.bytes), leeways)
+    }
+
+    /// The object that an access lies in, and the access's offset there. An error continues "this load …".
+    pub fn locate(
+        &mut self,
+        address: u64,
+        size: u64,
+        space: Space,
+        writes: bool,
+    ) -> Result<(&mut Object<'a>, u64), String> {
+        let nearest = address.wrapping_sub(Argument::simulated_address(0)).wrapping_add(1 << (OBJECT_SHIFT - 1));
+        let Some(object) = self.objects.get_mut((nearest >> OBJECT_SHIFT) as usize) else {
+            return Err(format!("is out of bounds: no object has the address {address:#x}"));
+        };
+        let (offset, length, name) = (address.wrapping_sub(object.address), object.bytes.len() as u64, &object.name);
+        if offset > length || size > length - offset {
+            return Err(format!(
+                "is out of bounds: {size} bytes at offset {} of {name}, which has {length}",
+                offset as i64
+            ));
+        }
+        let is_global = |space| matches!(space, Space::Global | Space::Constant);
+        if space != Space::Generic && space != object.space && !(is_global(space) && is_global(object.space)) {
+            return Err(format!("has a {} pointer to {name}, which is {}", space.word(), object.space.word()));
+        }
+        if writes && object.space == Space::Constant {
+            return Err(format!("writes {name}, which is constant"));
+        }
+        Ok((object, offset))
+    }
+}
+
+impl<'a> Object<'a> {
+    /// Whether it outlives the block.
+    pub fn is_global(&self) -> bool {
+        self.space == Space::Global
+    }
+
+    pub fn read(&self, start: u64, size: u64, reader: Op<'a>) -> Datum<'a> {
+        let range = start as usize..(start + size) as usize;
+        let bits = self.bytes[range.clone()].iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte));
+        let unwritten = self.unwritten.get(range).unwrap_or_default();
+        if unwritten.contains(&true) {
+            let cause = if unwritten.contains(&false) { Cause::PartlyUnwritten } else { Cause::Unwritten };
+            return Datum { bits, doubt: Doubt::Undefined(cause, reader) };
+        }
+        if self.doubts.is_empty() {
+            return Datum::new(bits);
+        }
+        let parts = || (start..start + size).map(|offset| self.doubts.get(&offset));
+        let is_one_value = parts().all(|part| part.is_some_and(|part| (part.start, part.size) == (start, size)));
+        let mut doubts = parts().flatten().map(|part| part.doubt);
+        Datum {
+            bits,
+            doubt: if is_one_value { doubts.next().unwrap_or_default() } else { doubts.fold(Doubt::None, Doubt::and) },
+        }
+    }
+
+    pub fn write(&mut self, start: u64, size: u64, value: Datum<'a>) {
+        let range = start as usize..(start + size) as usize;
+        self.bytes[range.clone()].copy_from_slice(&value.bits.to_le_bytes()[..size as usize]);
+        self.unwritten.get_mut(range).unwrap_or_default().fill(false);
+        match value.doubt {
+            Doubt::None if self.doubts.is_empty() => {}
+            Doubt::None => (start..start + size).for_each(|offset| _ = self.doubts.remove(&offset)),
+            doubt => self.doubts.extend((start..start + size).map(|offset| (offset, Stored { start, size, doubt }))),
+        }
+    }
+}
