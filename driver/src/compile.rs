@@ -10,7 +10,7 @@ use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
 
 use crate::{
-    Chip, Diagnostic, FpMode, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
+    Chip, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
     pipelines::{self, Form},
 };
 
@@ -155,10 +155,7 @@ impl Job<'_, '_> {
         }
         let llvm = llvm::Context::default();
         let mut code = llvm.parse(bytes, &self.source.name).map_err(|message| self.llvm_error(&message))?;
-        if matches!(self.options.fp, Some(FpMode::Strict | FpMode::Contract)) {
-            code.clear_fast_math();
-        }
-        kopt_frontends::prepare_llvm(&mut code).map_err(|message| self.llvm_error(&message))?;
+        pipelines::llvm::prepare(&mut code, self.source, self.options).map_err(|message| self.llvm_error(&message))?;
         Ok((context.import(code).ok_or(None)?, Form::Llvm))
     }
 

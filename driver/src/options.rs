@@ -24,6 +24,8 @@ pub struct Options {
     pub bare_pointers: bool,
     /// The root of NVIDIA's toolkit, for libdevice and ptxas. By default it is searched for.
     pub cuda_home: Option<PathBuf>,
+    /// Also emit specialised entries, and the plan that says when each may be launched.
+    pub plan: bool,
     /// Keep source locations in MLIR output.
     pub locations: bool,
 }

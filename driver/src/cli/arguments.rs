@@ -180,6 +180,7 @@ impl Arguments {
             module: self.module.clone(),
             bare_pointers: self.bare_ptr,
             cuda_home: self.cuda_home.clone(),
+            plan: false,
             locations: self.mlir_print_debuginfo,
         }
     }

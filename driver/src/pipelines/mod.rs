@@ -1,7 +1,7 @@
 //! Every pipeline, as the passes that it runs.
 
 mod gpu;
-mod llvm;
+pub(crate) mod llvm;
 mod lower;
 mod optimize;
 
