@@ -3,7 +3,16 @@
 //! In: PTX, a [`Launch`], an [`Argument`] for each parameter, and the bytes of the buffers. Out: the buffers as the
 //! kernel left them, or the fault that stopped it.
 
+#[cfg(feature = "cuda")]
+pub mod cuda;
 pub mod host;
 mod launch;
+mod limits;
+pub mod plan;
+#[doc(hidden)]
+pub mod printf;
+pub mod ptx;
+pub mod sim;
 
 pub use launch::{Argument, Launch};
+pub use limits::Limits;

@@ -1,0 +1,127 @@
+//! Executes loads, stores and atomics.
+
+use smallvec::SmallVec;
+
+use super::execute::Machine;
+use super::fault::Stop;
+use super::memory::{Request, read};
+use super::program::{Access, Address, Mask, Operation, Row, assign, first, lanes};
+use super::warp::Warp;
+
+impl<'a> Machine<'a, '_> {
+    pub fn access(&mut self, warp: &mut Warp<'a>, access: &Access, mask: Mask) -> Result<(), Stop> {
+        let Address { base, offset, mask: width, window, space, uniform } = access.address;
+        let mut addresses = warp.rows[base];
+        addresses.iter_mut().for_each(|base| *base = window.wrapping_add(base.wrapping_add(offset) & width));
+        let (lane, size, writes) = (first(mask), access.bytes(), !matches!(access.operation, Operation::Load));
+        let may_overhang = access.may_overhang;
+        let request = Request { lane, address: addresses[lane], size, align: size, space, writes, may_overhang };
+        if let Some(counter) = &mut self.counter {
+            counter.access(access, &addresses, mask);
+        }
+        if !writes {
+            warp.idle_polls += u32::from(access.signals);
+        } else if matches!(access.operation, Operation::Store) {
+            warp.idle_polls = 0;
+        }
+        if uniform && !writes && !may_overhang {
+            let bytes = self.memory.locate(&mut warp.stacks[lane], request)?;
+            for (&register, part) in access.registers.iter().zip(bytes.chunks(access.ty.bytes())) {
+                let value = access.ty.extender()(read(part));
+                assign(&mut warp.rows[register], mask, |_| value);
+            }
+            return Ok(());
+        }
+        if self.within_one_region(warp, access, &addresses, mask, request).is_some() {
+            return Ok(());
+        }
+        let mut changed = false;
+        for lane in lanes(mask) {
+            let request = Request { lane, address: addresses[lane], ..request };
+            changed |= one_lane(access, self.memory.locate(&mut warp.stacks[lane], request)?, &mut warp.rows, lane);
+        }
+        if matches!(access.operation, Operation::Atomic(_)) {
+            // A lane that takes a lock changes memory too, but then the others' next tries do not.
+            warp.idle_polls = if changed { 0 } else { warp.idle_polls + 1 };
+        }
+        Ok(())
+    }
+
+    /// The usual case: a load or store whose lanes all pass their checks in one buffer or variable.
+    fn within_one_region(
+        &mut self,
+        warp: &mut Warp,
+        access: &Access,
+        addresses: &Row,
+        mask: Mask,
+        request: Request,
+    ) -> Option<()> {
+        if matches!(access.operation, Operation::Atomic(_)) || !request.is_allowed() {
+            return None;
+        }
+        let region = self.memory.region_before(request.address)?;
+        let last = region.bytes.len().checked_sub(request.size)? as u64;
+        let mut offsets = [0; 32];
+        assign(&mut offsets, mask, |lane| addresses[lane].wrapping_sub(region.start));
+        // An offset outside the region sets the top bit of itself or of its distance from the last.
+        let (low_bits, outside) = offsets.iter().fold((region.start, 0), |(low_bits, outside), &offset| {
+            (low_bits | offset, outside | offset | last.wrapping_sub(offset))
+        });
+        if low_bits & (request.align as u64 - 1) != 0 || outside >> 63 != 0 {
+            return None;
+        }
+        let transfer = match access.ty.bytes() {
+            1 => transfer::<1>,
+            2 => transfer::<2>,
+            4 => transfer::<4>,
+            _ => transfer::<8>,
+        };
+        transfer(access, &mut region.bytes, &offsets, &mut warp.rows, mask);
+        Some(())
+    }
+}
+
+fn transfer<const SIZE: usize>(access: &Access, bytes: &mut [u8], offsets: &Row, rows: &mut [Row], mask: Mask) {
+    let extend = access.ty.extender();
+    for (index, &register) in access.registers.iter().enumerate() {
+        let (parts, _) = bytes[index * SIZE..].as_chunks_mut::<SIZE>();
+        let row = &mut rows[register];
+        if matches!(access.operation, Operation::Load) {
+            assign(row, mask, |lane| {
+                let mut wide = [0; 8];
+                wide[..SIZE].copy_from_slice(&parts[offsets[lane] as usize / SIZE]);
+                extend(u64::from_le_bytes(wide))
+            });
+        } else {
+            for lane in lanes(mask) {
+                parts[offsets[lane] as usize / SIZE].copy_from_slice(&row[lane].to_le_bytes()[..SIZE]);
+            }
+        }
+    }
+}
+
+/// Tells whether an atomic changed memory.
+fn one_lane(access: &Access, bytes: &mut [u8], rows: &mut [Row], lane: usize) -> bool {
+    let (size, extend) = (access.ty.bytes(), access.ty.extender());
+    let put = |part: &mut [u8], value: u64| part.copy_from_slice(&value.to_le_bytes()[..part.len()]);
+    let mut changed = false;
+    match &access.operation {
+        Operation::Load => {
+            access.registers.iter().zip(bytes.chunks(size)).for_each(|(&to, part)| rows[to][lane] = extend(read(part)));
+        }
+        Operation::Store => {
+            access.registers.iter().zip(bytes.chunks_mut(size)).for_each(|(&from, part)| put(part, rows[from][lane]));
+        }
+        Operation::Atomic((operands, update)) => {
+            let mut values: SmallVec<[u64; 8]> = bytes.chunks(size).map(read).collect();
+            let operands: SmallVec<[u64; 8]> = operands.iter().map(|&operand| rows[operand][lane]).collect();
+            access.registers.iter().zip(&values).for_each(|(&to, &old)| rows[to][lane] = old);
+            update(&mut values, &operands);
+            for (part, value) in bytes.chunks_mut(size).zip(values) {
+                changed |= read(part) != value & access.ty.mask();
+                put(part, value);
+            }
+        }
+    }
+    changed
+}

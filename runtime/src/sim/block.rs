@@ -1,0 +1,213 @@
+//! Runs the blocks of a grid in order, the warps of a block in turn, and their barriers.
+
+use super::execute::Machine;
+use super::fault::{Fault, FaultKind, Stop};
+use super::program::{self, Action, Mask, Tally, assign, first, lanes};
+use super::warp::{Group, Wait, Warp};
+
+/// A set of a block's warps.
+type Warps = u32;
+/// A stop, and its warp.
+type Stopped = (usize, Stop);
+
+#[derive(Clone, Copy, Default)]
+struct Barrier {
+    waiting: Warps,
+    /// Warps that have come, whether or not they wait.
+    arrivals: u32,
+    /// The threads that it expects, if not all.
+    threads: Option<u32>,
+    /// The aligned instruction that the first warp came by.
+    instruction: Option<usize>,
+}
+
+#[derive(Default)]
+struct Block<'m> {
+    /// A warp has registers only from its start to its exit, so a kernel with no barrier needs one set.
+    resident: Vec<Option<Box<Warp<'m>>>>,
+    #[expect(clippy::vec_box, reason = "warps move to and from `resident`")]
+    spare: Vec<Box<Warp<'m>>>,
+    unfinished: Warps,
+    barriers: [Barrier; 16],
+}
+
+/// The position along each axis of the nth of some threads or blocks.
+pub fn coordinates(n: u64, sides: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = sides.map(u64::from);
+    [n % x, n / x % y, n / x / y].map(|coordinate| coordinate as u32)
+}
+
+impl<'a> Machine<'a, '_> {
+    pub fn run_grid(&mut self) -> Result<(), Fault> {
+        let blocks = self.launch.grid.map(u64::from).iter().product();
+        let mut block = Block::default();
+        block.resident.resize_with(self.threads().div_ceil(32), || None);
+        for index in 0..blocks {
+            self.block = coordinates(index, self.launch.grid);
+            self.last_step = self.steps.saturating_add(self.options.step_limit);
+            self.memory.reset_shared();
+            self.run_block(&mut block).map_err(|(warp, stop)| {
+                let thread = Some(coordinates((32 * warp + stop.lane) as u64, self.launch.block));
+                let fault = Fault { block: Some(self.block), thread, ..Fault::new(stop.kind, stop.message) };
+                fault.at(self.program.module, stop.pc.and_then(|pc| self.program.ops[pc].source))
+            })?;
+            if let Some(progress) = &mut self.options.progress {
+                progress(index + 1, blocks);
+            }
+        }
+        Ok(())
+    }
+
+    fn threads(&self) -> usize {
+        self.launch.block.iter().product::<u32>() as usize
+    }
+
+    fn run_block(&mut self, block: &mut Block<'a>) -> Result<(), Stopped> {
+        block.unfinished = Warps::MAX >> (32 - block.resident.len());
+        block.barriers = Default::default();
+        while block.unfinished != 0 {
+            let before = self.steps;
+            for index in lanes(block.unfinished) {
+                self.give_turn(block, index).map_err(|stop| (index, stop))?;
+            }
+            if self.steps == before {
+                return Err(self.deadlock(block));
+            }
+        }
+        Ok(())
+    }
+
+    fn give_turn(&mut self, block: &mut Block<'a>, index: usize) -> Result<(), Stop> {
+        let warp = match &mut block.resident[index] {
+            Some(warp) if warp.has_ready() => warp,
+            Some(_) => return Ok(()),
+            vacant => {
+                let new = || Warp::new(self.program, self.options.schedule).into();
+                let warp = vacant.insert(block.spare.pop().unwrap_or_else(new));
+                self.start(warp, index)?;
+                warp
+            }
+        };
+        self.run_warp(warp)?;
+        if warp.alive == 0 {
+            block.unfinished &= !(1 << index);
+            block.spare.extend(block.resident[index].take());
+        } else if let Wait::Barrier(id) = warp.groups[0].wait
+            && warp.groups.iter().all(|group| group.wait == Wait::Barrier(id))
+        {
+            self.arrive(warp, &mut block.barriers[id], id)?;
+        }
+        for id in 0..block.barriers.len() {
+            if block.is_complete(id) {
+                self.open(block, id);
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&self, warp: &mut Warp<'a>, index: usize) -> Result<(), Stop> {
+        warp.index = index;
+        warp.alive = Mask::MAX >> (32 * (index + 1)).saturating_sub(self.threads());
+        self.program.thread_ids.iter().for_each(|(register, rows)| warp.rows[*register] = rows[index]);
+        self.program.block_ids.iter().for_each(|&(register, axis)| warp.rows[register] = [self.block[axis].into(); 32]);
+        for lane in lanes(warp.alive) {
+            warp.stacks[lane].saved.clear();
+            warp.stacks[lane].truncate(0);
+            warp.push_frame(&self.program.functions[0], lane)?;
+        }
+        warp.park(Group::new(warp.alive));
+        Ok(())
+    }
+
+    fn barrier_at(&self, pc: usize) -> &'a program::Barrier {
+        match &self.program.ops[pc].action {
+            Action::Barrier(barrier) => barrier,
+            _ => unreachable!("lanes wait for a barrier at its instruction"),
+        }
+    }
+
+    /// Counts a warp whose lanes all wait at one barrier.
+    fn arrive(&self, warp: &mut Warp, barrier: &mut Barrier, id: usize) -> Result<(), Stop> {
+        let mut leaving = 0;
+        for group in &warp.groups {
+            let (instruction, lane) = (self.barrier_at(group.pc), first(group.mask));
+            let stop = |message| Err(Stop::new(FaultKind::Barrier, lane, message).at(group.pc));
+            let threads = instruction.threads.map(|threads| warp.rows[threads][lane] as u32);
+            if let Some(threads) = threads.filter(|&threads| threads == 0 || threads % 32 != 0) {
+                return stop(format!("barrier {id} expects {threads} threads, which is no multiple of a warp"));
+            }
+            if barrier.arrivals > 0 && barrier.threads != threads {
+                return stop(format!("threads disagree on how many of them barrier {id} expects"));
+            }
+            barrier.threads = threads;
+            if instruction.aligned && threads.is_none() {
+                let other = *barrier.instruction.get_or_insert(group.pc);
+                if other != group.pc {
+                    let line = self.program.ops[other].source.map_or(0, |source| source.line);
+                    return stop(format!("divergent barrier: other threads of the block wait at PTX line {line}"));
+                }
+            }
+            leaving |= if instruction.waits { 0 } else { group.mask };
+        }
+        barrier.arrivals += 1;
+        barrier.waiting |= Warps::from(leaving != warp.alive) << warp.index;
+        warp.release(leaving);
+        Ok(())
+    }
+
+    fn open(&self, block: &mut Block, id: usize) {
+        let waiting = std::mem::take(&mut block.barriers[id]).waiting;
+        let has_come = |warp: &&mut Box<Warp>| waiting >> warp.index & 1 != 0;
+        let (mut voters, mut ayes) = (0, 0);
+        for warp in block.resident.iter_mut().flatten().filter(has_come) {
+            for group in warp.groups.iter().filter(|group| group.wait == Wait::Barrier(id)) {
+                if let Some((_, predicate, _)) = self.barrier_at(group.pc).reduction {
+                    voters += group.mask.count_ones();
+                    ayes += (group.mask & predicate.lanes(&warp.rows)).count_ones();
+                }
+            }
+        }
+        for warp in block.resident.iter_mut().flatten().filter(has_come) {
+            let mut released = 0;
+            for group in warp.groups.iter().filter(|group| group.wait == Wait::Barrier(id)) {
+                released |= group.mask;
+                if let Some((tally, _, result)) = self.barrier_at(group.pc).reduction {
+                    let value = match tally {
+                        Tally::Count => ayes.into(),
+                        Tally::All => (ayes == voters).into(),
+                        Tally::Any => (ayes > 0).into(),
+                    };
+                    assign(&mut warp.rows[result], group.mask, |_| value);
+                }
+            }
+            warp.release(released);
+        }
+    }
+
+    /// Blames a warp operation if one is stuck, since that is what keeps its warp from any barrier.
+    fn deadlock(&self, block: &Block) -> Stopped {
+        let groups =
+            || block.resident.iter().flatten().flat_map(|warp| warp.groups.iter().map(move |group| (warp, group)));
+        let (warp, group) = groups().min_by_key(|(_, group)| group.wait != Wait::Members).expect("some lanes wait");
+        let stop = if let Wait::Barrier(id) = group.wait {
+            let waiting = groups().filter(|(_, other)| other.wait == group.wait);
+            let waiting: u32 = waiting.map(|(_, other)| other.mask.count_ones()).sum();
+            let alive = groups().map(|(_, other)| other.mask.count_ones()).sum();
+            let expected = block.barriers[id].threads.unwrap_or(alive);
+            let message = format!("barrier deadlock: {waiting} threads wait at barrier {id}, which expects {expected}");
+            Stop::new(FaultKind::Barrier, first(group.mask), message)
+        } else {
+            warp.missing_members(self.program, group)
+        };
+        (warp.index, stop.at(group.pc))
+    }
+}
+
+impl Block<'_> {
+    /// Warps that have exited count as arrived, once they are all that a barrier lacks.
+    fn is_complete(&self, id: usize) -> bool {
+        let Barrier { waiting, arrivals, threads, .. } = self.barriers[id];
+        let warps = threads.map_or(self.resident.len() as u32, |threads| threads / 32);
+        arrivals > 0 && (arrivals >= warps || waiting == self.unfinished && warps as usize <= self.resident.len())
+    }
+}

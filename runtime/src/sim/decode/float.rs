@@ -1,0 +1,113 @@
+//! Floating-point instructions.
+
+use rustc_apfloat::Round;
+
+use super::Decoded;
+use super::operands::Decoder;
+use crate::ptx::types::Type;
+use crate::sim::float::Mode;
+
+pub const ROUNDINGS: [(&str, Round); 4] = [
+    ("rn", Round::NearestTiesToEven),
+    ("rz", Round::TowardZero),
+    ("rm", Round::TowardNegative),
+    ("rp", Round::TowardPositive),
+];
+
+fn type_and_mode(d: &mut Decoder) -> Decoded<(Type, Mode)> {
+    let ty = d.type_where(Type::is_float)?;
+    Ok((ty, Mode { flushes: d.flag("ftz"), ..Mode::new(ty) }))
+}
+
+fn rounded<const N: usize>(d: &mut Decoder, ty: Type, mode: Mode, f: impl Fn([f64; N]) -> f64 + 'static) -> Decoded {
+    d.sparse(ty, move |values| mode.output(f(values.map(|bits| mode.input(bits)))))
+}
+
+/// The host's own arithmetic, for `f32` with no modifier.
+fn single<const N: usize>(d: &mut Decoder, f: impl Fn([f32; N]) -> f32 + 'static) -> Decoded {
+    d.dense(Type::F32, move |values: [u64; N]| {
+        let value = f(std::array::from_fn(|index| f32::from_bits(values[index] as u32)));
+        u64::from(if value.is_nan() { u32::MAX >> 1 } else { value.to_bits() })
+    })
+}
+
+pub fn arithmetic(d: &mut Decoder) -> Decoded {
+    let (ty, mode) = type_and_mode(d)?;
+    let round = d.choice(&ROUNDINGS).unwrap_or(mode.round);
+    let mode = Mode { round, saturates: d.flag("sat"), rectifies: d.flag("relu"), ..mode };
+    match (d.opcode, ty == Type::F32 && mode.is_plain()) {
+        ("add", true) => single(d, |[a, b]| a + b),
+        ("sub", true) => single(d, |[a, b]| a - b),
+        ("mul", true) => single(d, |[a, b]| a * b),
+        (_, true) => single(d, |[a, b, c]| a.mul_add(b, c)),
+        ("add", _) => rounded(d, ty, mode, move |[a, b]| mode.add(a, b)),
+        ("sub", _) => rounded(d, ty, mode, move |[a, b]| mode.add(a, -b)),
+        ("mul", _) => rounded(d, ty, mode, move |[a, b]| mode.multiply(a, b)),
+        _ => rounded(d, ty, mode, move |[a, b, c]| mode.fma(a, b, c)),
+    }
+}
+
+/// Division, roots and transcendentals. An approximate one is computed in `f64` and rounded to nearest.
+pub fn function(d: &mut Decoder) -> Decoded {
+    let (ty, mut mode) = type_and_mode(d)?;
+    let approximation = d.word(&["approx", "full"]);
+    if approximation.is_none() {
+        mode.round = d.required(&ROUNDINGS)?;
+    }
+    let f: fn(Mode, f64) -> f64 = match d.opcode {
+        "div" if approximation == Some("approx") => {
+            // It multiplies by the reciprocal, which underflows to zero for these.
+            let is_huge = |b: f64| b.abs() > f64::from(f32::MIN_POSITIVE).recip();
+            return rounded(d, ty, mode, move |[a, b]| if is_huge(b) { a * 0f64.copysign(b) } else { a / b });
+        }
+        "div" => return rounded(d, ty, mode, move |[a, b]| mode.divide(a, b)),
+        "rcp" => |mode, a| mode.divide(1.0, a),
+        "sqrt" => Mode::square_root,
+        "rsqrt" => |_, a| a.sqrt().recip(),
+        "sin" => |_, a| libm::sin(a),
+        "cos" => |_, a| libm::cos(a),
+        "ex2" => |_, a| libm::exp2(a),
+        "lg2" => |_, a| libm::log2(a),
+        _ => |_, a| libm::tanh(a),
+    };
+    if ty == Type::F64 && mode.flushes {
+        // These read and write only the upper word.
+        let upper = u64::MAX << 32;
+        return d.sparse(ty, move |[a]| match f(mode, mode.input(a & upper)) {
+            value if value.is_nan() || mode.input(a).is_nan() => upper >> 1 & upper,
+            value => mode.output(value) & upper,
+        });
+    }
+    rounded(d, ty, mode, move |[a]| f(mode, a))
+}
+
+pub fn extreme(d: &mut Decoder) -> Decoded {
+    let (ty, mode) = type_and_mode(d)?;
+    let (is_max, keeps_nan, xors_signs, drops_signs) =
+        (d.opcode == "max", d.flag("NaN"), d.flag("xorsign"), d.flag("abs"));
+    let pick = move |a: f64, b: f64| match drops_signs {
+        true => mode.extreme(a.abs(), b.abs(), is_max, keeps_nan),
+        false => mode.extreme(a, b, is_max, keeps_nan),
+    };
+    if d.operands.len() == 4 {
+        return rounded(d, ty, mode, move |[a, b, c]| pick(pick(a, b), c));
+    }
+    rounded(d, ty, mode, move |[a, b]| match xors_signs && a.is_sign_negative() != b.is_sign_negative() {
+        true => -pick(a, b),
+        false => pick(a, b),
+    })
+}
+
+/// These change the sign bit alone, of a NaN too.
+pub fn sign(d: &mut Decoder) -> Decoded {
+    let (ty, mode) = type_and_mode(d)?;
+    let sign = ty.top();
+    let signs = if ty.pair { sign | sign << ty.bits } else { sign };
+    match (d.opcode, mode.flushes) {
+        ("abs", false) => d.dense(ty, move |[a]| a & !signs),
+        ("neg", false) => d.dense(ty, move |[a]| a ^ signs),
+        ("abs", true) => d.sparse(ty, move |[a]| mode.flush(a) & !sign),
+        ("neg", true) => d.sparse(ty, move |[a]| mode.flush(a) ^ sign),
+        _ => d.dense(ty, move |[a, b]| a & signs | b & !signs),
+    }
+}

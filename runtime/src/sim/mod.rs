@@ -1,0 +1,81 @@
+//! Runs PTX on the CPU, a warp at a time, and stops at what a GPU would get wrong in silence.
+//!
+//! `decode` turns an entry and its callees into a `Program`, once. `block` runs the blocks one after another, and a
+//! block's warps in turn; `warp` picks which lanes of a warp go next; `execute` steps them. The same launch always
+//! gives the same result.
+
+mod access;
+mod block;
+mod builtins;
+mod call;
+mod collective;
+mod decode;
+mod execute;
+mod fault;
+mod float;
+mod memory;
+mod order;
+mod program;
+mod stack;
+mod stats;
+mod warp;
+
+use std::io::Write;
+
+pub use fault::{Fault, FaultKind, SourceLocation};
+pub use stats::Stats;
+
+use crate::limits::Limits;
+use crate::{Argument, Launch, ptx};
+
+/// How a launch is simulated. Start from the default and set fields.
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// The most warp instructions that one block may execute.
+    pub step_limit: u64,
+    /// Whether to fill in [`Stats`]. Counts are taken under [`Schedule::Together`], whatever `schedule` says.
+    pub counts: bool,
+    /// The order in which a warp's lanes run.
+    pub schedule: Schedule,
+    /// Where `printf` writes. Without it, the text is dropped.
+    pub output: Option<&'a mut dyn Write>,
+    /// Called after each block, with the blocks done and their total.
+    pub progress: Option<&'a mut dyn FnMut(u64, u64)>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { step_limit: 200_000_000, counts: false, schedule: Schedule::default(), output: None, progress: None }
+    }
+}
+
+/// An order of a warp's lanes. PTX allows each of them, so a kernel with no race gives one result under all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Schedule {
+    /// Diverged lanes meet again as early as they can, as they usually do on a GPU.
+    Together,
+    /// As `Together`, but a store in divergent code waits while other lanes can run ahead of it.
+    #[default]
+    Apart,
+    /// Each lane runs by itself until it must wait. This is slow, and shows races in converged code too.
+    Alone,
+}
+
+/// Runs a launch. Buffer n is at [`Argument::simulated_address`]`(n)`; after a fault it holds what was stored so far.
+pub fn run(
+    module: &ptx::Module,
+    launch: &Launch,
+    arguments: &[Argument],
+    buffers: &mut [Vec<u8>],
+    options: Options,
+) -> Result<Stats, Fault> {
+    let refuse = |message| Fault::new(FaultKind::Launch, message);
+    let entry = Limits::LARGEST.check(module, launch, arguments, buffers.len()).map_err(refuse)?;
+    let (program, mut memory) = decode::link(module, entry, launch, arguments)?;
+    memory.borrow_buffers(buffers);
+    let mut machine = execute::Machine::new(&program, launch, memory, options);
+    let outcome = machine.run_grid();
+    machine.memory.return_buffers(buffers);
+    outcome.map(|()| machine.counter.map_or_else(Stats::default, |counter| counter.finish(&program)))
+}

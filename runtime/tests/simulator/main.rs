@@ -1,0 +1,4 @@
+//! Tests of the simulator, through its public interface. They make one program, since each costs a link.
+
+mod compiled;
+mod support;
