@@ -26,6 +26,8 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-O1",
     "-Xclang",
     "-disable-llvm-passes",
+    // Otherwise each loop would be marked as one to leave rolled.
+    "-funroll-loops",
     // They complicate the control flow around `break` and `return`.
     "-Xclang",
     "-disable-lifetime-markers",
@@ -48,6 +50,9 @@ const SUB_GROUP_ARGUMENTS: &[&str] = &[
     "-Dcl_khr_subgroup_non_uniform_arithmetic",
     "-Dcl_khr_subgroup_ballot",
     "-Dcl_khr_subgroup_shuffle",
+    "-Dcl_khr_subgroup_shuffle_relative",
+    "-Dcl_khr_subgroup_clustered_reduce",
+    "-Dcl_khr_subgroup_rotate",
 ];
 
 /// Where the source is.
@@ -84,6 +89,9 @@ pub fn compile(source: Source<'_>, arguments: &[OsString]) -> Result<Compiled> {
     let has_sub_groups = standard.is_some_and(|name| name.ends_with("2.0") || name.ends_with("3.0"));
     let mut command = Command::new(&clang);
     command.args(FIXED_ARGUMENTS).args(if has_sub_groups { SUB_GROUP_ARGUMENTS } else { &[] });
+    // A driver defines this, and clang does not. The user's `-D` comes later, and wins.
+    let version = standard.and_then(|name| name.get(2..)).filter(|number| ["2.0", "3.0"].contains(number));
+    command.arg(format!("-D__OPENCL_VERSION__={}0", version.unwrap_or("1.2").replace('.', "")));
     command.args(arguments).args(["-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let text = match source {
         Source::File(path) => {

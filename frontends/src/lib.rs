@@ -1,6 +1,6 @@
 //! The ways into `spmd`.
 //!
-//! In: OpenCL C (through [`clang`]), LLVM IR for nvptx64, or upstream `gpu` MLIR. Out: a module of `spmd`
+//! In: OpenCL C (through [`clang`]), LLVM IR for nvptx64 or spir64, or upstream `gpu` MLIR. Out: a module of `spmd`
 //! kernels and globals, with `scf` control flow and no calls. Every operation keeps its source line, and
 //! whatever has no meaning in `spmd` is refused there by name.
 //!
@@ -9,14 +9,16 @@
 
 mod calls;
 pub mod clang;
+mod cuda;
 pub mod gpu;
 mod llvm;
+mod numbers;
 mod objects;
 mod opencl;
 mod switches;
 
 use kopt_dialects::Pass;
-pub use llvm::prepare_llvm;
+pub use llvm::{Preparation, prepare_llvm};
 
 static SHARED_PASSES: [Pass; 2] = [
     Pass::new("cf-chain-switches", "Turn a switch whose cases fall through into a chain of tests", switches::run),

@@ -7,8 +7,24 @@ use super::{Module, c_string, llvm, name_of, non_null};
 /// NVPTX's number for shared memory, which has no initial contents.
 const SHARED: u32 = 3;
 
+/// Ends the name of a global that lists the addresses in another's initial value. It is a struct in which each
+/// offset, an `i64`, is followed by the pointer or `i64` that belongs there.
+pub const ADDRESSES_SUFFIX: &str = ".kopt.addresses";
+
+/// What an initial value holds in place of an address.
+pub const UNSET_ADDRESS: u64 = 0xfff5_a5a5_a5a5_a5a5;
+
+/// An initial value.
+struct Image {
+    layout: LLVMTargetDataRef,
+    bytes: Vec<u8>,
+    /// Offsets and addresses, by turns.
+    addresses: Vec<LLVMValueRef>,
+}
+
 impl Module<'_> {
-    /// Gives each global a byte string for its initial value. One that holds an address stays as it is.
+    /// Gives each global a byte string for its initial value, and lists the addresses in it apart. A global stays
+    /// constant only if the host does not write it and it holds no address.
     pub fn flatten_initializers(&mut self) {
         let layout = llvm!(LLVMGetModuleDataLayout(self.raw));
         for global in self.globals().collect::<Vec<_>>() {
@@ -16,11 +32,27 @@ impl Module<'_> {
             if llvm!(LLVMGetPointerAddressSpace(LLVMTypeOf(global))) == SHARED {
                 continue;
             }
-            let mut bytes = vec![0; llvm!(LLVMABISizeOfType(layout, LLVMTypeOf(value))) as usize];
-            if write(layout, value, &mut bytes).is_some() {
-                self.replace(global, &bytes, llvm!(LLVMPreferredAlignmentOfGlobal(layout, global)));
+            let bytes = vec![0; llvm!(LLVMABISizeOfType(layout, LLVMTypeOf(value))) as usize];
+            let mut image = Image { layout, bytes, addresses: Vec::new() };
+            if image.write(value, 0).is_none() {
+                continue;
             }
+            if !image.addresses.is_empty() {
+                self.list_addresses(global, &mut image.addresses);
+            }
+            if !image.addresses.is_empty() || llvm!(LLVMIsExternallyInitialized(global)) != 0 {
+                llvm!(LLVMSetGlobalConstant(global, 0));
+            }
+            self.replace(global, &image.bytes, llvm!(LLVMPreferredAlignmentOfGlobal(layout, global)));
         }
+    }
+
+    fn list_addresses(&mut self, global: LLVMValueRef, entries: &mut [LLVMValueRef]) {
+        let name = c_string(&(name_of(global) + ADDRESSES_SUFFIX));
+        llvm!({
+            let list = LLVMConstStructInContext(self.context.raw, entries.as_mut_ptr(), entries.len() as u32, 0);
+            LLVMSetInitializer(LLVMAddGlobal(self.raw, LLVMTypeOf(list), name.as_ptr()), list);
+        });
     }
 
     fn replace(&mut self, old: LLVMValueRef, bytes: &[u8], align: u32) {
@@ -40,36 +72,50 @@ impl Module<'_> {
     }
 }
 
-/// Writes `value` at the start of `bytes`, which are zero.
-fn write(layout: LLVMTargetDataRef, value: LLVMValueRef, bytes: &mut [u8]) -> Option<()> {
-    use LLVMTypeKind::*;
-    if llvm!(LLVMIsUndef(value) != 0 || LLVMIsNull(value) != 0) {
-        return Some(());
-    }
-    let ty = llvm!(LLVMTypeOf(value));
-    let bits = llvm!(LLVMSizeOfTypeInBits(layout, ty));
-    let mut member = |index: u32, offset: u64| {
-        write(layout, non_null(llvm!(LLVMGetAggregateElement(value, index)))?, &mut bytes[offset as usize..])
-    };
-    match llvm!(LLVMGetTypeKind(ty)) {
-        LLVMStructTypeKind => (0..llvm!(LLVMCountStructElementTypes(ty)))
-            .try_for_each(|index| member(index, llvm!(LLVMOffsetOfElement(layout, ty, index)))),
-        kind @ (LLVMArrayTypeKind | LLVMVectorTypeKind) => {
-            let stride = llvm!(LLVMABISizeOfType(layout, LLVMGetElementType(ty)));
-            let count =
-                llvm!(if kind == LLVMArrayTypeKind { LLVMGetArrayLength2(ty) as u32 } else { LLVMGetVectorSize(ty) });
-            let is_packed_bits = u64::from(count) * stride * 8 != bits;
-            (!is_packed_bits).then(|| (0..count).try_for_each(|index| member(index, u64::from(index) * stride)))?
+impl Image {
+    /// Writes `value` at `start`, where the bytes are zero.
+    fn write(&mut self, value: LLVMValueRef, start: u64) -> Option<()> {
+        use LLVMTypeKind::*;
+        if llvm!(LLVMIsUndef(value) != 0 || LLVMIsNull(value) != 0) {
+            return Some(());
         }
-        LLVMIntegerTypeKind | LLVMHalfTypeKind | LLVMBFloatTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind
-            if bits <= 64 =>
-        {
-            let integer = llvm!(LLVMConstBitCast(value, LLVMIntTypeInContext(LLVMGetTypeContext(ty), bits as u32)));
-            let number = llvm!(LLVMConstIntGetZExtValue(non_null(LLVMIsAConstantInt(integer))?));
-            let size = bits.div_ceil(8) as usize;
-            bytes[..size].copy_from_slice(&number.to_le_bytes()[..size]);
-            Some(())
+        let (layout, ty) = (self.layout, llvm!(LLVMTypeOf(value)));
+        let bits = llvm!(LLVMSizeOfTypeInBits(layout, ty));
+        let integer_type = |bits: u64| llvm!(LLVMIntTypeInContext(LLVMGetTypeContext(ty), bits as u32));
+        let mut member = |index: u32, offset: u64| {
+            self.write(non_null(llvm!(LLVMGetAggregateElement(value, index)))?, start + offset)
+        };
+        let number = match llvm!(LLVMGetTypeKind(ty)) {
+            LLVMStructTypeKind => {
+                let mut fields = 0..llvm!(LLVMCountStructElementTypes(ty));
+                return fields.try_for_each(|index| member(index, llvm!(LLVMOffsetOfElement(layout, ty, index))));
+            }
+            LLVMArrayTypeKind => {
+                let stride = llvm!(LLVMABISizeOfType(layout, LLVMGetElementType(ty)));
+                return (0..llvm!(LLVMGetArrayLength2(ty))).try_for_each(|index| member(index as u32, index * stride));
+            }
+            LLVMVectorTypeKind => {
+                let stride = llvm!(LLVMABISizeOfType(layout, LLVMGetElementType(ty)));
+                let count = u64::from(llvm!(LLVMGetVectorSize(ty)));
+                let is_packed_bits = count * stride * 8 != bits;
+                return (!is_packed_bits)
+                    .then(|| (0..count).try_for_each(|index| member(index as u32, index * stride)))?;
+            }
+            LLVMIntegerTypeKind | LLVMHalfTypeKind | LLVMBFloatTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind
+                if bits <= 64 =>
+            {
+                let integer = non_null(llvm!(LLVMIsAConstantInt(LLVMConstBitCast(value, integer_type(bits)))));
+                integer.map(|integer| llvm!(LLVMConstIntGetZExtValue(integer)))
+            }
+            LLVMPointerTypeKind => None,
+            _ => return None,
+        };
+        if number.is_none() {
+            (bits == 64 && start.is_multiple_of(8)).then_some(())?;
+            self.addresses.extend([llvm!(LLVMConstInt(integer_type(64), start, 0)), value]);
         }
-        _ => None,
+        let size = bits.div_ceil(8) as usize;
+        self.bytes[start as usize..][..size].copy_from_slice(&number.unwrap_or(UNSET_ADDRESS).to_le_bytes()[..size]);
+        Some(())
     }
 }

@@ -1,10 +1,10 @@
 //! Functions.
 
-use std::marker::PhantomData;
+use std::{iter::successors, marker::PhantomData};
 
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, core::*, prelude::*};
 
-use super::{Module, llvm, name_of, non_null};
+use super::{Module, llvm, name_of, non_null, take_message};
 
 /// A function of a module. Whatever deletes functions borrows the module mutably.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,6 +14,12 @@ impl Module<'_> {
     /// The functions that can be launched.
     pub fn kernels(&self) -> Vec<Function<'_>> {
         self.definitions().map(Function::wrap).filter(|function| function.is_kernel()).collect()
+    }
+
+    /// The functions and intrinsics that are used but not defined.
+    pub fn declarations(&self) -> Vec<Function<'_>> {
+        let is_wanted = |&function: &_| llvm!(LLVMIsDeclaration(function) != 0 && !LLVMGetFirstUse(function).is_null());
+        self.functions().filter(is_wanted).map(Function::wrap).collect()
     }
 }
 
@@ -28,7 +34,36 @@ impl Function<'_> {
 
     /// Whether it has a kernel's calling convention.
     pub fn is_kernel(self) -> bool {
-        llvm!(LLVMGetFunctionCallConv(self.0)) == LLVMCallConv::LLVMPTXKernelCallConv as u32
+        [LLVMCallConv::LLVMPTXKernelCallConv as u32, LLVMCallConv::LLVMSPIRKERNELCallConv as u32]
+            .contains(&llvm!(LLVMGetFunctionCallConv(self.0)))
+    }
+
+    /// Its symbol.
+    pub fn name(self) -> String {
+        name_of(self.0)
+    }
+
+    /// Changes its symbol. An intrinsic becomes a plain function.
+    pub fn rename(self, name: &str) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
+    /// Its result type and its parameter types, as text.
+    pub fn signature(self) -> (String, Vec<String>) {
+        let print = |ty| take_message(llvm!(LLVMPrintTypeToString(ty)));
+        let parameter = |index| print(llvm!(LLVMTypeOf(LLVMGetParam(self.0, index))));
+        let result = print(llvm!(LLVMGetReturnType(LLVMGlobalGetValueType(self.0))));
+        (result, (0..llvm!(LLVMCountParams(self.0))).map(parameter).collect())
+    }
+
+    pub(super) fn instructions(self) -> impl Iterator<Item = LLVMValueRef> + use<> {
+        let live = |block: LLVMBasicBlockRef| (!block.is_null()).then_some(block);
+        let first = live(llvm!(LLVMGetFirstBasicBlock(self.0)));
+        successors(first, move |&block| live(llvm!(LLVMGetNextBasicBlock(block)))).flat_map(|block| {
+            successors(non_null(llvm!(LLVMGetFirstInstruction(block))), |&it| {
+                non_null(llvm!(LLVMGetNextInstruction(it)))
+            })
+        })
     }
 
     /// The names that its parameters have as values, which may be empty.

@@ -4,6 +4,8 @@
 
 mod constants;
 mod function;
+mod lines;
+mod link;
 mod target;
 
 use std::{
@@ -13,19 +15,20 @@ use std::{
     ptr::null_mut,
 };
 
+pub use constants::{ADDRESSES_SUFFIX, UNSET_ADDRESS};
 pub use function::Function;
 use llvm_sys::{
-    LLVMAttributeFunctionIndex, LLVMCallConv, LLVMDiagnosticSeverity, LLVMLinkage, LLVMModuleFlagBehavior,
+    LLVMDiagnosticSeverity, LLVMModuleFlagBehavior,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
-    bit_reader::LLVMGetBitcodeModuleInContext2,
     core::*,
     error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage},
     ir_reader::LLVMParseIRInContext2,
-    linker::LLVMLinkModules2,
     prelude::*,
     transforms::pass_builder::*,
 };
 pub use target::*;
+
+use crate::Flags;
 
 /// Calls LLVM with live handles; see the module's comment.
 macro_rules! llvm {
@@ -157,43 +160,33 @@ impl<'l> Module<'l> {
         llvm!(CStr::from_ptr(LLVMGetTarget(self.raw))).to_string_lossy().into_owned()
     }
 
-    /// The functions that are used but not defined, intrinsics aside.
+    /// The names of the functions that are used but not defined, intrinsics aside.
     pub fn unresolved(&self) -> Vec<String> {
-        let is_unresolved = |&function: &LLVMValueRef| {
-            llvm!(
-                LLVMIsDeclaration(function) != 0
-                    && LLVMGetIntrinsicID(function) == 0
-                    && !LLVMGetFirstUse(function).is_null()
-            )
-        };
-        self.functions().filter(is_unresolved).map(name_of).collect()
+        self.declarations().into_iter().map(Function::name).filter(|name| !name.starts_with("llvm.")).collect()
     }
 
-    /// Marks every function for the `always-inline` pass, and lets all but the kernels be dropped after it.
-    pub fn inline_into_kernels(&mut self) {
-        let kind = |name: &str| llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-        let always = llvm!(LLVMCreateEnumAttribute(self.context.raw, kind("alwaysinline"), 0));
-        for function in self.definitions() {
-            for obstacle in ["noinline", "optnone"] {
-                llvm!(LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind(obstacle)));
-            }
-            llvm!(LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always));
-            if llvm!(LLVMGetFunctionCallConv(function)) != LLVMCallConv::LLVMPTXKernelCallConv as u32 {
-                llvm!(LLVMSetLinkage(function, LLVMLinkage::LLVMInternalLinkage));
-            }
-            let first = llvm!(LLVMGetFirstUse(function));
-            let live = |usage: LLVMUseRef| (!usage.is_null()).then_some(usage);
-            for usage in successors(live(first), |&usage| live(llvm!(LLVMGetNextUse(usage)))) {
-                if let Some(call) = non_null(llvm!(LLVMIsACallInst(LLVMGetUser(usage)))) {
-                    llvm!(LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind("noinline")));
-                }
-            }
-        }
+    /// The data layout, which may be empty.
+    pub fn data_layout(&self) -> String {
+        llvm!(CStr::from_ptr(LLVMGetDataLayoutStr(self.raw))).to_string_lossy().into_owned()
+    }
+
+    /// Sets the data layout, from text that is known to be right.
+    pub fn set_data_layout(&mut self, layout: &str) {
+        llvm!(LLVMSetDataLayout(self.raw, c_string(layout).as_ptr()));
     }
 
     /// Takes the fast-math flags off every instruction.
     pub fn clear_fast_math(&mut self) {
         llvm!(crate::ffi::koptClearFastMath(self.raw));
+    }
+
+    /// Adds fast-math flags to every instruction that takes them.
+    pub fn add_fast_math(&mut self, flags: Flags) {
+        // LLVM numbers the flags as `arith` does.
+        let instructions = self.definitions().flat_map(|function| Function::wrap(function).instructions());
+        for instruction in instructions.filter(|&it| llvm!(LLVMCanValueUseFastMathFlags(it)) != 0) {
+            llvm!(LLVMSetFastMathFlags(instruction, flags.bits() | LLVMGetFastMathFlags(instruction)));
+        }
     }
 
     /// Sets a numeric module flag.
@@ -202,31 +195,6 @@ impl<'l> Module<'l> {
             llvm!(LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(self.context.raw), number.into(), 0)));
         let behaviour = LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorOverride;
         llvm!(LLVMAddModuleFlag(self.raw, behaviour, name.as_ptr().cast(), name.len(), value));
-    }
-
-    /// Links what this module calls from a bitcode library. The rest of the library is never decoded.
-    pub fn link_used(&mut self, bitcode: &[u8]) -> Result<(), String> {
-        let mut raw = null_mut();
-        // The module takes over the buffer.
-        let failed =
-            llvm!(LLVMGetBitcodeModuleInContext2(self.context.raw, Context::buffer(bitcode, "library"), &mut raw));
-        self.context.check(failed != 0)?;
-        let library = Self { raw, context: self.context };
-        llvm!(LLVMSetTarget(raw, LLVMGetTarget(self.raw)));
-        llvm!(LLVMSetDataLayout(raw, LLVMGetDataLayoutStr(self.raw)));
-        // The linker brings in a `linkonce` definition only if it is used.
-        for function in library.definitions() {
-            if llvm!(LLVMGetLinkage(function)) == LLVMLinkage::LLVMExternalLinkage {
-                llvm!(LLVMSetLinkage(function, LLVMLinkage::LLVMLinkOnceODRLinkage));
-            }
-        }
-        self.context.check(llvm!(LLVMLinkModules2(self.raw, library.into_raw())) != 0)?;
-        for function in self.definitions() {
-            if llvm!(LLVMGetLinkage(function)) == LLVMLinkage::LLVMLinkOnceODRLinkage {
-                llvm!(LLVMSetLinkage(function, LLVMLinkage::LLVMInternalLinkage));
-            }
-        }
-        Ok(())
     }
 
     /// Runs passes, written as for `opt -passes=`.

@@ -1,20 +1,34 @@
-//! From the `llvm` dialect to `spmd`.
+//! From LLVM IR to `spmd`.
 
-use kopt_dialects::llvm::Module;
+use kopt_dialects::{Flags, llvm::Module};
+use kopt_frontends::Preparation;
+use kopt_lowering::cuda::Toolkit;
 
 use super::{STRUCTURE, fp_mode, list};
-use crate::{FpMode, Options, Source};
+use crate::{FpMode, Language, Options, Source};
 
-/// The steps that LLVM takes before MLIR sees the module.
-#[allow(dead_code)]
-pub(crate) fn prepare(code: &mut Module<'_>, _: &Source, options: &Options) -> Result<(), String> {
-    if matches!(options.fp, Some(FpMode::Strict | FpMode::Contract)) {
-        code.clear_fast_math();
+/// The steps that LLVM takes before MLIR sees the module. `--fp` applies here, before libraries are linked.
+pub(crate) fn prepare(code: &mut Module<'_>, source: &Source, options: &Options) -> Result<(), String> {
+    if let (Language::Llvm, Ok(text)) = (source.language, str::from_utf8(&source.bytes)) {
+        code.locate(text, &source.name);
     }
-    kopt_frontends::prepare_llvm(code)
+    let preparation = Preparation {
+        chip: options.chip.unwrap_or_default(),
+        keeps_flags: matches!(options.fp, None | Some(FpMode::Fast)),
+        added_flags: match options.fp {
+            Some(FpMode::Fast) => Flags::CONTRACT | Flags::REASSOC | Flags::NSZ | Flags::ARCP | Flags::AFN,
+            Some(FpMode::Contract) => Flags::CONTRACT,
+            _ => Flags::empty(),
+        },
+        flushes: options.fp.map(|mode| mode == FpMode::Fast),
+        libdevice: &|| Toolkit::new(options.cuda_home.as_deref()).libdevice(),
+    };
+    kopt_frontends::prepare_llvm(code, &preparation)
 }
 
 pub(super) fn import(options: &Options) -> Vec<String> {
     let translate = list(&[&["llvm-to-func"], STRUCTURE, &["llvm-to-spmd"]].concat());
-    [translate, fp_mode(options), list(&["spmd-canonicalize"])].concat()
+    // It also splits each `mad`, which harms no library.
+    let strict = if options.fp == Some(FpMode::Strict) { fp_mode(options) } else { Vec::new() };
+    [translate, strict, list(&["spmd-canonicalize"])].concat()
 }

@@ -1,11 +1,15 @@
 //! `llvm-to-func`: upstream's `lift-cf-to-scf` needs a `func.func`, `cf` branches and one kind of exit.
 
-use kopt_dialects::{Builder, Kind, Op, PassOptions, Result, names};
+use kopt_dialects::{Block, Builder, Kind, Op, PassOptions, Result, Scalar, names};
 
 use crate::{UNTRANSLATED_KERNEL, calls};
 
+/// The attribute of an operation that holds the unroll factor of the loop around it.
+pub(super) const UNROLL_MARKER: &str = "kopt.unroll";
+
 fn is_kernel(op: Op<'_>) -> bool {
-    op.name() == "llvm.func" && op.entry(0).is_some() && op.attr("CConv").is_some_and(|it| it.word() == "ptx_kernelcc")
+    let is_launched = || op.attr("CConv").is_some_and(|it| matches!(&*it.word(), "ptx_kernelcc" | "spir_kernelcc"));
+    op.name() == "llvm.func" && op.entry(0).is_some() && is_launched()
 }
 
 pub(crate) fn to_func(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
@@ -15,13 +19,15 @@ pub(crate) fn to_func(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
         let builder = Builder::before(kernel);
         builder.load_dialect("cf");
         builder.load_dialect("gpu");
-        for block in kernel.blocks() {
+        let blocks = kernel.blocks();
+        for (position, block) in blocks.iter().enumerate() {
+            mark_unrolling(block.terminator(), &blocks[..=position]);
             convert_terminator(block.terminator())?;
         }
         let parameters: Vec<_> = kernel.body().arguments().iter().map(|parameter| parameter.type_()).collect();
         let function = (builder.op(Kind::Func, &[]).regions(1).marked(UNTRANSLATED_KERNEL, true))
             .attrs(
-                ["sym_name", "arg_attrs", "passthrough"]
+                ["sym_name", "arg_attrs", "passthrough", "denormal_fp_math", "denormal_fp_math_f32"]
                     .into_iter()
                     .filter_map(|name| Some((name, kernel.attr(name)?))),
             )
@@ -42,6 +48,24 @@ fn simplify_locations(kernel: Op<'_>) {
         latest = own.unwrap_or(latest);
         op.set_location(latest);
     }
+}
+
+/// LLVM notes `#pragma unroll` on a loop's backward branch, which structuring drops. The loop's first block
+/// survives, so a marker goes there. The importer puts a block after those that dominate it.
+fn mark_unrolling<'a>(branch: Op<'a>, earlier: &[Block<'a>]) -> Option<()> {
+    let annotation = branch.attr("loop_annotation")?.to_string();
+    let settings = annotation.split_once("unroll = <")?.1.split_once('>')?.0;
+    let setting = |name| settings.split(", ").find_map(|entry| entry.strip_prefix(name)?.split(' ').next());
+    let factor = match (setting("count = "), setting("disable = "), setting("full = ")) {
+        (Some(count), ..) => count.parse().ok()?,
+        (_, Some("true"), _) => 1,
+        (None, None, None) => return None,
+        _ => 0,
+    };
+    let header = earlier.iter().rev().find(|block| branch.successors().contains(block))?;
+    let builder = Builder::before(header.first()?);
+    builder.named("llvm.mlir.undef", &[]).number(UNROLL_MARKER, factor).value(Scalar::BOOL);
+    Some(())
 }
 
 fn convert_terminator(op: Op<'_>) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The sizes and offsets of LLVM's types on nvptx64.
+//! The sizes and offsets of LLVM's types on nvptx64 and spir64.
 
 use kopt_dialects::{Scalar, Space, Ty, Type};
 
@@ -12,23 +12,71 @@ pub(super) struct Layout {
     pub align: u64,
 }
 
-/// NVPTX has one number for generic and private pointers.
-pub(super) fn space(number: u32) -> Option<Space> {
-    match number {
-        0 => Some(Space::Generic),
-        1 => Some(Space::Global),
-        3 => Some(Space::Shared),
-        4 => Some(Space::Constant),
-        _ => None,
+/// What a module's address space numbers mean.
+#[derive(Clone, Copy)]
+pub(super) struct Spaces {
+    pub is_spir: bool,
+    /// Global, if the module writes to what it declares as constant memory.
+    pub constant: Space,
+}
+
+impl Spaces {
+    /// Number 0 is generic in NVPTX and private in SPIR. Generic is right for both.
+    pub(super) fn space(self, number: u32) -> Option<Space> {
+        match (number, self.is_spir) {
+            (0, _) | (4, true) | (5, false) => Some(Space::Generic),
+            (1, _) => Some(Space::Global),
+            (3, _) => Some(Space::Shared),
+            (2, true) | (4, false) => Some(self.constant),
+            _ => None,
+        }
+    }
+
+    /// What a number, vector or pointer is in `spmd`.
+    pub(super) fn simple(self, ty: Type<'_>) -> Option<Ty> {
+        match ty.llvm_pointer() {
+            Some(number) => self.space(number).map(|space| Scalar::Ptr(space).into()),
+            None => plain(ty),
+        }
+    }
+
+    /// The numbers, vectors and pointers in a value, with their offsets.
+    pub(super) fn leaves(self, ty: Type<'_>) -> Option<Vec<(Ty, u64)>> {
+        if let Some(ty) = self.simple(ty) {
+            return Some(vec![(ty, 0)]);
+        }
+        let count = ty.llvm_array().map(|(_, length)| length).or_else(|| Some(ty.llvm_struct()?.0.len() as u64));
+        // The importer gives inline assembly a result even if it has no output.
+        let count = count.or_else(|| (ty.to_string() == "!llvm.void").then_some(0))?;
+        let mut found = Vec::new();
+        for index in 0..count {
+            let (member, start) = member(ty, index as i64)?;
+            found.extend(self.leaves(member)?.into_iter().map(|(leaf, offset)| (leaf, start as u64 + offset)));
+            if index.max(found.len() as u64) > MOST_LEAVES {
+                return None;
+            }
+        }
+        Some(found)
+    }
+
+    /// Which of a value's leaves make up the member at `path`.
+    pub(super) fn leaf_range(self, ty: Type<'_>, path: &[i64]) -> Option<std::ops::Range<usize>> {
+        let (inner, start) = path.iter().try_fold((ty, 0), |(outer, start), &index| {
+            member(outer, index).map(|(inner, offset)| (inner, start + offset as u64))
+        })?;
+        let first = self.leaves(ty)?.iter().take_while(|&&(_, offset)| offset < start).count();
+        Some(first..first + self.leaves(inner)?.len())
     }
 }
 
-/// What a number, vector or pointer is in `spmd`.
-pub(super) fn simple(ty: Type<'_>) -> Option<Ty> {
-    match ty.llvm_pointer() {
-        Some(number) => space(number).map(|space| Scalar::Ptr(space).into()),
-        None => Some(ty.ty()).filter(|ty| ty.scalar != Scalar::Other),
+/// A number or a vector. SPIR's events carry nothing, and pass for numbers.
+fn plain(ty: Type<'_>) -> Option<Ty> {
+    if ty.ty().scalar != Scalar::Other {
+        return Some(ty.ty());
     }
+    let is_event =
+        ty.element().is_none() && ty.llvm_struct().is_none() && ty.to_string().ends_with("<\"spirv.Event\">");
+    is_event.then(|| Scalar::I64.into())
 }
 
 pub(super) fn of(ty: Type<'_>) -> Option<Layout> {
@@ -39,7 +87,7 @@ pub(super) fn of(ty: Type<'_>) -> Option<Layout> {
     if ty.llvm_struct().is_some() {
         return fields(ty).map(|(_, layout)| layout);
     }
-    let ty = simple(ty)?;
+    let ty = if ty.llvm_pointer().is_some() { Scalar::I64.into() } else { plain(ty)? };
     let bytes = (u64::from(ty.scalar.bits()) * ty.count() as u64).div_ceil(8);
     let align = if ty.lanes.is_some() { bytes.next_power_of_two() } else { bytes.next_power_of_two().min(32) };
     Some(Layout { size: bytes.next_multiple_of(align), align })
@@ -65,30 +113,4 @@ pub(super) fn member(ty: Type<'_>, index: i64) -> Option<(Type<'_>, i64)> {
         Some(element) => Some((element, index.wrapping_mul(of(element)?.size as i64))),
         None => fields(ty)?.0.get(usize::try_from(index).ok()?).map(|&(field, offset)| (field, offset as i64)),
     }
-}
-
-/// The numbers, vectors and pointers in a value, with their offsets.
-pub(super) fn leaves(ty: Type<'_>) -> Option<Vec<(Ty, u64)>> {
-    if let Some(ty) = simple(ty) {
-        return Some(vec![(ty, 0)]);
-    }
-    let count = ty.llvm_array().map(|(_, length)| length).or_else(|| Some(ty.llvm_struct()?.0.len() as u64))?;
-    let mut found = Vec::new();
-    for index in 0..count {
-        let (member, start) = member(ty, index as i64)?;
-        found.extend(leaves(member)?.into_iter().map(|(leaf, offset)| (leaf, start as u64 + offset)));
-        if index.max(found.len() as u64) > MOST_LEAVES {
-            return None;
-        }
-    }
-    Some(found)
-}
-
-/// Which of a value's leaves make up the member at `path`.
-pub(super) fn leaf_range(ty: Type<'_>, path: &[i64]) -> Option<std::ops::Range<usize>> {
-    let (inner, start) = path.iter().try_fold((ty, 0), |(outer, start), &index| {
-        member(outer, index).map(|(inner, offset)| (inner, start + offset as u64))
-    })?;
-    let first = leaves(ty)?.iter().take_while(|&&(_, offset)| offset < start).count();
-    Some(first..first + leaves(inner)?.len())
 }

@@ -36,24 +36,6 @@ fn counterpart(name: &str) -> Option<Kind> {
         "uitofp" => UIToFP,
         "fptosi" => FPToSI,
         "fptoui" => FPToUI,
-        "intr.fmuladd" => Mad,
-        "intr.fma" => Fma,
-        "intr.fabs" => AbsF,
-        "intr.copysign" => CopySign,
-        "intr.sqrt" => Sqrt,
-        "intr.floor" => Floor,
-        "intr.ceil" => Ceil,
-        "intr.trunc" => Trunc,
-        "intr.minnum" => MinNumF,
-        "intr.maxnum" => MaxNumF,
-        "intr.smin" => MinSI,
-        "intr.smax" => MaxSI,
-        "intr.umin" => MinUI,
-        "intr.umax" => MaxUI,
-        "intr.abs" => AbsI,
-        "intr.ctpop" => CountOnes,
-        "intr.ctlz" => CountLeadingZeros,
-        "intr.cttz" => CountTrailingZeros,
         _ => return None,
     })
 }
@@ -61,6 +43,10 @@ fn counterpart(name: &str) -> Option<Kind> {
 /// What `op` computes from `operands`, which are translated already. Its result is to have type `ty`.
 pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], ty: Ty) -> Option<Value<'a>> {
     let name = op.name().strip_prefix("llvm.")?;
+    // Addresses are analysed as sums.
+    if name == "or" && op.attr("isDisjoint").is_some() && operands[1].constant().is_some() {
+        return Some(builder.flagged(Kind::AddI, operands, Flags::NSW | Flags::NUW));
+    }
     if let Some(kind) = counterpart(name) {
         let flags = if matches!(kind, Kind::TruncI | Kind::TruncF | Kind::ExtF) { Flags::empty() } else { op.flags() };
         return Some(builder.op(kind, operands).flags(flags).value(ty));
@@ -75,19 +61,10 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
         ("fcmp", _) => {
             builder.op(Kind::CmpF, operands).attr("predicate", op.attr("predicate")?).flags(op.flags()).value(ty)
         }
-        ("ptrtoint", &[pointer]) => builder.resize(as_number(pointer), ty.scalar, false),
+        ("ptrtoint" | "ptrtoaddr", &[pointer]) => builder.resize(as_number(pointer), ty.scalar, false),
         ("inttoptr", &[number]) => builder.convert(Kind::IntToPtr, builder.resize(number, Scalar::I64, false), ty),
         ("addrspacecast", &[pointer]) => objects::cast(builder, pointer, ty.scalar.space()?),
         ("bitcast", &[value]) => bitcast(builder, value, ty),
-        // `simplifycfg` can make these of a switch.
-        ("intr.fshl", &[high, low, by]) => funnel_shift(builder, Kind::ShLI, high, Kind::ShRUI, low, by),
-        ("intr.fshr", &[high, low, by]) => funnel_shift(builder, Kind::ShRUI, low, Kind::ShLI, high, by),
-        ("intr.scmp" | "intr.ucmp", &[left, right]) => {
-            let above = if name == "intr.scmp" { Predicate::Sgt } else { Predicate::Ugt };
-            let holds = |predicate| builder.resize(builder.compare(predicate, left, right), ty.scalar, false);
-            builder.apply(Kind::SubI, &[holds(above), holds(above.swapped())])
-        }
-        ("intr.expect", &[value, _]) => value,
         ("extractelement", &[vector, index]) => element_op(builder, Kind::Extract, &[vector], index, ty),
         ("insertelement", &[vector, value, index]) => element_op(builder, Kind::Insert, &[value, vector], index, ty),
         ("shufflevector", _) => {
@@ -97,24 +74,7 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
     })
 }
 
-/// Shifts `kept` by `by` modulo the width, and fills the gap from the far end of `filler`.
-fn funnel_shift<'a>(
-    builder: Builder<'a>,
-    shift: Kind,
-    kept: Value<'a>,
-    back: Kind,
-    filler: Value<'a>,
-    by: Value<'a>,
-) -> Value<'a> {
-    let width = i64::from(by.scalar().bits());
-    let by = builder.with_constant(Kind::RemUI, by, width);
-    // Two steps, since one shift by the whole width would be poison.
-    let rest = builder.apply(Kind::SubI, &[builder.int(by.ty(), width - 1), by]);
-    let fill = builder.apply(back, &[builder.with_constant(back, filler, 1), rest]);
-    builder.apply(Kind::OrI, &[builder.apply(shift, &[kept, by]), fill])
-}
-
-fn bitcast<'a>(builder: Builder<'a>, value: Value<'a>, to: Ty) -> Value<'a> {
+pub(crate) fn bitcast<'a>(builder: Builder<'a>, value: Value<'a>, to: Ty) -> Value<'a> {
     if value.ty().lanes == to.lanes {
         return builder.convert(Kind::Bitcast, value, to);
     }

@@ -2,7 +2,7 @@
 
 use kopt_dialects::{Attr, Builder, Op, Scalar, Space, Ty, Type, Value, llvm, names};
 
-use super::layout;
+use super::layout::{self, Spaces};
 use crate::opencl;
 
 /// The host aligns each `__local` argument to this.
@@ -29,23 +29,37 @@ pub(super) fn recorded<'a>(kernel: Op<'a>, key: &str) -> Option<&'a str> {
     })
 }
 
+fn described<'a>(kernel: Op<'a>, key: &str, parameter: Value<'a>) -> Option<&'a str> {
+    recorded(kernel, &format!("{key}.{}", parameter.position()))
+}
+
+/// A parameter's type as OpenCL C spells it.
+pub(super) fn source_type<'a>(kernel: Op<'a>, parameter: Value<'a>) -> Option<&'a str> {
+    described(kernel, names::POINTEE, parameter)
+}
+
 /// A kernel parameter's type and attributes in `spmd`.
 pub(super) fn translate<'a>(
     builder: Builder<'a>,
+    spaces: Spaces,
     kernel: Op<'a>,
     value: Value<'a>,
     old: &[(&str, Attr<'a>)],
 ) -> Option<(Type<'a>, Attr<'a>)> {
     let find = |name| Attr::among(old, name);
-    let source = |key| recorded(kernel, &format!("{key}.{}", value.position()));
-    let (mut ty, mut align) = (layout::simple(value.type_())?, find("llvm.align").and_then(Attr::bits));
+    let source = |key| described(kernel, key, value);
+    let (mut ty, mut align) = (spaces.simple(value.type_())?, find("llvm.align").and_then(Attr::bits));
     let mut pointee = source(names::POINTEE).and_then(|name| opencl::type_named(name.strip_suffix('*')?));
     let mut attributes = Vec::new();
     if let Some(object) = find("llvm.byval").and_then(Attr::as_type) {
         let layout = layout::of(object)?;
         (ty, align) = (Scalar::Ptr(Space::Private).into(), align.max(Some(layout.align)));
-        pointee = layout::simple(object).filter(|ty: &Ty| ty.scalar.space().is_none());
+        pointee = spaces.simple(object).filter(|ty: &Ty| ty.scalar.space().is_none());
         attributes.push((names::BY_VALUE, builder.number_attr(layout.size)));
+    }
+    // A launch can only pass an address in global memory.
+    if ty.scalar.space() == Some(Space::Generic) {
+        ty = Scalar::Ptr(Space::Global).into();
     }
     if ty.scalar.space() == Some(Space::Shared) {
         align = align.max(Some(LOCAL_ARGUMENT_ALIGN));

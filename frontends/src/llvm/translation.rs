@@ -1,21 +1,21 @@
-//! `llvm-to-spmd`: kernels, memory and aggregates. A struct or array value becomes its leaves.
+//! `llvm-to-spmd`: kernels and their operations. A struct or array value becomes its leaves.
 
 use kopt_dialects::{
-    Access, Attr, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Space, Translate, Ty, Type, Types,
-    Value, Values, names,
+    Attr, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Translate, Ty, Type, Types, Value, Values,
+    names,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{copies::Fill, layout, operations, parameters};
-use crate::{UNTRANSLATED_KERNEL, objects, opencl};
-
-/// In a `getelementptr`'s list of constant indices, the mark of one that is an operand.
-const DYNAMIC_INDEX: i64 = i32::MIN as i64;
+use super::{
+    atomics, copies::Fill, functions::UNROLL_MARKER, globals::Globals, intrinsics, layout::Spaces, memory, operations,
+    parameters, prepare::MISSING_LIBRARY,
+};
+use crate::{UNTRANSLATED_KERNEL, cuda, objects, opencl};
 
 pub(crate) fn to_spmd(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let old = module.body().ops();
-    let globals = old.iter().filter(|op| op.name() == "llvm.mlir.global").map(|&op| (op.symbol(), op)).collect();
-    let mut importer = Importer { mapping: Mapping::default(), globals, defined: FxHashSet::default() };
+    let globals = Globals::of(module);
+    let mut importer =
+        Importer { mapping: Mapping::default(), spaces: globals.spaces(), globals, members: cuda::Members::default() };
     for kernel in Function::all(module).into_iter().filter(|function| function.0.attr(UNTRANSLATED_KERNEL).is_some()) {
         importer.kernel(kernel)?;
         kernel.0.erase();
@@ -29,11 +29,11 @@ pub(crate) fn to_spmd(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     Ok(())
 }
 
-struct Importer<'a> {
-    mapping: Mapping<'a>,
-    globals: FxHashMap<&'a str, Op<'a>>,
-    /// The globals that have their `spmd.global`.
-    defined: FxHashSet<&'a str>,
+pub(super) struct Importer<'a> {
+    pub mapping: Mapping<'a>,
+    pub spaces: Spaces,
+    pub globals: Globals<'a>,
+    members: cuda::Members<'a>,
 }
 
 impl<'a> Importer<'a> {
@@ -41,87 +41,90 @@ impl<'a> Importer<'a> {
         let builder = Builder::before(old.0);
         let mut parameters = Vec::new();
         for (value, attributes) in old.parameters() {
+            if let Some(name) = parameters::source_type(old.0, value).filter(|name| opencl::is_for_images(name)) {
+                return Err(old.0.error(no_images(name)));
+            }
             let refusal = || old.0.error(format!("unsupported parameter type '{}'", value.type_()));
-            parameters.push(parameters::translate(builder, old.0, value, &attributes).ok_or_else(refusal)?);
+            parameters
+                .push(parameters::translate(builder, self.spaces, old.0, value, &attributes).ok_or_else(refusal)?);
         }
         let new = Function::build(builder, old.0.symbol(), &parameters, &[]);
-        new.0.set_attr(names::KERNEL, builder.unit_attr());
-        if let Some(sides) = old.0.attr(names::BLOCK_SIZE) {
-            new.0.set_attr(names::BLOCK_SIZE, sides);
-        }
+        kernel_facts(builder, old.0).into_iter().for_each(|(name, value)| new.0.set_attr(name, value));
         let inside = builder.within(new.body());
         for (&old, new) in old.body().arguments().iter().zip(new.body().arguments()) {
-            let is_copy = new.scalar().space() == Some(Space::Private);
-            self.mapping.set(old, if is_copy { objects::cast(inside, new, Space::Generic) } else { new });
+            let declared = self.spaces.simple(old.type_()).and_then(|ty| ty.scalar.space());
+            self.mapping.set(old, declared.map_or(new, |space| objects::cast(inside, new, space)));
         }
+        self.members = cuda::Members::of(inside, old);
+        self.set_addresses(inside, old)?;
         self.translate_all(inside, &old.body().ops())
-    }
-
-    fn address_of(&mut self, builder: Builder<'a>, op: Op<'a>, ty: Ty) -> Result<Value<'a>> {
-        let name = op.attr("global_name").and_then(Attr::text).unwrap_or_default();
-        let refuse = |why: &str| op.error(format!("'{}' {why}", opencl::source_name(name)));
-        let global = *self.globals.get(name).ok_or_else(|| refuse("is a function, and its address cannot be taken"))?;
-        let declared = ty.scalar.space().expect("an address is a pointer");
-        let space = if declared == Space::Generic { Space::Global } else { declared };
-        if self.defined.insert(name) {
-            let stored = global.attr("global_type").and_then(Attr::as_type).expect("a global has a type");
-            let layout = layout::of(stored).ok_or_else(|| refuse("has an unsupported type"))?;
-            if global.attr("value").is_none() && global.entry(0).is_none() {
-                return Err(refuse("is declared but not defined"));
-            }
-            let is_bytes = stored.llvm_array().is_some_and(|(element, _)| element.ty() == Scalar::I8.into())
-                && global.walk().iter().all(|op| op.name() != "llvm.mlir.addressof");
-            if space != Space::Shared && !is_bytes {
-                return Err(refuse("is initialised with an address, which is not supported"));
-            }
-            let align = global.number("alignment").unwrap_or(layout.align);
-            let contents = global.attr("value").and_then(Attr::bytes).filter(|_| space != Space::Shared);
-            let place = Builder::before(global).at(builder.location());
-            objects::define(place, name, space, layout.size, align, contents);
-        }
-        Ok(objects::cast(builder, objects::address_of(builder, name, space), declared))
     }
 
     /// The parts of the result of an LLVM operation, or nothing if it is not supported.
     fn parts_of(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Option<Values<'a>>> {
-        let operands = self.mapping.all(&op.operands());
+        let (operands, spaces) = (self.mapping.all(&op.operands()), self.spaces);
         let types: Vec<_> = self.types_of(builder, &op.results())?.into_iter().map(Type::ty).collect();
         let each = |make: &dyn Fn(Ty) -> Value<'a>| Some(types.iter().copied().map(make).collect());
         let one = |value: Option<Value<'a>>| value.map(|value| [value].into_iter().collect());
+        if let Some(name) = cuda::intrinsic_name(op) {
+            return Ok(cuda::intrinsic(builder, name, &operands, &types, &mut self.members));
+        }
         Ok(match op.name() {
             "llvm.mlir.constant" => op.attr("value").and_then(|value| constants(builder, value, &types)),
             // `undef` may be any value, but unlike poison it does not spread.
             "llvm.mlir.zero" | "llvm.mlir.undef" => each(&|ty| builder.zero(ty)),
             "llvm.mlir.poison" | "ub.poison" => each(&|ty| builder.op(Kind::Poison, &[]).value(ty)),
-            "llvm.mlir.addressof" => one(Some(self.address_of(builder, op, types[0])?)),
+            "llvm.mlir.addressof" => one(Some(self.globals.address_of(builder, op)?)),
             "llvm.freeze" => Some(operands.iter().map(|&part| builder.apply(Kind::Freeze, &[part])).collect()),
             "llvm.select" => {
                 let (yes, no) = operands[1..].split_at(types.len());
                 Some(yes.iter().zip(no).map(|(&yes, &no)| builder.select(operands[0], yes, no)).collect())
             }
             "llvm.extractvalue" => {
-                layout::leaf_range(op.operand(0).type_(), &op.integers("position")).map(|range| operands[range].into())
+                spaces.leaf_range(op.operand(0).type_(), &op.integers("position")).map(|range| operands[range].into())
             }
-            "llvm.insertvalue" => layout::leaf_range(op.operand(0).type_(), &op.integers("position")).map(|range| {
+            "llvm.insertvalue" => spaces.leaf_range(op.operand(0).type_(), &op.integers("position")).map(|range| {
                 let (whole, member) = operands.split_at(types.len());
                 [&whole[..range.start], member, &whole[range.end..]].concat().into()
             }),
-            "llvm.alloca" => one(Some(alloca(builder, op, operands[0])?)),
-            "llvm.getelementptr" => one(element_pointer(builder, op, &operands)),
-            "llvm.load" | "llvm.store" => Some(access(builder, op, &operands)?),
+            "llvm.alloca" => one(Some(memory::alloca(builder, op, operands[0])?)),
+            "llvm.getelementptr" => one(memory::element_pointer(builder, op, &operands)),
+            "llvm.load" | "llvm.store" => {
+                atomics::ordered(builder, op, || Some(memory::access(builder, spaces, op, &operands)))
+            }
+            "llvm.atomicrmw" | "llvm.cmpxchg" | "llvm.fence" => atomics::translate(builder, op, &operands),
             "llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset" => {
                 Fill::of(op, &operands).build(builder);
                 Some(Values::new())
             }
-            "llvm.intr.trap" => Some(builder.op(Kind::Abort, &[]).build().results()),
-            "llvm.intr.lifetime.start"
-            | "llvm.intr.lifetime.end"
-            | "llvm.intr.assume"
-            | "llvm.intr.dbg.value"
-            | "llvm.intr.dbg.declare"
-            | "llvm.intr.experimental.noalias.scope.decl" => Some(Values::new()),
-            "llvm.call" => Some(opencl::call(builder, op, &operands, &types)?),
-            _ => one(types.first().and_then(|&ty| operations::translate(builder, op, &operands, ty))),
+            "llvm.inline_asm" => Some(cuda::assembly(builder, op, &operands, &types)?),
+            "llvm.call" => Some(self.call(builder, op, &operands, &types)?),
+            _ => match intrinsics::name(op) {
+                Some(name) => intrinsics::translate(builder, op, name, &operands, &types),
+                None => one(types.first().and_then(|&ty| operations::translate(builder, op, &operands, ty))),
+            },
+        })
+    }
+
+    /// A call to a function that has no body.
+    fn call(&mut self, builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &[Ty]) -> Result<Values<'a>> {
+        let symbol =
+            op.attr("callee").and_then(Attr::text).ok_or_else(|| op.error("indirect calls are not supported"))?;
+        if let Some(results) = self.printing_call(builder, op, symbol, types)? {
+            return Ok(results);
+        }
+        let translated = cuda::libdevice::call(builder, symbol, operands, op.flags());
+        translated.or_else(|| opencl::call(builder, symbol, operands, types, op.flags())).ok_or_else(|| {
+            let name = opencl::source_name(symbol);
+            op.error(
+                match self.globals.function(symbol).and_then(|callee| parameters::recorded(callee, MISSING_LIBRARY)) {
+                    Some(library) => format!("'{}' needs {library}", name.trim_start_matches("__nv_")),
+                    None if opencl::is_for_images(&name) => {
+                        no_images(if name.starts_with("__") { "sampler_t" } else { &name })
+                    }
+                    None => format!("'{name}' has no body, and is not a supported built-in"),
+                },
+            )
         })
     }
 }
@@ -132,19 +135,56 @@ impl<'a> Translate<'a> for Importer<'a> {
     }
 
     fn part_types(&self, builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
-        Some(layout::leaves(ty)?.into_iter().map(|(leaf, _)| builder.type_(leaf)).collect())
+        Some(self.spaces.leaves(ty)?.into_iter().map(|(leaf, _)| builder.type_(leaf)).collect())
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
-        if !matches!(op.kind(), Kind::Other | Kind::Poison) {
-            return self.copy(builder, op).map(drop);
+        if op.attr(UNROLL_MARKER).is_some() {
+            return Ok(());
         }
-        let parts = self.parts_of(builder, op)?.ok_or_else(|| match op.attr("intrin").and_then(Attr::text) {
-            Some(intrinsic) => op.error(format!("unsupported intrinsic '{intrinsic}'")),
-            None => op.unsupported(),
+        if !matches!(op.kind(), Kind::Other | Kind::Poison) {
+            let outer = self.members.enter(builder, op);
+            let new = self.copy(builder, op)?;
+            self.members.leave(outer);
+            let inner = if op.kind() == Kind::While { op.body().ops() } else { Vec::new() };
+            if let Some(factor) = inner.into_iter().find_map(|inner| inner.attr(UNROLL_MARKER)) {
+                new.set_attr(names::UNROLL, factor);
+            }
+            return Ok(());
+        }
+        let parts = self.parts_of(builder, op)?.ok_or_else(|| {
+            let known = cuda::intrinsic_name(op).map(|name| format!("nvvm.{name}"));
+            match known.as_deref().or(intrinsics::name(op)) {
+                Some(name) => op.error(format!("unsupported intrinsic 'llvm.{name}'")),
+                None => op.unsupported(),
+            }
         })?;
         self.bind(builder, &op.results(), &parts)
     }
+}
+
+fn no_images(name: &str) -> String {
+    format!("'{name}' is not supported: kopt has no images or samplers")
+}
+
+/// A kernel's attributes in `spmd`.
+fn kernel_facts<'a>(builder: Builder<'a>, old: Op<'a>) -> Vec<(&'static str, Attr<'a>)> {
+    let sides = |key| {
+        let numbers: Option<Vec<i32>> =
+            parameters::recorded(old, key)?.split(',').map(|side| side.parse().ok()).collect();
+        Some([0, 1, 2].map(|axis| numbers.as_ref().and_then(|all| all.get(axis).copied()).unwrap_or(1)))
+    };
+    let block = old.attr(names::BLOCK_SIZE).or_else(|| Some(builder.i32s_attr(&sides("nvvm.reqntid")?)));
+    let most = sides("nvvm.maxntid").map(|sides| sides.into_iter().fold(1, i32::saturating_mul).clamp(1, 1024));
+    let subnormals = old.attr("denormal_fp_math_f32").or(old.attr("denormal_fp_math")).and_then(Attr::text);
+    let flushes = subnormals.is_some_and(|mode| mode.starts_with("preserve-sign"));
+    let facts = [
+        (names::KERNEL, Some(builder.unit_attr())),
+        (names::BLOCK_SIZE, block),
+        (names::MAX_BLOCK_SIZE, most.map(|most| builder.bits_attr(Scalar::I64, most as u64))),
+        (names::FLUSH_SUBNORMALS, flushes.then(|| builder.unit_attr())),
+    ];
+    facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
 /// A number, a vector, or an array of them.
@@ -163,56 +203,4 @@ fn constants<'a>(builder: Builder<'a>, value: Attr<'a>, types: &[Ty]) -> Option<
         Some(builder.assemble(&elements?, ty))
     };
     types.iter().map(|&ty| leaf(ty)).collect()
-}
-
-fn alloca<'a>(builder: Builder<'a>, op: Op<'a>, count: Value<'a>) -> Result<Value<'a>> {
-    let layout = op.attr("elem_type").and_then(Attr::as_type).and_then(layout::of);
-    let size = layout.zip(count.constant()).and_then(|(layout, count)| layout.size.checked_mul(count));
-    let (layout, size) = layout.zip(size).ok_or_else(|| op.error("a private array needs a constant size"))?;
-    let private = objects::private(builder, size, op.number("alignment").unwrap_or(layout.align));
-    Ok(objects::cast(builder, private, Space::Generic))
-}
-
-fn element_pointer<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Option<Value<'a>> {
-    let (mut pointer, mut dynamic) = (operands[0], operands[1..].iter().copied());
-    let (mut ty, mut constant) = (op.attr("elem_type")?.as_type()?, 0i64);
-    for (depth, index) in op.integers("rawConstantIndices").into_iter().enumerate() {
-        // The first index steps over whole objects.
-        let step = |index: i64| match depth {
-            0 => Some((ty, index.wrapping_mul(layout::of(ty)?.size as i64))),
-            _ => layout::member(ty, index),
-        };
-        let variable = if index == DYNAMIC_INDEX { dynamic.next() } else { None };
-        let (inner, bytes) = match variable.map_or(Ok(index), |value| value.signed_constant().ok_or(value)) {
-            Ok(index) => step(index)?,
-            Err(index) => {
-                let (inner, stride) = step(1)?;
-                pointer = builder.indexed(pointer, index, stride as u64);
-                (inner, 0)
-            }
-        };
-        (ty, constant) = (inner, constant.wrapping_add(bytes));
-    }
-    Some(builder.offset(pointer, constant))
-}
-
-/// A load or a store, leaf by leaf. The address is the last operand.
-fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Result<Values<'a>> {
-    if op.number("ordering").is_some_and(|ordering| ordering != 0) {
-        return Err(op.error("atomic loads and stores are not supported"));
-    }
-    let (&address, stored) = operands.split_last().expect("an access has an address");
-    let is_load = op.name() == "llvm.load";
-    let whole = if is_load { op.result() } else { op.operand(0) }.type_();
-    let align = op.number("alignment").or_else(|| Some(layout::of(whole)?.align)).unwrap_or(1);
-    let (volatile, mut loaded) = (op.attr("volatile_").is_some(), Values::new());
-    for (index, (ty, offset)) in layout::leaves(whole).unwrap_or_default().into_iter().enumerate() {
-        let (address, align) = (builder.offset(address, offset as i64), Access::align_at(align, offset));
-        if is_load {
-            loaded.push(builder.load(address, ty, align, volatile));
-        } else {
-            builder.store(address, stored[index], align, volatile);
-        }
-    }
-    Ok(loaded)
 }

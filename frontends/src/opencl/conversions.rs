@@ -3,25 +3,30 @@
 use kopt_dialects::{Kind, Ty, Value};
 
 use super::Call;
+use crate::numbers::{integers::limits, reals, rounding::Rounding};
+
+/// A built-in's name without a suffix such as `_rtz`, and the rounding that this asks for.
+pub(super) fn split_rounding(name: &str) -> (&str, Option<Rounding>) {
+    let modes =
+        [("_rte", Rounding::Nearest), ("_rtz", Rounding::Zero), ("_rtp", Rounding::Up), ("_rtn", Rounding::Down)];
+    modes.into_iter().find_map(|(suffix, mode)| Some((name.strip_suffix(suffix)?, Some(mode)))).unwrap_or((name, None))
+}
 
 pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     let (Some(target), &[x]) = (call.name.strip_prefix("convert_"), &call.arguments[..]) else { return None };
-    let builder = call.builder;
-    let rounding = target.split_once("_rt").map(|(_, direction)| direction);
+    let (builder, (target, rounding)) = (call.builder, split_rounding(target));
     if ty.scalar.is_float() {
-        let from = x.scalar();
-        let kind = match from.is_float() {
-            true if from.bits() <= ty.scalar.bits() => return Some(builder.convert(Kind::ExtF, x, ty)),
-            true => Kind::TruncF,
-            false => call.by_sign(Kind::SIToFP, Kind::UIToFP),
-        };
-        return matches!(rounding, None | Some("e")).then(|| builder.convert(kind, x, ty));
+        let rounding = rounding.unwrap_or(Rounding::Nearest);
+        return Some(match x.scalar().is_float() {
+            true => rounding.resize(builder, x, ty.scalar),
+            false => rounding.to_float(builder, x, !call.unsigned, ty),
+        });
     }
 
-    let (to_unsigned, saturates) = (target.starts_with('u'), target.contains("_sat"));
-    let (least, most) = limits(ty.scalar.bits(), to_unsigned);
+    let (signed, saturates) = (!target.starts_with('u'), target.ends_with("_sat"));
     if x.scalar().is_int() {
-        let (own_least, own_most) = limits(x.scalar().bits(), call.unsigned);
+        let (least, most) = limits(ty.scalar.bits(), signed);
+        let (own_least, own_most) = limits(x.scalar().bits(), !call.unsigned);
         let mut x = x;
         if saturates && own_least < least {
             x = builder.with_constant(Kind::MaxSI, x, least as i64);
@@ -32,23 +37,9 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
         return Some(builder.resize(x, ty.scalar, !call.unsigned));
     }
 
-    let whole = match rounding {
-        Some("e") => builder.apply(Kind::RoundEven, &[x]),
-        Some("p") => builder.apply(Kind::Ceil, &[x]),
-        Some("n") => builder.apply(Kind::Floor, &[x]),
-        _ => x,
-    };
-    let converted = builder.convert(if to_unsigned { Kind::FPToUI } else { Kind::FPToSI }, whole, ty);
-    if !saturates {
-        return Some(converted);
-    }
-    // Both bounds are zero or powers of two, so they are exact, or infinite in `half`.
-    let beyond = |predicate, bound: i128| builder.compare_floats(predicate, whole, builder.float(x.ty(), bound as f64));
-    let capped = builder.select(beyond("oge", most + 1), builder.int(ty, most as i64), converted);
-    let floored = builder.select(beyond("ole", least), builder.int(ty, least as i64), capped);
-    Some(builder.select(builder.compare_floats("uno", x, x), builder.zero(ty), floored))
-}
-
-fn limits(bits: u32, unsigned: bool) -> (i128, i128) {
-    if unsigned { (0, (1 << bits) - 1) } else { (-(1 << (bits - 1)), (1 << (bits - 1)) - 1) }
+    let whole = rounding.filter(|&mode| mode != Rounding::Zero).map_or(x, |mode| mode.to_whole(builder, x));
+    Some(match saturates {
+        true => reals::saturate(builder, whole, ty, signed, 0),
+        false => builder.convert(if signed { Kind::FPToSI } else { Kind::FPToUI }, whole, ty),
+    })
 }

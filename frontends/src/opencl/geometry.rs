@@ -3,9 +3,14 @@
 use kopt_dialects::{Kind, Scalar, Ty, Value};
 
 use super::Call;
+use crate::numbers::reals;
 
 pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     let builder = call.builder;
+    if ty.scalar == Scalar::F16 && matches!(call.name, "length" | "distance" | "normalize") {
+        let arguments = call.arguments.iter().map(|&p| reals::resize(builder, p, Scalar::F32)).collect();
+        return Some(reals::resize(builder, function(&Call { arguments, ..*call }, ty.of(Scalar::F32))?, Scalar::F16));
+    }
     Some(match (call.name, &call.arguments[..]) {
         ("dot", &[p, q]) => dot(call, p, q),
         ("cross", &[p, q]) if ty.count() >= 3 => {

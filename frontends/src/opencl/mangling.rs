@@ -1,6 +1,31 @@
-//! The little of Itanium name mangling that tells built-ins apart.
+//! The little of Itanium name mangling that tells built-ins apart, and OpenCL C's names for types.
 
+use cpp_demangle::{DemangleOptions, Symbol};
 use kopt_dialects::{Scalar, Ty};
+
+/// Each number type's name, its mangling, and what it is in `spmd`.
+const NUMBERS: &[(&str, &str, Scalar)] = &[
+    ("bool", "b", Scalar::I8),
+    ("char", "c", Scalar::I8),
+    ("uchar", "h", Scalar::I8),
+    ("short", "s", Scalar::Int(16)),
+    ("ushort", "t", Scalar::Int(16)),
+    ("int", "i", Scalar::I32),
+    ("uint", "j", Scalar::I32),
+    ("long", "l", Scalar::I64),
+    ("ulong", "m", Scalar::I64),
+    ("half", "Dh", Scalar::F16),
+    ("float", "f", Scalar::F32),
+    ("double", "d", Scalar::F64),
+];
+
+/// What a symbol says of a function outside any namespace.
+pub(super) struct Signature<'s> {
+    pub name: &'s str,
+    /// The first parameter's type, or what it points to.
+    pub first: Option<Ty>,
+    pub unsigned: bool,
+}
 
 /// Splits `<length><name><rest>`.
 fn identifier(text: &str) -> Option<(&str, &str)> {
@@ -8,23 +33,34 @@ fn identifier(text: &str) -> Option<(&str, &str)> {
     rest.split_at_checked(text[..text.len() - rest.len()].parse().ok()?)
 }
 
-/// A function's name, and whether its first parameter's element type is unsigned.
-pub(super) fn demangle(symbol: &str) -> Option<(&str, bool)> {
+pub(super) fn demangle(symbol: &str) -> Option<Signature<'_>> {
     let (name, mut parameters) = identifier(symbol.strip_prefix("_Z")?)?;
+    let mut lanes = None;
     loop {
         parameters = match parameters.as_bytes() {
             [b'P' | b'V' | b'K' | b'r', ..] => &parameters[1..],
             // An address space.
             [b'U', ..] => identifier(&parameters[1..])?.1,
-            [b'D', b'v', ..] => parameters.split_once('_')?.1,
-            rest => return Some((name, matches!(rest, [b'h' | b't' | b'j' | b'm', ..]))),
+            [b'D', b'v', ..] => {
+                let (count, rest) = parameters[2..].split_once('_')?;
+                lanes = count.parse().ok();
+                rest
+            }
+            _ => {
+                let number = NUMBERS.iter().find(|number| parameters.starts_with(number.1));
+                let unsigned = number.is_some_and(|number| number.0.starts_with('u'));
+                return Some(Signature { name, first: number.map(|number| Ty { scalar: number.2, lanes }), unsigned });
+            }
         };
     }
 }
 
 /// The name that a symbol has in the source.
-pub(crate) fn source_name(symbol: &str) -> &str {
-    demangle(symbol).map_or_else(|| symbol.trim_start_matches("__clang_ocl_kern_imp_"), |(name, _)| name)
+pub(crate) fn source_name(symbol: &str) -> String {
+    let options = DemangleOptions::new().no_params().no_return_type();
+    let in_cpp = || Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?.demangle(&options).ok();
+    let plain = || demangle(symbol).map_or(symbol.trim_start_matches("__clang_ocl_kern_imp_"), |it| it.name).to_owned();
+    in_cpp().unwrap_or_else(plain)
 }
 
 /// The number or vector type with this name, as clang's kernel metadata spells it.
@@ -33,15 +69,5 @@ pub(crate) fn type_named(name: &str) -> Option<Ty> {
         Some((element, rest)) => (element, Some(rest.strip_suffix(")))")?.parse().ok()?)),
         None => (name, None),
     };
-    let scalar = match element {
-        "char" | "uchar" | "bool" => Scalar::I8,
-        "short" | "ushort" => Scalar::Int(16),
-        "int" | "uint" => Scalar::I32,
-        "long" | "ulong" => Scalar::I64,
-        "half" => Scalar::F16,
-        "float" => Scalar::F32,
-        "double" => Scalar::F64,
-        _ => return None,
-    };
-    Some(Ty { scalar, lanes })
+    NUMBERS.iter().find(|number| number.0 == element).map(|number| Ty { scalar: number.2, lanes })
 }

@@ -1,41 +1,70 @@
-//! Vector loads and stores, atomics, barriers and fences.
+//! Vector loads and stores, copies, barriers and fences.
 
-use kopt_dialects::{Combiner, Keyword, Kind, Scalar, Scope, Ty, Value};
+use kopt_dialects::{Axis, Kind, Scalar, Scope, Space, Ty, Value};
 
-use super::Call;
+use super::{Call, conversions::split_rounding};
+use crate::numbers::rounding::Rounding;
 
 const GLOBAL_MEM_FENCE: u64 = 2;
 
-/// For `vloadN` and `vload_halfN`, or their stores: the type in memory, given the type in registers.
-fn stored_type(suffix: &str, ty: Ty) -> Option<Ty> {
-    match suffix.trim_matches(|c: char| c.is_ascii_digit()) {
-        "" => Some(ty),
-        "_half" => Some(ty.of(Scalar::F16)),
-        rounded if rounded.starts_with("_half") && rounded.ends_with("_rte") => Some(ty.of(Scalar::F16)),
-        _ => None,
+/// What a member of the `vload` or `vstore` family touches.
+struct Place<'a> {
+    address: Value<'a>,
+    ty: Ty,
+    align: u64,
+}
+
+impl<'a> Place<'a> {
+    /// `suffix` follows `vload` or `vstore`, and `ty` is the type in registers.
+    fn new(call: &Call<'a>, suffix: &str, ty: Ty, index: Value<'a>, base: Value<'a>) -> Option<Self> {
+        let halves = ty.of(Scalar::F16);
+        let (ty, stride, align) = match suffix.trim_matches(|c: char| c.is_ascii_digit()) {
+            "" => (ty, ty.bytes(), ty.scalar.bytes()),
+            "_half" => (halves, halves.bytes(), 2),
+            "a_half" => (halves, halves.bytes().next_power_of_two(), halves.bytes().next_power_of_two()),
+            _ => return None,
+        };
+        Some(Self { address: call.builder.indexed(base, index, stride), ty, align })
     }
 }
 
 pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     let builder = call.builder;
-    if let (Some(suffix), &[index, base]) = (call.name.strip_prefix("vload"), &call.arguments[..]) {
-        let stored = stored_type(suffix, ty)?;
-        let loaded = builder.load(builder.indexed(base, index, stored.bytes()), stored, stored.scalar.bytes(), false);
-        return Some(builder.convert(Kind::ExtF, loaded, ty));
+    match (call.name, &call.arguments[..]) {
+        ("async_work_group_copy", &[to, from, count, event]) => {
+            copy(call, to, from, count, builder.int(Scalar::I64, 1)).map(|()| event)
+        }
+        ("async_work_group_strided_copy", &[to, from, count, stride, event]) => {
+            copy(call, to, from, count, stride).map(|()| event)
+        }
+        (name, &[index, base]) => {
+            let place = Place::new(call, name.strip_prefix("vload")?, ty, index, base)?;
+            Some(builder.convert(Kind::ExtF, builder.load(place.address, place.ty, place.align, false), ty))
+        }
+        _ => None,
     }
-    let atomic =
-        |combiner: Combiner, address, value| builder.op(Kind::Atomic, &[address, value]).keyword(combiner).value(ty);
-    let name = call.name.strip_prefix("atomic_").or_else(|| call.name.strip_prefix("atom_"))?;
-    Some(match (name, &call.arguments[..]) {
-        ("inc", &[address]) => atomic(Combiner::Add, address, builder.int(ty, 1)),
-        ("dec", &[address]) => atomic(Combiner::Add, address, builder.int(ty, -1)),
-        ("xchg", &[address, value]) => atomic(Combiner::Swap, address, value),
-        ("min", &[address, value]) => atomic(call.by_sign(Combiner::Min, Combiner::UMin), address, value),
-        ("max", &[address, value]) => atomic(call.by_sign(Combiner::Max, Combiner::UMax), address, value),
-        ("add" | "sub" | "and" | "or" | "xor", &[address, value]) => atomic(Combiner::from_word(name)?, address, value),
-        ("cmpxchg", [_, _, _]) => builder.op(Kind::AtomicCas, &call.arguments).value(ty),
-        _ => return None,
-    })
+}
+
+/// The block's instances copy the elements by turns, at once. Waiting for them is then a barrier.
+fn copy<'a>(call: &Call<'a>, to: Value<'a>, from: Value<'a>, count: Value<'a>, stride: Value<'a>) -> Option<()> {
+    let (builder, element) = (call.builder, call.first?);
+    let element = Ty { lanes: element.lanes.map(usize::next_power_of_two), ..element };
+    let read = |kind, axis: Axis| builder.op(kind, &[]).keyword(axis).value(Scalar::I64);
+    let (mut position, mut instances) = (read(Kind::ThreadId, Axis::Z), read(Kind::BlockDim, Axis::Z));
+    for axis in [Axis::Y, Axis::X] {
+        let times_side = |value| builder.apply(Kind::MulI, &[value, read(Kind::BlockDim, axis)]);
+        position = builder.apply(Kind::AddI, &[times_side(position), read(Kind::ThreadId, axis)]);
+        instances = times_side(instances);
+    }
+    let body = builder.op(Kind::For, &[position, count, instances]).regions(1).build().add_block(0);
+    let (inside, index) = (builder.within(body), body.add_argument(count.type_(), builder.location()));
+    let place = |base: Value<'a>| {
+        let is_dense = base.scalar().space() == Some(Space::Shared);
+        inside.indexed(base, if is_dense { index } else { inside.apply(Kind::MulI, &[index, stride]) }, element.bytes())
+    };
+    inside.store(place(to), inside.load(place(from), element, element.bytes(), false), element.bytes(), false);
+    inside.op(Kind::Yield, &[]).build();
+    Some(())
 }
 
 /// The built-ins that return nothing.
@@ -43,18 +72,26 @@ pub(super) fn procedure(call: &Call<'_>) -> Option<()> {
     let builder = call.builder;
     let emit = |kind, scope: Scope| _ = builder.op(kind, &[]).keyword(scope).build();
     match (call.name, &call.arguments[..]) {
-        ("barrier" | "work_group_barrier", [_]) => emit(Kind::Barrier, Scope::Block),
-        ("sub_group_barrier", [_]) => emit(Kind::Barrier, Scope::Gang),
-        ("mem_fence" | "read_mem_fence" | "write_mem_fence", [flags]) => {
+        ("barrier" | "work_group_barrier", [_]) | ("wait_group_events", [_, _]) => emit(Kind::Barrier, Scope::Block),
+        ("work_group_barrier", [_, _]) => {
+            emit(Kind::Fence, Scope::Grid);
+            emit(Kind::Barrier, Scope::Block);
+        }
+        ("sub_group_barrier", [_] | [_, _]) => emit(Kind::Barrier, Scope::Gang),
+        ("mem_fence" | "read_mem_fence" | "write_mem_fence", [flags]) | ("atomic_work_item_fence", [flags, _, _]) => {
             let is_local = flags.constant().is_some_and(|flags| flags & GLOBAL_MEM_FENCE == 0);
             emit(Kind::Fence, if is_local { Scope::Block } else { Scope::Grid });
         }
         // Only a hint.
         ("prefetch", [_, _]) => {}
         (name, &[value, index, base]) => {
-            let stored = stored_type(name.strip_prefix("vstore")?, value.ty())?;
-            let value = builder.convert(Kind::TruncF, value, stored);
-            builder.store(builder.indexed(base, index, stored.bytes()), value, stored.scalar.bytes(), false);
+            let (suffix, rounding) = split_rounding(name.strip_prefix("vstore")?);
+            let place = Place::new(call, suffix, value.ty(), index, base)?;
+            let value = match place.ty == value.ty() {
+                true => value,
+                false => rounding.unwrap_or(Rounding::Nearest).resize(builder, value, place.ty.scalar),
+            };
+            builder.store(place.address, value, place.align, false);
         }
         _ => return None,
     }

@@ -1,15 +1,18 @@
 //! OpenCL C's built-in functions, which clang leaves as calls with mangled names.
 
+mod atomics;
 mod conversions;
 mod geometry;
 mod integers;
+pub(crate) mod library;
 mod mangling;
 mod memory;
 mod reals;
 mod relations;
+mod shuffles;
 mod work_items;
 
-use kopt_dialects::{Attr, Builder, Flags, Kind, Op, Result, Ty, Value, Values};
+use kopt_dialects::{Builder, Flags, Kind, Ty, Value, Values};
 pub(crate) use mangling::{source_name, type_named};
 
 /// A call to a built-in.
@@ -20,11 +23,13 @@ struct Call<'a> {
     arguments: Values<'a>,
     /// Whether the first argument, or what it points to, is unsigned. LLVM's types do not say.
     unsigned: bool,
+    /// The type of the first argument, or of what it points to.
+    first: Option<Ty>,
     flags: Flags,
 }
 
 /// The groups of built-ins that return a value. Each gives nothing for a name that is not its own.
-const FUNCTIONS: [for<'a> fn(&Call<'a>, Ty) -> Option<Value<'a>>; 7] = [
+const FUNCTIONS: [for<'a> fn(&Call<'a>, Ty) -> Option<Value<'a>>; 8] = [
     work_items::function,
     memory::function,
     reals::function,
@@ -32,26 +37,31 @@ const FUNCTIONS: [for<'a> fn(&Call<'a>, Ty) -> Option<Value<'a>>; 7] = [
     relations::function,
     conversions::function,
     geometry::function,
+    shuffles::function,
 ];
 
-/// Translates a call to a function that has no body.
+/// Translates a call, if `symbol` is a built-in's.
 pub(crate) fn call<'a>(
     builder: Builder<'a>,
-    op: Op<'a>,
+    symbol: &'a str,
     arguments: &[Value<'a>],
     results: &[Ty],
-) -> Result<Values<'a>> {
-    let symbol = op.attr("callee").and_then(Attr::text).ok_or_else(|| op.error("indirect calls are not supported"))?;
-    let translated = mangling::demangle(symbol).and_then(|(name, unsigned)| {
-        let call = Call { builder, name, arguments: arguments.into(), unsigned, flags: op.flags() };
-        match *results {
-            [] => memory::procedure(&call).map(|()| Values::new()),
-            [ty] => FUNCTIONS.iter().find_map(|group| group(&call, ty)).map(|value| [value].into_iter().collect()),
-            _ => None,
-        }
-    });
-    translated
-        .ok_or_else(|| op.error(format!("'{}' has no body, and is not a supported built-in", source_name(symbol))))
+    flags: Flags,
+) -> Option<Values<'a>> {
+    let mangling::Signature { name, first, unsigned } = mangling::demangle(symbol)?;
+    let call = Call { builder, name, arguments: arguments.into(), unsigned, first, flags };
+    atomics::call(&call, results.first().copied()).or_else(|| match *results {
+        [] => memory::procedure(&call).map(|()| Values::new()),
+        [ty] => FUNCTIONS.iter().find_map(|group| group(&call, ty)).map(|value| [value].into_iter().collect()),
+        _ => None,
+    })
+}
+
+/// Whether a type or built-in is one of those for images and samplers.
+pub(crate) fn is_for_images(name: &str) -> bool {
+    let is_type = name.strip_prefix("image").is_some_and(|rest| rest.get(1..2) == Some("d") && rest.ends_with("_t"));
+    let prefixes = ["read_image", "write_image", "get_image_", "__translate_sampler_initializer"];
+    is_type || name == "sampler_t" || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 impl<'a> Call<'a> {

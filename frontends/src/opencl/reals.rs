@@ -2,30 +2,21 @@
 
 use std::f64::consts::{LOG2_10, PI};
 
-use kopt_dialects::{Flags, Kind, Ty, Value};
+use kopt_dialects::{Flags, Kind, Scalar, Ty, Value};
 
 use super::Call;
+use crate::numbers::reals;
 
 /// The operation with the same operands and meaning, and how many it takes.
 fn counterpart(name: &str) -> Option<(Kind, usize)> {
     use Kind::*;
-    Some(match name {
-        "mad" => (Mad, 3),
-        "fma" => (Fma, 3),
-        "fmin" | "min" => (MinNumF, 2),
-        "fmax" | "max" => (MaxNumF, 2),
-        "fmod" => (RemF, 2),
-        "pow" => (PowF, 2),
-        "pown" => (PowI, 2),
-        "atan2" => (Atan2, 2),
-        "copysign" => (CopySign, 2),
-        "fabs" => (AbsF, 1),
-        "rint" => (RoundEven, 1),
-        "sqrt" | "rsqrt" | "cbrt" | "floor" | "ceil" | "round" | "trunc" | "sin" | "cos" | "tan" | "asin" | "acos"
-        | "atan" | "sinh" | "cosh" | "tanh" | "asinh" | "acosh" | "atanh" | "exp" | "exp2" | "expm1" | "log"
-        | "log2" | "log10" | "log1p" | "erf" | "erfc" => (Kind::from_name(&format!("math.{name}")), 1),
-        _ => return None,
-    })
+    match name {
+        "mad" => Some((Mad, 3)),
+        "min" => Some((MinNumF, 2)),
+        "max" => Some((MaxNumF, 2)),
+        "pown" => Some((PowI, 2)),
+        _ => reals::function(name),
+    }
 }
 
 pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
@@ -58,15 +49,24 @@ fn precise<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     let builder = call.builder;
     let number = |value| builder.float(ty, value);
     let clamp = |x, low, high| call.apply(MinNumF, &[call.apply(MaxNumF, &[x, low]), high]);
-    if let ("sincos", &[x, cosine]) = (call.name, &call.arguments[..]) {
-        builder.store(cosine, call.apply(Cos, &[x]), ty.scalar.bytes(), false);
-        return Some(call.apply(Sin, &[x]));
+    match (call.name, &call.arguments[..]) {
+        ("sincos" | "fract" | "modf", &[x, pointer]) => {
+            let [returned, stored] = two_results(call, x);
+            builder.store(pointer, stored, ty.bytes().next_power_of_two(), false);
+            return Some(returned);
+        }
+        ("nan", &[code]) if code.ty() == ty.of(ty.scalar.as_int()) => {
+            let quiet = 1 << (reals::fraction_bits(ty.scalar) - 1);
+            let payload = builder.with_constant(AndI, code, quiet - 1);
+            let word = builder.with_constant(OrI, payload, reals::infinity_bits(ty.scalar) | quiet);
+            return Some(builder.convert(Bitcast, word, ty));
+        }
+        _ => {}
     }
-    if !call.arguments.iter().all(|argument| argument.scalar() == ty.scalar) {
+    if !call.arguments.iter().all(|argument| argument.ty() == ty || argument.ty() == ty.scalar.into()) {
         return None;
     }
-    let own = ["clamp", "mix", "step", "smoothstep", "sign", "degrees", "radians", "fdim", "hypot"];
-    Some(match (call.name, &own.contains(&call.name).then(|| call.spread(ty))?[..]) {
+    Some(match (call.name, &call.spread(ty)[..]) {
         ("clamp", &[x, low, high]) => clamp(x, low, high),
         ("mix", &[x, y, share]) => call.apply(Mad, &[call.apply(SubF, &[y, x]), share, x]),
         ("step", &[edge, x]) => builder.select(builder.compare_floats("olt", x, edge), number(0.0), number(1.0)),
@@ -89,8 +89,33 @@ fn precise<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
             builder.select(builder.compare_floats("ole", x, y), number(0.0), call.apply(SubF, &[x, y]))
         }
         ("hypot", &[x, y]) => hypot(call, x, y),
+        ("nextafter", &[x, y]) => reals::next_after(builder, x, y),
+        ("maxmag" | "minmag", &[x, y]) => {
+            let (wins, tie) = if call.name == "maxmag" { ("ogt", MaxNumF) } else { ("olt", MinNumF) };
+            let beats = |x, y| builder.compare_floats(wins, builder.apply(AbsF, &[x]), builder.apply(AbsF, &[y]));
+            builder.select(beats(x, y), x, builder.select(beats(y, x), y, builder.apply(tie, &[x, y])))
+        }
         _ => return None,
     })
+}
+
+/// What a function with a pointer parameter returns, and what it stores.
+fn two_results<'a>(call: &Call<'a>, x: Value<'a>) -> [Value<'a>; 2] {
+    use Kind::*;
+    if call.name == "sincos" {
+        return [call.apply(Sin, &[x]), call.apply(Cos, &[x])];
+    }
+    let (builder, ty) = (call.builder, x.ty());
+    let whole = builder.apply(if call.name == "modf" { Trunc } else { Floor }, &[x]);
+    let (zero, rest) = (builder.apply(CopySign, &[builder.zero(ty), x]), builder.apply(SubF, &[x, whole]));
+    let is_infinite = builder.op(IsInf, &[x]).value(ty.of(Scalar::BOOL));
+    if call.name == "modf" {
+        return [builder.select(is_infinite, zero, builder.apply(CopySign, &[rest, x])), whole];
+    }
+    let below_one = builder.float(ty, 1.0 - 0.5f64.powi(reals::fraction_bits(ty.scalar) as i32 + 1));
+    let rest = builder.select(builder.compare_floats("ogt", rest, below_one), below_one, rest);
+    let has_no_fraction = builder.apply(OrI, &[is_infinite, builder.compare_floats("oeq", x, zero)]);
+    [builder.select(has_no_fraction, zero, rest), whole]
 }
 
 /// Scales by the larger side, so that nothing overflows or underflows on the way.

@@ -3,6 +3,7 @@
 use kopt_dialects::{Kind, Predicate, Ty, Value};
 
 use super::Call;
+use crate::numbers::reals;
 
 fn predicate(name: &str) -> Option<&'static str> {
     Some(match name {
@@ -22,8 +23,7 @@ fn predicate(name: &str) -> Option<&'static str> {
 pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     let builder = call.builder;
     let truth = |condition| builder.resize(condition, ty.scalar, ty.lanes.is_some());
-    let bits = |value: Value<'a>| builder.convert(Kind::Bitcast, value, value.ty().of(value.scalar().as_int()));
-    let sign = |value| builder.compare_with(Predicate::Slt, bits(value), 0);
+    let (bits, sign) = (|value| reals::bits(builder, value), |value| reals::sign(builder, value));
     Some(match (call.name, &call.arguments[..]) {
         ("isnan" | "isinf" | "isfinite" | "isnormal", &[x]) => truth(
             builder.op(Kind::from_name(&format!("math.{}", call.name)), &[x]).value(ty.of(kopt_dialects::Scalar::BOOL)),

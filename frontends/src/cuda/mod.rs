@@ -1,0 +1,38 @@
+//! What clang makes of CUDA device code: NVVM intrinsics, calls to libdevice, and the inline PTX in CUDA's headers.
+
+mod assembly;
+mod integers;
+pub(crate) mod libdevice;
+mod members;
+mod reals;
+mod threads;
+mod warp;
+
+pub(crate) use assembly::translate as assembly;
+use kopt_dialects::{Attr, Builder, Op, Ty, Value, Values};
+pub(crate) use members::Members;
+
+/// The name after `llvm.nvvm.`, if `op` is such an intrinsic.
+pub(crate) fn intrinsic_name<'a>(op: Op<'a>) -> Option<&'a str> {
+    op.name().strip_prefix("nvvm.").or_else(|| op.attr("intrin").and_then(Attr::text)?.strip_prefix("llvm.nvvm."))
+}
+
+/// Translates an NVVM intrinsic, if it is supported.
+pub(crate) fn intrinsic<'a>(
+    builder: Builder<'a>,
+    name: &str,
+    operands: &[Value<'a>],
+    results: &[Ty],
+    members: &mut Members<'a>,
+) -> Option<Values<'a>> {
+    let words: Vec<_> = name.split('.').collect();
+    if members::takes_mask(name) {
+        return warp::translate(builder, &words, operands, results, members);
+    }
+    threads::translate(builder, &words, operands, results).or_else(|| {
+        let &[ty] = results else { return None };
+        let value =
+            integers::intrinsic(builder, &words, operands).or_else(|| reals::intrinsic(builder, &words, operands, ty));
+        Some([value?].into_iter().collect())
+    })
+}

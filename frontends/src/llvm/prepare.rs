@@ -1,0 +1,102 @@
+//! The steps that LLVM takes before MLIR's importer sees a module.
+
+use kopt_dialects::{
+    Chip, Flags,
+    llvm::{Module, Target},
+};
+
+use super::parameters;
+use crate::{cuda, opencl};
+
+/// Inlining comes first so that structs passed between functions become values. None of these passes
+/// touches floating point, or moves a convergent call to where other lanes are active.
+const LLVM_PASSES: &str = "always-inline,function(sroa,simplifycfg),globaldce";
+
+/// For text that states no layout. It gives each type the size that [`super::layout`] does.
+const DATA_LAYOUT: &str = "e-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+
+/// On a declaration: the library that would have defined it, and how to get that.
+pub(super) const MISSING_LIBRARY: &str = "kopt.missing";
+
+/// What [`prepare_llvm`] needs to know.
+pub struct Preparation<'p> {
+    /// The chip, which libdevice asks for.
+    pub chip: Chip,
+    /// Whether the source's fast-math flags stay.
+    pub keeps_flags: bool,
+    /// Flags for all of the source's operations. Those of libraries keep their own, since they rely on each rounding.
+    pub added_flags: Flags,
+    /// Whether `f32` subnormals may be flushed, if that is not left to the source.
+    pub flushes: Option<bool>,
+    /// Reads libdevice, or says what is missing.
+    pub libdevice: &'p dyn Fn() -> Result<Vec<u8>, String>,
+}
+
+/// Makes a module ready for import: libraries linked, calls inlined, variables in SSA form, initial values as bytes.
+pub fn prepare_llvm(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<(), String> {
+    check_target(module)?;
+    for kernel in module.kernels() {
+        parameters::record(kernel);
+        if let Some(flushes) = preparation.flushes {
+            kernel.set_attribute(
+                "denormal-fp-math-f32",
+                if flushes { "preserve-sign,preserve-sign" } else { "ieee,ieee" },
+            );
+        }
+    }
+    if !preparation.keeps_flags {
+        module.clear_fast_math();
+    }
+    module.inline_into_kernels();
+    module.run_passes(LLVM_PASSES, None)?;
+    module.add_fast_math(preparation.added_flags);
+
+    let from_libclc = opencl::library::wrap(module)?;
+    link(module, &from_libclc, &opencl::library::read)?;
+    let from_libdevice: Vec<_> =
+        module.unresolved().into_iter().filter(|name| cuda::libdevice::must_link(name)).collect();
+    link(module, &from_libdevice, preparation.libdevice)?;
+    let reflects = module.declarations().iter().any(|it| matches!(&*it.name(), "__nvvm_reflect" | "llvm.nvvm.reflect"));
+    if reflects {
+        let chip = preparation.chip;
+        module.set_flag("nvvm-reflect-prec-sqrt", 1);
+        module.run_passes("nvvm-reflect", Some(&Target::new(chip, chip.least_ptx_version())?))?;
+    }
+    if reflects || !from_libclc.is_empty() || !from_libdevice.is_empty() {
+        module.inline_into_kernels();
+        module.run_passes(LLVM_PASSES, None)?;
+    }
+    module.flatten_initializers();
+    Ok(())
+}
+
+fn check_target(module: &mut Module<'_>) -> Result<(), String> {
+    let (triple, layout) = (module.triple(), module.data_layout());
+    if !["nvptx64", "spir64", "spirv64"].iter().any(|name| triple.starts_with(name)) {
+        return Err(format!("the target triple is '{triple}', but kopt reads LLVM IR for nvptx64 and spir64 only"));
+    }
+    if layout
+        .split('-')
+        .any(|entry| ["p:32", "p0:32", "p1:32", "p3:32", "p4:32", "p5:32"].iter().any(|it| entry.starts_with(it)))
+    {
+        return Err("the data layout has 32-bit pointers, which are not supported".to_owned());
+    }
+    if layout.is_empty() {
+        module.set_data_layout(DATA_LAYOUT);
+    }
+    Ok(())
+}
+
+/// A library that is missing is reported later, at a call, where there is a line to point at.
+fn link(module: &mut Module<'_>, symbols: &[String], read: &dyn Fn() -> Result<Vec<u8>, String>) -> Result<(), String> {
+    if symbols.is_empty() {
+        return Ok(());
+    }
+    let unreadable = |error| format!("its library, which cannot be read: {error}");
+    if let Err(what) = read().and_then(|bitcode| module.link_named(&bitcode, symbols).map_err(unreadable)) {
+        for function in module.declarations().into_iter().filter(|function| symbols.contains(&function.name())) {
+            function.set_attribute(MISSING_LIBRARY, &what);
+        }
+    }
+    Ok(())
+}

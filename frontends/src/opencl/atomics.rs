@@ -1,0 +1,66 @@
+//! The atomic functions of OpenCL C 1.2, and those of 2.0, which may also order other accesses.
+
+use kopt_dialects::{Combiner, Keyword, Kind, Predicate, Scalar, Scope, Ty, Value, Values};
+
+use super::Call;
+
+const MEMORY_ORDER_RELAXED: u64 = 0;
+
+pub(super) fn call<'a>(call: &Call<'a>, result: Option<Ty>) -> Option<Values<'a>> {
+    let name = call.name.strip_prefix("atomic_").or_else(|| call.name.strip_prefix("atom_"))?;
+    let (builder, &address) = (call.builder, call.arguments.first()?);
+    if let Some(value) = result.and_then(|ty| update(call, name, address, &call.arguments[1..], ty)) {
+        return Some([value].into_iter().collect());
+    }
+
+    let name = name.trim_end_matches("_explicit");
+    let count = match name {
+        "load" | "flag_test_and_set" | "flag_clear" => 1,
+        "init" | "store" | "exchange" => 2,
+        "compare_exchange_strong" | "compare_exchange_weak" => 3,
+        _ => name.strip_prefix("fetch_").map(|_| 2)?,
+    };
+    let (operands, orders) = call.arguments.split_at_checked(count)?;
+    let is_relaxed = name == "init" || orders.first().and_then(|order| order.constant()) == Some(MEMORY_ORDER_RELAXED);
+    let fence = || (!is_relaxed).then(|| builder.op(Kind::Fence, &[]).keyword(Scope::Grid).build());
+    let store = |value: Value<'a>| {
+        builder.store(address, value, value.ty().bytes(), true);
+        None
+    };
+    fence();
+    let value = match (name, &operands[1..]) {
+        ("load", []) => Some(builder.load(address, result?, result?.bytes(), true)),
+        ("init" | "store", &[value]) => store(value),
+        ("flag_clear", []) => store(builder.zero(Scalar::I32)),
+        ("flag_test_and_set", []) => {
+            let old = update(call, "xchg", address, &[builder.int(Scalar::I32, 1)], Scalar::I32.into())?;
+            Some(builder.compare_with(Predicate::Ne, old, 0))
+        }
+        ("exchange", value) => Some(update(call, "xchg", address, value, result?)?),
+        (_, &[expected, new]) => {
+            let new = crate::numbers::reals::bits(builder, new);
+            let guess = builder.load(expected, new.ty(), new.ty().bytes(), false);
+            let old = update(call, "cmpxchg", address, &[guess, new], new.ty())?;
+            builder.store(expected, old, new.ty().bytes(), false);
+            Some(builder.compare(Predicate::Eq, old, guess))
+        }
+        (_, value) => Some(update(call, name.strip_prefix("fetch_")?, address, value, result?)?),
+    };
+    fence();
+    Some(value.into_iter().collect())
+}
+
+fn update<'a>(call: &Call<'a>, name: &str, address: Value<'a>, operands: &[Value<'a>], ty: Ty) -> Option<Value<'a>> {
+    let builder = call.builder;
+    let (combiner, value) = match (name, operands) {
+        ("cmpxchg", &[guess, new]) => return Some(builder.op(Kind::AtomicCas, &[address, guess, new]).value(ty)),
+        ("inc", []) => (Combiner::Add, builder.int(ty, 1)),
+        ("dec", []) => (Combiner::Add, builder.int(ty, -1)),
+        ("xchg", &[value]) => (Combiner::Swap, value),
+        ("min", &[value]) => (call.by_sign(Combiner::Min, Combiner::UMin), value),
+        ("max", &[value]) => (call.by_sign(Combiner::Max, Combiner::UMax), value),
+        ("add" | "sub" | "and" | "or" | "xor", &[value]) => (Combiner::from_word(name)?, value),
+        _ => return None,
+    };
+    Some(builder.op(Kind::Atomic, &[address, value]).keyword(combiner).value(ty))
+}
