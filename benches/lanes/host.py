@@ -21,14 +21,14 @@ ELEMENTS = 1 << 18
 ROUNDS = 40
 MOST = 1.2
 
-# Each kernel's `n`, whether its grid is n by n, and its block.
+# Each kernel's `n`, whether its grid is n by n, and its block, which is square if the grid is.
 KERNELS = {
     "saxpy": (ELEMENTS, False, 256),
     "overlapping": (ELEMENTS, False, 256),
-    "stencil": (512, True, 256),
-    "gemm": (128, True, 32),
+    "stencil": (512, True, 16),
+    "gemm": (128, True, 16),
     "rows": (512, False, 32),
-    "mandelbrot": (128, True, 32),
+    "mandelbrot": (128, True, 16),
     "nbody": (1024, False, 256),
     "sigmoid": (ELEMENTS, False, 256),
     "hash": (ELEMENTS, False, 256),
@@ -47,7 +47,7 @@ def compare(name: str, ours: ctypes.CDLL, peers: list[ctypes.CDLL]) -> list[floa
     out, a, b = np.random.default_rng(1).random((3, ELEMENTS), dtype=np.float32)
     values = [*(ctypes.c_void_p(array.ctypes.data) for array in (out, a, b)), ctypes.c_int(n)]
     arguments = (ctypes.c_void_p * 4)(*map(ctypes.addressof, values))
-    grid, sides = (ctypes.c_uint32 * 3)(n // block, n if is_square else 1, 1), (ctypes.c_uint32 * 3)(block, 1, 1)
+    grid, sides = ((ctypes.c_uint32 * 3)(side, side if is_square else 1, 1) for side in (n // block, block))
 
     def in_c(peer: ctypes.CDLL) -> Callable[[], object]:
         return lambda: getattr(peer, name)(*values)

@@ -76,7 +76,7 @@ fn not<'a>(builder: Builder<'a>, condition: Value<'a>) -> Value<'a> {
     builder.with_constant(Kind::XOrI, condition, 1)
 }
 
-fn gang_barrier(builder: Builder<'_>) -> Op<'_> {
+pub(crate) fn gang_barrier(builder: Builder<'_>) -> Op<'_> {
     builder.op(Kind::Barrier, &[]).keyword(kopt_dialects::Scope::Gang).build()
 }
 

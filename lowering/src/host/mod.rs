@@ -55,7 +55,7 @@ pub fn emit(module: &mut Module<'_>, inspect: impl FnOnce(&llvm::Module<'_>)) ->
         module.to_llvm(&context).ok_or_else(|| Diagnostic::error("the module cannot be translated to LLVM IR"))?;
     let runtime = context.parse(include_bytes!("runtime.ll"), "runtime.ll").map_err(failure)?;
     target.link(&mut code, runtime).map_err(failure)?;
-    target.optimize(&mut code, "always-inline,always-inline,default<O3>").map_err(failure)?;
+    target.optimize(&mut code, "always-inline,always-inline,function(sroa),default<O3>").map_err(failure)?;
     inspect(&code);
     target.emit_object(code).map_err(failure)
 }

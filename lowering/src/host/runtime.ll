@@ -41,7 +41,9 @@ fill:
   ; Sixteen shares a thread even out blocks that take different times.
   %shares = shl i64 %threads, 4
   %quotient = udiv i64 %blocks, %shares
-  %share = call i64 @llvm.umax.i64(i64 %quotient, i64 1)
+  %some = call i64 @llvm.umax.i64(i64 %quotient, i64 1)
+  %is_alone = icmp eq i64 %threads, 1
+  %share = select i1 %is_alone, i64 %blocks, i64 %some
   %dynamic.wide = zext i32 %dynamic_bytes to i64
   %shared_bytes = add i64 %static_bytes, %dynamic.wide
   %l0 = insertvalue %launch zeroinitializer, ptr %arguments, 0
@@ -210,8 +212,9 @@ done:
 }
 
 ; Runs %count blocks from number %first. It is inlined for each kernel, so %instance is inlined into its loops.
-define void @__kopt_blocks(ptr %instance, i1 %has_barriers, ptr %arguments, ptr %worker, ptr %shared, ptr %grid,
-                           ptr %block, i64 %first, i64 %count) alwaysinline {
+; With %merges, neighbours along x run as one wide block. A row runs in the stretches that %followers measures.
+define void @__kopt_blocks(ptr %instance, ptr %followers, i1 %has_barriers, i1 %merges, ptr %arguments, ptr %worker,
+                           ptr %shared, ptr %grid, ptr %block, i64 %first, i64 %count) alwaysinline {
 entry:
   %grid.sides = call <3 x i32> @__kopt_sides(ptr %grid)
   %gx = extractelement <3 x i32> %grid.sides, i32 0
@@ -237,20 +240,39 @@ blocks:
   %bx = phi i32 [ %bx.first, %entry ], [ %bx.next, %blocks.next ]
   %by = phi i32 [ %by.first, %entry ], [ %by.next, %blocks.next ]
   %bz = phi i32 [ %bz.first, %entry ], [ %bz.next, %blocks.next ]
+  %in_row = sub i32 %gx, %bx
+  %left.few = call i64 @llvm.umin.i64(i64 %left, i64 1024)
+  %left.narrow = trunc i64 %left.few to i32
+  %neighbours = call i32 @llvm.umin.i32(i32 %in_row, i32 %left.narrow)
+  %taken = select i1 %merges, i32 %neighbours, i32 1
+  %width = mul i32 %taken, %nx
   br label %z
 z:
   %tz = phi i32 [ 0, %blocks ], [ %tz.next, %z.next ]
   br label %y
 y:
   %ty = phi i32 [ 0, %z ], [ %ty.next, %y.next ]
+  br label %stretch
+stretch:
+  %start = phi i32 [ 0, %y ], [ %end, %stretch.next ]
+  %alike = call i64 %followers(ptr %arguments, ptr %worker, ptr %shared, i32 %start, i32 %ty, i32 %tz, i32 %bx, i32 %by,
+                               i32 %bz, i32 %nx, i32 %ny, i32 %nz, i32 %gx, i32 %gy, i32 %gz, i32 %start)
+  %alike.few = call i64 @llvm.umin.i64(i64 %alike, i64 1048576)
+  %alike.narrow = trunc i64 %alike.few to i32
+  %second = add i32 %start, 1
+  %beyond = add i32 %second, %alike.narrow
+  %end = call i32 @llvm.umin.i32(i32 %beyond, i32 %width)
   br label %x
 x:
-  %tx = phi i32 [ 0, %y ], [ %tx.next, %x ]
+  %tx = phi i32 [ %start, %stretch ], [ %tx.next, %x ]
   call void %instance(ptr %arguments, ptr %worker, ptr %shared, i32 %tx, i32 %ty, i32 %tz, i32 %bx, i32 %by, i32 %bz,
-                      i32 %nx, i32 %ny, i32 %nz, i32 %gx, i32 %gy, i32 %gz)
+                      i32 %nx, i32 %ny, i32 %nz, i32 %gx, i32 %gy, i32 %gz, i32 %start)
   %tx.next = add nuw nsw i32 %tx, 1
-  %x.goes_on = icmp ult i32 %tx.next, %nx
-  br i1 %x.goes_on, label %x, label %y.next
+  %x.goes_on = icmp ult i32 %tx.next, %end
+  br i1 %x.goes_on, label %x, label %stretch.next
+stretch.next:
+  %has_more = icmp ult i32 %end, %width
+  br i1 %has_more, label %stretch, label %y.next
 y.next:
   %ty.next = add nuw nsw i32 %ty, 1
   %y.goes_on = icmp ult i32 %ty.next, %ny
@@ -265,7 +287,7 @@ resume:
   call void @__kopt_resume_all(ptr %worker, i64 %instances)
   br label %blocks.next
 blocks.next:
-  %bx.more = add i32 %bx, 1
+  %bx.more = add i32 %bx, %taken
   %ends_row = icmp eq i32 %bx.more, %gx
   %bx.next = select i1 %ends_row, i32 0, i32 %bx.more
   %y.carry = zext i1 %ends_row to i32
@@ -274,7 +296,8 @@ blocks.next:
   %by.next = select i1 %ends_plane, i32 0, i32 %by.more
   %z.carry = zext i1 %ends_plane to i32
   %bz.next = add i32 %bz, %z.carry
-  %left.next = sub i64 %left, 1
+  %taken.wide = zext i32 %taken to i64
+  %left.next = sub i64 %left, %taken.wide
   %error = load ptr, ptr %worker
   %is_left = icmp ne i64 %left.next, 0
   %is_well = icmp eq ptr %error, null

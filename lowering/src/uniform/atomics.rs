@@ -5,7 +5,7 @@ use kopt_passes::analysis::{Spread, Uniformity};
 
 use crate::{
     combining,
-    expand::{from_first_lane, rank, when},
+    expand::{from_first_lane, gang_barrier, rank, when},
     simt::is_block_barrier,
 };
 
@@ -23,18 +23,22 @@ pub(super) fn aggregate<'a>(kernel: Function<'a>) {
     if ops.iter().any(|&op| is_block_barrier(op) && op.ancestors().take_while(|&op| op != kernel.0).any(is_divergent)) {
         return;
     }
+    let has_others = ops.iter().filter(|&&op| is_seen_at_once(op)).count() > 1;
     let chosen = ops.into_iter().filter(is_candidate).filter(|&op| {
         uniformity.of(op.operand(0)) != Spread::Varying
             && !op.ancestors().any(|inner| is_for_one_lane(&uniformity, inner))
     });
-    chosen.collect::<Vec<_>>().into_iter().for_each(rewrite);
+    chosen.collect::<Vec<_>>().into_iter().for_each(|op| rewrite(op, has_others));
+}
+
+fn is_seen_at_once(op: Op<'_>) -> bool {
+    matches!(op.kind(), Kind::Atomic | Kind::AtomicCas) || Access::of(op).is_some_and(|access| access.volatile)
 }
 
 /// Whether `op` may be part of a lock or of a message between instances. To wait for the gang there could hang,
 /// and one lane's fence does not order another's atomic.
 fn coordinates(op: Op<'_>) -> bool {
-    let polls = matches!(op.kind(), Kind::Atomic | Kind::AtomicCas) && op.result().is_used()
-        || Access::of(op).is_some_and(|access| access.volatile);
+    let polls = is_seen_at_once(op) && op.results().iter().all(|result| result.is_used());
     op.kind() == Kind::Fence || polls && op.ancestors().any(|holder| holder.kind() == Kind::While)
 }
 
@@ -70,8 +74,9 @@ fn is_from_ids(value: Value<'_>, depth: u32) -> bool {
     op.kind() == Kind::CountBelow || depth > 0 && op.region_count() == 0 && op.is_effect_free() && from_operands()
 }
 
-/// The lanes get what they would if they went in lane order.
-fn rewrite(op: Op<'_>) {
+/// The lanes get what they would if they went in lane order. With `has_others`, a lane's next atomic or volatile access
+/// must not overtake the one that the first lane makes for it.
+fn rewrite(op: Op<'_>, has_others: bool) {
     let (builder, combiner, value) = (Builder::before(op), op.keyword::<Combiner>(), op.operand(1));
     let gathering = if combiner == Combiner::Sub { Combiner::Add } else { combiner };
     let across = |kind| builder.op(kind, &[value]).keyword(gathering).value(value.ty());
@@ -85,6 +90,8 @@ fn rewrite(op: Op<'_>) {
     if let [old] = old[..] {
         let seen = combining::combine(builder, combiner, from_first_lane(builder, old), across(Kind::ExclusiveScan));
         op.result().replace_with(seen);
+    } else if has_others {
+        gang_barrier(builder);
     }
     op.erase();
 }

@@ -1,6 +1,8 @@
 //! A kernel as a function for one instance, in the `llvm` dialect but for its `scf`, `arith` and `math`.
 
+mod guards;
 mod operations;
+mod rows;
 
 use std::collections::BTreeMap;
 
@@ -8,15 +10,19 @@ use kopt_dialects::{
     Attr, Axis, Builder, Function, Kind, Mapping, Op, Result, Scalar, Space, Translate, Type, Types, Value, names,
 };
 
+use self::guards::AtStart;
 use super::{MOST_ALIGNMENT, Symbols, intrinsic, pointer};
-use crate::nvvm;
 
 /// The ids that an instance is given, each along x, y and z.
 pub(super) const IDS: [Kind; 4] = [Kind::SimtThreadId, Kind::SimtBlockId, Kind::SimtBlockDim, Kind::SimtGridDim];
 
-/// The parameters that come before the kernel's own: the thread's state, the block's shared memory, and [`IDS`].
+/// The number of the parameter that gives the first thread id along x of this instance's stretch; see `guards.rs`.
+const STRETCH_START: usize = 2 + 3 * IDS.len();
+
+/// The parameters that come before the kernel's own: the thread's state, the block's shared memory, [`IDS`], and the
+/// start of the stretch.
 pub(super) fn context_types(builder: Builder<'_>) -> Vec<Type<'_>> {
-    [vec![pointer(builder); 2], vec![builder.type_(Scalar::I32); 3 * IDS.len()]].concat()
+    [vec![pointer(builder); 2], vec![builder.type_(Scalar::I32); 3 * IDS.len() + 1]].concat()
 }
 
 /// One of [`IDS`], among an instance's parameters.
@@ -26,7 +32,11 @@ pub(super) fn id<'a>(parameters: &[Value<'a>], kind: Kind, axis: Axis) -> Value<
 
 pub(super) struct Instance {
     pub symbol: String,
+    /// The function that takes the same parameters, and says how many more instances a stretch has.
+    pub followers: String,
     pub has_barriers: bool,
+    /// Whether neighbouring blocks along x may run as one.
+    pub merges_blocks: bool,
     /// Where dynamic shared memory starts, after the named objects.
     pub shared_bytes: u64,
 }
@@ -35,6 +45,7 @@ struct Lowering<'s, 'a> {
     symbols: &'s mut Symbols<'a>,
     mapping: Mapping<'a>,
     parameters: Vec<Value<'a>>,
+    guards: Vec<Op<'a>>,
     /// The start of the function, where private arrays go.
     entry: Builder<'a>,
     /// The offset of each object in shared memory.
@@ -56,27 +67,29 @@ pub(super) fn lower<'a>(symbols: &mut Symbols<'a>, kernel: Function<'a>) -> Resu
     let has_barriers = ops.iter().any(|op| op.kind() == Kind::SimtBarrier);
     let instance = Instance {
         symbol: format!("__kopt_instance.{}", kernel.0.symbol()),
+        followers: format!("__kopt_followers.{}", kernel.0.symbol()),
         has_barriers,
+        merges_blocks: rows::can_merge(kernel),
         shared_bytes: end.next_multiple_of(MOST_ALIGNMENT),
     };
 
     let own = kernel.parameters();
     let mut types = context_types(builder);
-    let mut attributes = vec![builder.dictionary_attr(&[] as &[(&str, _)]); types.len()];
-    for (value, facts) in &own {
-        let is_restrict = fact(facts, names::NOALIAS).is_some() && !has_barriers && nvvm::is_unshared(*value, &ops);
-        types.push(host_type(builder, value.type_()));
-        attributes.push(builder.dictionary_attr(is_restrict.then(|| ("llvm.noalias", builder.unit_attr())).as_slice()));
-    }
+    types.extend(own.iter().map(|(value, _)| host_type(builder, value.type_())));
+    let guards = if has_barriers { Vec::new() } else { guards::find(kernel) };
+    let (new, inside, parameters) = super::function(builder, &instance.followers, &types, "i64");
+    new.set_attr("always_inline", builder.unit_attr());
+    inside.named("llvm.return", &[AtStart::new(inside, &parameters).followers(&guards)]).build();
+
     let (new, inside, parameters) = super::function(builder, &instance.symbol, &types, "void");
-    new.set_attr("arg_attrs", builder.array_attr(&attributes));
     if !has_barriers {
         new.set_attr("always_inline", builder.unit_attr());
     }
 
     let start = inside.int(Scalar::I32, 0).def().expect("a constant is a result");
     let (entry, shared_bytes) = (Builder::before(start), instance.shared_bytes);
-    let mut lowering = Lowering { symbols, mapping: Mapping::default(), parameters, entry, shared, shared_bytes };
+    let mut lowering =
+        Lowering { symbols, mapping: Mapping::default(), parameters, guards, entry, shared, shared_bytes };
     for ((old, facts), number) in own.iter().zip(types.len() - own.len()..) {
         let mut value = lowering.parameters[number];
         if let Some(size) = fact(facts, names::BY_VALUE).and_then(Attr::bits) {
@@ -101,7 +114,7 @@ fn alignment(op: Op<'_>, wanted: Option<u64>) -> Result<u64> {
     Some(wanted.unwrap_or(1)).filter(|&align| align <= MOST_ALIGNMENT).ok_or_else(refusal)
 }
 
-fn host_type<'a>(builder: Builder<'a>, ty: Type<'a>) -> Type<'a> {
+pub(super) fn host_type<'a>(builder: Builder<'a>, ty: Type<'a>) -> Type<'a> {
     if ty.ty().scalar.space().is_some() { pointer(builder) } else { ty }
 }
 
@@ -115,6 +128,10 @@ impl<'a> Translate<'a> for Lowering<'_, 'a> {
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
+        if self.guards.contains(&op) {
+            self.mapping.set(op.result(), AtStart::new(builder, &self.parameters).result(op));
+            return Ok(());
+        }
         let operands = self.mapping.all(&op.operands());
         if let Some(results) = self.procedure(builder, op, &operands)? {
             return self.bind(builder, &op.results(), &results);
