@@ -1,11 +1,11 @@
 //! Pointers, loads, stores and atomics.
 
-use kopt_dialects::{Access, Attr, Combiner, Kind, Result, Scalar, Space};
+use kopt_dialects::{Access, Attr, Combiner, Kind, Result, Space};
 
 use crate::{
     datum::{Cause, Datum, Doubt, truncate},
     memory::Object,
-    program::Instruction,
+    program::{Instruction, Slot},
     step::{Data, Step},
 };
 
@@ -13,7 +13,8 @@ impl<'a> Step<'_, '_, 'a, '_> {
     /// Executes an operation on pointers or memory.
     pub fn access(&mut self) -> Option<Result<()>> {
         use Kind::*;
-        let op = self.instruction.op;
+        let Instruction { op, ref operands, ref results, .. } = *self.instruction;
+        let align = |value: Slot| op.number("align").unwrap_or(Access::natural_align(value.ty.scalar));
         Some(match self.instruction.kind {
             PtrAdd | SimtPtrAdd => self.map(|_, inputs| {
                 Ok(Datum::new((inputs[0].bits as u64).wrapping_add(inputs[1].bits as u64)).after(inputs))
@@ -35,11 +36,21 @@ impl<'a> Step<'_, '_, 'a, '_> {
                 })
             }
             Alloca | SimtAlloca => self.each(Self::alloca),
-            Load | VLoad | SimtLoad => self.load(),
-            Store | VStore | SimtStore => self.store(),
+            DynamicShared | SimtDynamicShared => {
+                let address = Datum::new(self.machine.dynamic_shared);
+                self.map(|_, _| Ok(address))
+            }
+            Load | VLoad | SimtLoad => {
+                let align = align(results[0]);
+                self.each(|step, lane| step.read(lane, step.operand(0, lane), results, align))
+            }
+            Store | VStore | SimtStore => {
+                let align = align(operands[1]);
+                self.each(|step, lane| step.write(lane, step.operand(0, lane), &operands[1..], align))
+            }
             Atomic | SimtAtomic | AtomicCas | SimtAtomicCas => self.each(Self::atomic),
             // Every access is seen at once.
-            Fence | SimtFence => Ok(()),
+            Fence | SimtFence | Prefetch | SimtPrefetch => Ok(()),
             _ => return None,
         })
     }
@@ -55,16 +66,17 @@ impl<'a> Step<'_, '_, 'a, '_> {
         Ok(())
     }
 
-    /// Does `work` on the object that the first operand points into, given the offset there.
+    /// Does `work` on the object that `address` lies in, given the offset there. It comes from operand `pointer`.
     pub fn within<T>(
         &mut self,
         lane: u32,
+        (pointer, address): (usize, Datum<'a>),
         (size, align): (u64, u64),
         what: &str,
         work: impl FnOnce(&mut Object<'a>, u64) -> T,
     ) -> Result<T> {
-        let address = self.settled(self.operand(0, lane), lane, "is used as an address")? as u64;
-        let space = self.instruction.operands[0].ty.scalar.space().expect("an address is a pointer");
+        let address = self.settled(address, lane, "is used as an address")? as u64;
+        let space = self.instruction.operands[pointer].ty.scalar.space().expect("an address is a pointer");
         let problem = match self.machine.memory.locate(address, size, space, what != "load") {
             Ok((object, offset)) if address.is_multiple_of(align) => return Ok(work(object, offset)),
             Ok((_, offset)) => format!("is misaligned: its offset is {offset}, but it needs an alignment of {align}"),
@@ -73,60 +85,57 @@ impl<'a> Step<'_, '_, 'a, '_> {
         Err(self.fault(lane, format!("this {what} {problem}")))
     }
 
-    /// The type and number of an access's elements, and its size and alignment.
-    fn extent(&self, values: &[crate::program::Slot]) -> (Scalar, u64, (u64, u64)) {
-        let (scalar, count) = (values[0].ty.scalar, values.iter().map(|slot| slot.ty.count() as u64).sum::<u64>());
-        let align = self.instruction.op.number("align").unwrap_or(Access::natural_align(scalar));
-        (scalar, count, (scalar.bytes() * count, align))
+    /// Loads one lane's `values`, which lie one after another.
+    pub fn read(&mut self, lane: u32, address: Datum<'a>, values: &[Slot], align: u64) -> Result<()> {
+        let (op, scalar) = (self.instruction.op, values[0].ty.scalar);
+        let size = values.iter().map(|slot| slot.ty.bytes()).sum();
+        let loaded: Data<'a> = self.within(lane, (0, address), (size, align), "load", |object, offset| {
+            let places = (offset..offset + size).step_by(scalar.bytes() as usize);
+            places.map(|place| object.read(place, scalar.bytes(), op)).collect()
+        })?;
+        self.assign(
+            values,
+            lane,
+            loaded.into_iter().map(|value| Datum { bits: truncate(scalar, value.bits), ..value }),
+        );
+        Ok(())
     }
 
-    fn load(&mut self) -> Result<()> {
-        let (op, (scalar, count, extent)) = (self.instruction.op, self.extent(&self.instruction.results));
-        self.each(|step, lane| {
-            let values: Data<'a> = step.within(lane, extent, "load", |object, offset| {
-                (0..count).map(|index| object.read(offset + index * scalar.bytes(), scalar.bytes(), op)).collect()
-            })?;
-            step.give(lane, values.into_iter().map(|value| Datum { bits: truncate(scalar, value.bits), ..value }));
-            Ok(())
-        })
-    }
-
-    fn store(&mut self) -> Result<()> {
-        let Instruction { op, operands, .. } = self.instruction;
-        let (scalar, _, extent) = self.extent(&operands[1..]);
-        self.each(|step, lane| {
-            let values = step.elements(&operands[1..], lane);
-            let is_result = step.within(lane, extent, "store", |object, offset| {
-                let places = (offset..).step_by(scalar.bytes() as usize);
-                places.zip(&values).for_each(|(place, &value)| object.write(place, scalar.bytes(), value));
+    /// Stores what [`Self::read`] would load.
+    pub fn write(&mut self, lane: u32, address: Datum<'a>, values: &[Slot], align: u64) -> Result<()> {
+        let (op, size, stored) = (self.instruction.op, values[0].ty.scalar.bytes(), self.elements(values, lane));
+        let is_result =
+            self.within(lane, (0, address), (size * stored.len() as u64, align), "store", |object, offset| {
+                let places = (offset..).step_by(size as usize);
+                places.zip(&stored).for_each(|(place, &value)| object.write(place, size, value));
                 object.is_global()
             })?;
-            match undefined_result(&values).filter(|_| is_result && !step.machine.options.for_comparison) {
-                Some(Doubt::Undefined(cause, origin)) => Err(step.blame(lane, cause.error(origin, *op, "is stored"))),
-                _ => Ok(()),
-            }
-        })
+        match undefined_result(&stored).filter(|_| is_result && !self.machine.options.for_comparison) {
+            Some(Doubt::Undefined(cause, origin)) => Err(self.blame(lane, cause.error(origin, op, "is stored"))),
+            _ => Ok(()),
+        }
     }
 
     fn atomic(&mut self, lane: u32) -> Result<()> {
         let Instruction { op, kind, operands, .. } = self.instruction;
         let (scalar, given) = (operands[1].ty.scalar, self.elements(&operands[1..], lane));
-        let (size, extent) = (scalar.bytes(), (scalar.bytes(), scalar.bytes()));
+        let (address, size) = ((0, self.operand(0, lane)), scalar.bytes());
         if let Some(&value) = given.iter().find(|value| value.doubt.is_undefined()) {
             self.settled(value, lane, "is given to an atomic")?;
         }
-        let (old, is_global) =
-            self.within(lane, extent, "atomic", |object, at| (object.read(at, size, *op), object.is_global()))?;
+        let (old, is_global) = self.within(lane, address, (size, size), "atomic", |object, at| {
+            (object.read(at, size, *op), object.is_global())
+        })?;
         let new = match kind {
             Kind::AtomicCas | Kind::SimtAtomicCas => {
                 if old.bits == given[0].bits { given[1] } else { old }.after(&[old, given[0]])
             }
-            _ if scalar.is_float() && op.keyword::<Combiner>() == Combiner::Add => {
-                self.arithmetic(scalar).atomic_sum(old, given[0], is_global)
+            _ if scalar.is_float() && matches!(op.keyword(), Combiner::Add | Combiner::Sub) => {
+                self.arithmetic(scalar).atomic_sum(op.keyword(), old, given[0], is_global)
             }
             _ => self.combine(op.keyword(), scalar, old, given[0]),
         };
-        self.within(lane, extent, "atomic", |object, offset| object.write(offset, size, new))?;
+        self.within(lane, address, (size, size), "atomic", |object, offset| object.write(offset, size, new))?;
         self.give(lane, [old]);
         Ok(())
     }

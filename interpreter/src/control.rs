@@ -7,6 +7,7 @@ use crate::{
     machine::Machine,
     program::{Instruction, Slot},
     step::{Gang, Lanes, Step},
+    tasks::{Task, launch_operands},
 };
 
 /// The operations that a strand executes before another gets a turn.
@@ -22,6 +23,10 @@ struct Frame<'m, 'a> {
     active: Lanes,
     /// Lanes that belong here too, but wait at this barrier.
     held_at: Option<Op<'a>>,
+    /// The task that a launch is running here.
+    launched: Option<Task>,
+    /// In a `foreach`, the number of lanes that began it.
+    stride: u32,
 }
 
 /// Lanes of one gang that run together. A gang is one strand, unless only some of it reaches a barrier. Then the
@@ -47,7 +52,8 @@ fn unreached(barrier: Op<'_>, other: Op<'_>) -> kopt_dialects::Diagnostic {
 
 impl<'m, 'a> Strand<'m, 'a> {
     pub fn new(active: Lanes) -> Self {
-        Self { frames: vec![Frame { owner: None, block: 0, next: 0, active, held_at: None }], barrier: Vec::new() }
+        let body = Frame { owner: None, block: 0, next: 0, active, held_at: None, launched: None, stride: 0 };
+        Self { frames: vec![body], barrier: Vec::new() }
     }
 
     /// Fails unless both wait at the same barrier.
@@ -62,7 +68,7 @@ impl<'m, 'a> Strand<'m, 'a> {
             let (frame, instruction) = (*top, &machine.program.blocks[top.block].instructions[top.next]);
             top.next += 1;
             machine.steps += 1;
-            let mut step = Step { machine, gang, instruction, active: frame.active };
+            let mut step = Step { machine, gang, instruction, active: frame.active, launched: frame.launched };
             let Instruction { op, kind, .. } = *instruction;
             if step.machine.steps > step.machine.options.step_limit {
                 let limit = step.machine.options.step_limit;
@@ -76,8 +82,10 @@ impl<'m, 'a> Strand<'m, 'a> {
             match kind {
                 Kind::Barrier if op.keyword::<Scope>() == Scope::Block => return Ok(self.arrive(op, frame.active)),
                 Kind::SimtBarrier => return Ok(self.arrive(op, frame.active)),
-                Kind::If | Kind::IndexSwitch | Kind::For | Kind::While | Kind::Call => self.enter(&mut step, frame)?,
-                Kind::Yield | Kind::Condition | Kind::Return => self.leave(&mut step, frame)?,
+                Kind::If | Kind::IndexSwitch | Kind::For | Kind::While | Kind::Foreach | Kind::Call | Kind::Launch => {
+                    self.enter(&mut step, frame)?
+                }
+                Kind::Yield | Kind::ForeachYield | Kind::Condition | Kind::Return => self.leave(&mut step, frame)?,
                 _ => step.execute()?,
             }
         }
@@ -85,7 +93,11 @@ impl<'m, 'a> Strand<'m, 'a> {
     }
 
     fn arrive(&mut self, barrier: Op<'a>, arrived: Lanes) -> Pause<'m, 'a> {
-        let calls = self.frames.iter().filter_map(|frame| frame.owner).filter(|owner| owner.kind == Kind::Call);
+        let calls = self
+            .frames
+            .iter()
+            .filter_map(|frame| frame.owner)
+            .filter(|owner| matches!(owner.kind, Kind::Call | Kind::Launch));
         self.barrier = calls.map(|call| call.op).chain([barrier]).collect();
         if self.frames[0].active == arrived {
             return Pause::Barrier { others: None };
@@ -103,7 +115,13 @@ impl<'m, 'a> Strand<'m, 'a> {
     /// Starts block `number` of `owner` in `lanes`.
     fn push(&mut self, outer: Frame<'m, 'a>, owner: &'m Instruction<'a>, number: usize, active: Lanes) {
         if let Some(&block) = owner.blocks.get(number).filter(|_| !active.is_empty()) {
-            self.frames.push(Frame { owner: Some(owner), block, next: 0, active, held_at: outer.held_at });
+            self.frames.push(Frame { owner: Some(owner), block, next: 0, active, ..outer });
+        }
+    }
+
+    fn start_task(&mut self, outer: Frame<'m, 'a>, launch: &'m Instruction<'a>, launched: Option<Task>) {
+        if launched.is_some() {
+            self.push(Frame { launched, ..outer }, launch, 0, outer.active);
         }
     }
 
@@ -111,14 +129,14 @@ impl<'m, 'a> Strand<'m, 'a> {
         let owner = step.instruction;
         match owner.kind {
             Kind::If => {
-                let taking = step.choose(|bits| bits != 0)?;
+                let taking = step.choose(owner.operands[0], |bits| bits != 0)?;
                 self.push(frame, owner, 1, frame.active.without(taking));
                 self.push(frame, owner, 0, taking);
             }
             Kind::IndexSwitch => {
                 let mut rest = frame.active;
                 for (number, case) in owner.op.integers("cases").into_iter().enumerate() {
-                    let taking = step.choose(|bits| bits as i64 == case)?;
+                    let taking = step.choose(owner.operands[0], |bits| bits as i64 == case)?;
                     self.push(frame, owner, number + 1, taking);
                     rest = rest.without(taking);
                 }
@@ -127,6 +145,13 @@ impl<'m, 'a> Strand<'m, 'a> {
             Kind::For => {
                 let lanes = step.count(owner, &owner.operands[3..], true)?;
                 self.push(frame, owner, 0, lanes);
+            }
+            Kind::Foreach => {
+                self.push(Frame { stride: frame.active.0.count_ones(), ..frame }, owner, 0, step.share_out()?);
+            }
+            Kind::Launch => {
+                step.pass(launch_operands(owner).1, step.arguments(owner, 0), frame.active);
+                self.start_task(frame, owner, step.first_task()?);
             }
             _ => {
                 step.pass(&owner.operands, step.arguments(owner, 0), frame.active);
@@ -145,8 +170,10 @@ impl<'m, 'a> Strand<'m, 'a> {
         };
         match (owner.kind, step.instruction.kind) {
             (Kind::For, _) => self.push(frame, owner, 0, step.count(owner, passed, false)?),
+            (Kind::Foreach, _) => self.push(frame, owner, 0, step.stride_on(owner, frame.stride)),
+            (Kind::Launch, _) => self.start_task(frame, owner, frame.launched.and_then(Task::next)),
             (Kind::While, Kind::Condition) => {
-                let staying = step.choose(|bits| bits != 0)?;
+                let staying = step.choose(passed[0], |bits| bits != 0)?;
                 step.pass(&passed[1..], step.arguments(owner, 1), staying);
                 step.pass(&passed[1..], &owner.results, frame.active.without(staying));
                 self.push(frame, owner, 1, staying);
@@ -162,7 +189,7 @@ impl<'m, 'a> Strand<'m, 'a> {
 }
 
 impl<'m, 'a> Step<'_, 'm, 'a, '_> {
-    fn arguments(&self, owner: &Instruction<'a>, number: usize) -> &'m [Slot] {
+    pub fn arguments(&self, owner: &Instruction<'a>, number: usize) -> &'m [Slot] {
         &self.machine.program.blocks[owner.blocks[number]].arguments
     }
 
@@ -170,11 +197,11 @@ impl<'m, 'a> Step<'_, 'm, 'a, '_> {
         lanes.for_each(|lane| self.assign(to, lane, self.elements(from, lane)));
     }
 
-    /// The active lanes whose first operand passes `test`.
-    fn choose(&mut self, test: impl Fn(u128) -> bool) -> Result<Lanes> {
+    /// The active lanes whose `value` passes `test`.
+    pub fn choose(&mut self, value: Slot, test: impl Fn(u128) -> bool) -> Result<Lanes> {
         let mut chosen = Lanes::default();
         for lane in self.active {
-            chosen.0 |= u32::from(test(self.settled(self.operand(0, lane), lane, "decides a branch")?)) << lane;
+            chosen.0 |= u32::from(test(self.settled(self.gang.get(value, 0, lane), lane, "decides a branch")?)) << lane;
         }
         Ok(chosen)
     }

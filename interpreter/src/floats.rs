@@ -1,7 +1,7 @@
 //! Arithmetic on floats. Each operation is computed on `f64`, which is wide enough that rounding the result again
 //! is harmless; `fma` and conversions from integers are not, and are computed in their own type.
 
-use kopt_dialects::{Approximation, Flags, Kind, Op, Result, Scalar};
+use kopt_dialects::{Approximation, Combiner, Flags, Kind, Op, Result, Scalar};
 use kopt_runtime::host::Element;
 use rustc_apfloat::{Float, FloatConvert, Round, ieee};
 use smallvec::SmallVec;
@@ -69,6 +69,10 @@ pub(crate) fn execute(step: &mut Step<'_, '_, '_, '_>) -> Option<Result<()>> {
         PowI => instruction.operands[1].ty.scalar.bits().into(),
         _ => 0,
     };
+    if kind == Rcp {
+        let one = Datum::new(arithmetic.from.encode(1.0));
+        return Some(step.map(|_, inputs| Ok(arithmetic.apply(DivF, &[one, inputs[0]]).expect("floats divide"))));
+    }
     Some(step.map(|result, inputs| {
         arithmetic.apply(if kind == SinCos { [Sin, Cos][result] } else { kind }, inputs).ok_or_else(|| op.unsupported())
     }))
@@ -109,9 +113,16 @@ impl<'a> Arithmetic<'a> {
     }
 
     /// A float atomic, whose terms come in any order. In global memory, the hardware flushes subnormals.
-    pub fn atomic_sum(self, old: Datum<'a>, term: Datum<'a>, is_global: bool) -> Datum<'a> {
+    pub fn atomic_sum(self, combiner: Combiner, old: Datum<'a>, term: Datum<'a>, is_global: bool) -> Datum<'a> {
         let unordered = Self { flags: Flags::REASSOC, flushes: self.flushes || is_global, ..self };
-        unordered.apply(Kind::AddF, &[old, term]).expect("floats add")
+        unordered
+            .apply(if combiner == Combiner::Sub { Kind::SubF } else { Kind::AddF }, &[old, term])
+            .expect("floats add")
+    }
+
+    /// `arith.cmpf oeq`.
+    pub fn equals(self, sides: [Datum<'a>; 2]) -> Datum<'a> {
+        Self { to: Scalar::BOOL, setting: 1, ..self }.apply(Kind::CmpF, &sides).expect("floats compare")
     }
 
     /// The result of an operation, if it is one on floats.

@@ -1,11 +1,13 @@
 //! Where an instance is in the launch.
 
-use kopt_dialects::{Axis, Kind, Result};
+use kopt_dialects::{Axis, Keyword, Kind, Result};
+use smallvec::SmallVec;
 
 use crate::{
     datum::{Datum, truncate},
     machine::position,
-    step::Step,
+    step::{Lanes, Step},
+    tasks::Task,
 };
 
 impl Step<'_, '_, '_, '_> {
@@ -26,13 +28,35 @@ impl Step<'_, '_, '_, '_> {
                 GlobalSize => along(launch.grid) * along(launch.block),
                 LaneId | SimtLaneId => lane.into(),
                 GangSize => width.into(),
+                GangId => self.gang_id(),
+                GangCount => self.gang_count(),
+                LowerLanes => Lanes::first(lane).0.into(),
+                TaskIndex | TaskCount => self.task_id(),
                 _ => return None,
             })
         };
-        for lane in self.active {
-            let number = id(lane)?.into();
-            self.give(lane, [Datum::new(truncate(instruction.results[0].ty.scalar, number))]);
+        let numbers: SmallVec<[u64; 32]> = self.active.map(id).collect::<Option<_>>()?;
+        for (lane, number) in self.active.zip(numbers) {
+            self.give(lane, [Datum::new(truncate(instruction.results[0].ty.scalar, number.into()))]);
         }
         Some(Ok(()))
+    }
+
+    pub fn gang_id(&self) -> u64 {
+        (self.gang.first / self.gang.width).into()
+    }
+
+    pub fn gang_count(&self) -> u64 {
+        self.machine.launch.block.iter().product::<u32>().div_ceil(self.gang.width).into()
+    }
+
+    fn task_id(&self) -> u64 {
+        let Task { index, count } = self.task();
+        match (self.instruction.kind, self.instruction.op.number(Axis::ATTRIBUTE)) {
+            (Kind::TaskIndex, Some(axis)) => index[axis as usize],
+            (Kind::TaskIndex, None) => (index[2] * count[1] + index[1]).wrapping_mul(count[0]).wrapping_add(index[0]),
+            (_, Some(axis)) => count[axis as usize],
+            (_, None) => count.into_iter().fold(1, u64::wrapping_mul),
+        }
     }
 }

@@ -90,11 +90,27 @@ impl<'a> Integers<'a> {
             MulSIExtended | MulUIExtended if result == 0 => plain(a.wrapping_mul(b)),
             MulSIExtended if width <= 64 => plain(((x * y) >> width) as u128),
             MulUIExtended if width <= 64 => plain((a * b) >> width),
+            AvgUp | AvgDown | AddSat | SubSat => plain(self.without_overflow(kind, a, b)),
             CmpI => plain(self.compare(x.cmp(&y), a.cmp(&b)).into()),
             _ => return Ok(None),
         };
         let doubt = poison.map_or(Doubt::None, |cause| Doubt::Undefined(cause, self.op));
         Ok(Some(Datum { bits, doubt }.after(inputs)))
+    }
+
+    /// An average, or a sum or difference that saturates.
+    fn without_overflow(&self, kind: Kind, a: u128, b: u128) -> u128 {
+        // Adding `zero` to a signed number makes it an unsigned one of the same order.
+        let most = truncate(self.from, u128::MAX);
+        let zero = if self.op.is_signed() { most / 2 + 1 } else { 0 };
+        let (a, b) = (a ^ zero, b ^ zero);
+        let (raised, lowered) = (|by: u128| a.saturating_add(by).min(most), |by: u128| a.saturating_sub(by));
+        zero ^ match kind {
+            Kind::AvgDown => a.min(b) + a.abs_diff(b) / 2,
+            Kind::AvgUp => a.max(b) - a.abs_diff(b) / 2,
+            _ if (kind == Kind::AddSat) == (b >= zero) => raised(b.abs_diff(zero)),
+            _ => lowered(b.abs_diff(zero)),
+        }
     }
 
     fn check_division(&self, inputs: &[Datum<'a>], overflows: bool) -> Result<()> {

@@ -9,8 +9,10 @@
 //!   comparison of two runs needs no tolerance of its own.
 
 mod accesses;
+mod arrays;
 mod control;
 mod datum;
+mod debugging;
 mod floats;
 mod ids;
 mod integers;
@@ -20,6 +22,7 @@ mod memory;
 mod program;
 mod slack;
 mod step;
+mod tasks;
 mod vectors;
 
 use std::io::Write;

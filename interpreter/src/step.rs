@@ -9,6 +9,7 @@ use crate::{
     floats, integers,
     machine::{Machine, position},
     program::{Instruction, Slot},
+    tasks::Task,
 };
 
 /// A set of lanes. As an iterator it gives them from the lowest.
@@ -87,6 +88,8 @@ pub(crate) struct Step<'s, 'm, 'a, 'o> {
     pub gang: &'s mut Gang<'a>,
     pub instruction: &'m Instruction<'a>,
     pub active: Lanes,
+    /// The task that a launch is running, if one is.
+    pub launched: Option<Task>,
 }
 
 impl<'a> Step<'_, '_, 'a, '_> {
@@ -103,8 +106,9 @@ impl<'a> Step<'_, '_, 'a, '_> {
             Kind::Freeze | Kind::SimtFreeze => self.map(|_, inputs| {
                 Ok(if inputs[0].doubt.is_undefined() { Datum::new(inputs[0].bits) } else { inputs[0] })
             }),
-            Kind::Abort | Kind::SimtAbort => self.each(|step, lane| Err(step.fault(lane, "the kernel aborted"))),
-            _ => (self.identify().or_else(|| self.access()).or_else(|| self.across_lanes()))
+            _ => (self.identify().or_else(|| self.access()).or_else(|| self.access_array()))
+                .or_else(|| self.across_lanes())
+                .or_else(|| self.debug())
                 .or_else(|| self.rearrange())
                 .or_else(|| floats::execute(self))
                 .or_else(|| integers::execute(self))
