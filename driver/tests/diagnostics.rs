@@ -25,7 +25,7 @@ macro_rules! refusals {
 
 refusals! {
     opencl_syntax: "k.cl", "kernel void k(global int *p) {\n  *p = 1\n}\n";
-    unsupported_built_in: "k.cl", "kernel void k(global float *p) {\n\t/* é */ *p = lgamma(*p);\n}\n";
+    unsupported_built_in: "k.cl", "kernel void k(global int *p) {\n\t/* é */ *p = printf(\"%*d\", *p, 1);\n}\n";
     function_without_body: "k.cl", "int helper(int);\nkernel void k(global int *p) {\n  *p = helper(*p);\n}\n";
     recursion: "k.cl", "int odd(int);\nint even(int n) { return n ? odd(n - 1) + n : 1; }\n\
         int odd(int n) { return n ? even(n - 1) * 3 : 0; }\nkernel void k(global int *p) { *p = even(*p); }\n";
@@ -48,6 +48,7 @@ refusals! {
     instruction_too_new: "k.mlir" "--chip=sm_75",
         "func.func @k(%x: i32) attributes {simt.kernel} {\n  %sum = simt.redux add[%x] %x\n  return\n}\n";
     llvm_syntax: "k.ll", "define void @k() {\n  ret i32 %x\n}\n";
-    llvm_without_lines: "k.ll", "target triple = \"nvptx64\"\ndefine ptx_kernel void @k() {\n  fence seq_cst\n  ret void\n}\n";
+    llvm_without_lines: "k.ll", "target triple = \"nvptx64\"\ndefine ptx_kernel void @k() {\n  call void @absent()\n  ret void\n}\n\
+        declare void @absent()\n";
     llvm_target: "k.ll", "target triple = \"x86_64-pc-linux-gnu\"\n";
 }
