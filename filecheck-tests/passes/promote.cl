@@ -13,7 +13,7 @@ kernel void through_array(global float *out, float a, float b) {
 
 // CHECK-LABEL: func.func @accumulators
 // CHECK-NOT: spmd.alloca
-// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %cst, %{{.*}} = %cst) -> (f32, f32)
+// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %cst, %{{.*}} = %cst{{.*}}) -> (f32, f32
 // CHECK: scf.if {{.*}} -> (f32, f32)
 kernel void accumulators(global float *out, global const float *in, int n) {
   float sums[2] = {0};

@@ -12,11 +12,11 @@ kernel void counted(global int *out, int n) {
 // CHECK: [[BOUND:%.*]] = arith.addi %arg1, %c1_i32
 // CHECK: scf.for %{{.*}} = %c0_i32 to [[BOUND]]
 kernel void inclusive(global int *out, int n) {
-  for (int i = 0; n >= i; i++) out[i] = i;
+  for (int i = 0; n >= i; i++) out[5 * i] = i;
 }
 
 // CHECK-LABEL: func.func @last_value
-// CHECK: [[LAST:%.*]] = scf.for unsigned
+// CHECK: [[LAST:%[0-9]+]]{{(:2)?}} = scf.for unsigned
 // CHECK: spmd.store %arg0, [[LAST]]
 kernel void last_value(global uint *out, uint first, uint n) {
   uint i = first;

@@ -48,11 +48,12 @@ kernel void restrict_store_between(global int *restrict out, global int2 *in) {
   out[5] = AS(int, in)[1];
 }
 
-// Element 0 is read on both sides of a store to element 1. The second pair must be read after that store.
+// The store may change element 1, which must be read again after it. It cannot change element 0.
 // CHECK-LABEL: func.func @read_again
 // CHECK: spmd.vload {{.*}} vector<2xi32>
 // CHECK: spmd.store
-// CHECK: spmd.vload {{.*}} vector<2xi32>
+// CHECK-COUNT-1: spmd.load
+// CHECK-NOT: load
 kernel void read_again(global int *out, global int2 *in, global int2 *other) {
   int before = AS(int, in)[0] * AS(int, in)[1];
   AS(int, other)[1] = 9;

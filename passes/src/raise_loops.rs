@@ -5,7 +5,7 @@
 
 use kopt_dialects::{
     Block, Builder, Cloner, Flags, Function, Kind, Loop, Op, PassOptions, Predicate, Result, Scalar, Translate, Types,
-    Value, Values,
+    Value, Values, names,
 };
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
@@ -112,6 +112,7 @@ impl<'a> Counted<'a> {
         let types: Types<'a> = initial.iter().map(|value| value.type_()).collect();
         let new = (builder.op(Kind::For, &[&bounds[..], &initial].concat()).result_types(&types).regions(1))
             .marked(Loop::UNSIGNED, counter.predicate.is_unsigned())
+            .attrs(self.op.attr(names::UNROLL).map(|factor| (names::UNROLL, factor)))
             .build();
 
         // The counter stays carried too, for code after the loop that needs its last value.

@@ -2,13 +2,18 @@
 //!
 //! The trip count comes from running the loop on constants alone, so `for (s = 128; s > 0; s /= 2)` has one too.
 
-use kopt_dialects::{Block, Builder, Cloner, Function, Kind, Loop, Op, PassOptions, Result, Scalar, Translate, Value};
+use kopt_dialects::{
+    Block, Builder, Cloner, Function, Kind, Loop, Op, PassOptions, Result, Scalar, Translate, Value, names,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{fold::fold, operator::Operator};
 
 const MOST_TRIPS: usize = 32;
+
+/// The most trips where the source asks for unrolling.
+const MOST_ASKED_TRIPS: usize = 1024;
 
 /// The most operations that one loop may become.
 const MOST_OPS: usize = 1024;
@@ -17,10 +22,14 @@ const MOST_OPS: usize = 1024;
 const MOST_GROWTH: usize = 16 * MOST_OPS;
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
-    for function in Function::all_spmd(module) {
-        Unroller { budget: MOST_GROWTH }.visit(function.body().ops())?;
-    }
-    Ok(())
+    Function::all_spmd(module).into_iter().try_for_each(|function| unroll_loops(function).map(drop))
+}
+
+/// Returns whether anything was unrolled.
+pub(crate) fn unroll_loops(function: Function<'_>) -> Result<bool> {
+    let mut unroller = Unroller { budget: MOST_GROWTH };
+    unroller.visit(function.body().ops())?;
+    Ok(unroller.budget < MOST_GROWTH)
 }
 
 struct Unroller {
@@ -31,9 +40,18 @@ impl Unroller {
     fn visit(&mut self, ops: Vec<Op<'_>>) -> Result<()> {
         for op in ops {
             op.blocks().into_iter().try_for_each(|block| self.visit(block.ops()))?;
-            let Some(trips) = trip_count(op) else { continue };
+            let (most_trips, most_ops) = match op.number(names::UNROLL) {
+                None => (MOST_TRIPS, MOST_OPS),
+                Some(0) => (MOST_ASKED_TRIPS, MOST_GROWTH),
+                // A loop that is longer than its factor is left to LLVM.
+                Some(factor) => (
+                    usize::try_from(factor).map_or(MOST_ASKED_TRIPS, |factor| factor.min(MOST_ASKED_TRIPS)),
+                    MOST_GROWTH,
+                ),
+            };
+            let Some(trips) = trip_count(op, most_trips) else { continue };
             let size = trips * op.walk().len();
-            if size <= MOST_OPS.min(self.budget) {
+            if size <= most_ops.min(self.budget) {
                 self.budget -= size;
                 // An inner loop's bounds may have become constant.
                 self.visit(unroll(op, trips)?)?;
@@ -76,7 +94,7 @@ fn unroll<'a>(op: Op<'a>, trips: usize) -> Result<Vec<Op<'a>>> {
 }
 
 /// How often a loop's first region runs, if that is constant and small.
-fn trip_count(op: Op<'_>) -> Option<usize> {
+fn trip_count(op: Op<'_>, most: usize) -> Option<usize> {
     let mut constants = Constants::default();
     if let Some(counted) = Loop::of(op) {
         let ty = counted.index.scalar();
@@ -84,11 +102,11 @@ fn trip_count(op: Op<'_>) -> Option<usize> {
         let [lower, upper, step] =
             [counted.lower, counted.upper, counted.step].map(|bound| constants.get(bound).map(number));
         let trips = ((upper? - lower?).max(0) as u128).div_ceil(step.filter(|&step| step > 0)? as u128);
-        return (trips <= MOST_TRIPS as u128).then_some(trips as usize);
+        return (trips <= most as u128).then_some(trips as usize);
     }
     let (Kind::While, &[before, after]) = (op.kind(), &op.blocks()[..]) else { return None };
     let mut carried = constants.get_all(&op.operands());
-    for trips in 1..=MOST_TRIPS + 1 {
+    for trips in 1..=most + 1 {
         let passed = constants.run(before, &carried);
         if passed[0]? == 0 {
             return Some(trips);

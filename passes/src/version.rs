@@ -11,7 +11,6 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{
     address::Addresses,
-    dependence::Segment,
     known::{Globals, Known},
     wide,
 };
@@ -30,7 +29,9 @@ type Demands<'a> = Vec<(Value<'a>, u32)>;
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let globals = Globals::of(module);
-    for kernel in Function::all_spmd(module).into_iter().filter(|function| function.is_kernel()) {
+    // A specialised entry has been given every fact that pays.
+    let is_general = |function: &Function<'_>| function.is_kernel() && !crate::plan::is_specialised(*function);
+    for kernel in Function::all_spmd(module).into_iter().filter(is_general) {
         let planner = Planner { kernel, globals: &globals, blocks: kernel.blocks(), size: kernel.0.walk().len() };
         if let Some((block, demands)) = planner.plan() {
             version(block, &demands)?;
@@ -51,12 +52,7 @@ impl<'a> Planner<'a, '_> {
     fn savings(&self, demands: &Demands<'a>) -> Vec<usize> {
         let (known, arena) = (Known::new(self.kernel, self.globals, demands), Bump::new());
         let addresses = Addresses::new(self.kernel, &known, &arena);
-        let in_block = |&block: &Block<'a>| {
-            let segments = Segment::all_in(block, &addresses);
-            let groups = segments.iter().flat_map(|segment| [false, true].map(|stores| wide::groups(segment, stores)));
-            groups.flatten().map(|group| group.members.len() - 1).sum()
-        };
-        self.blocks.iter().map(in_block).collect()
+        self.blocks.iter().map(|&block| wide::savings(block, &addresses)).collect()
     }
 
     fn total(&self, demands: &Demands<'a>) -> usize {
@@ -85,7 +81,7 @@ impl<'a> Planner<'a, '_> {
         // Buffers are nearly always aligned, but sizes are often odd, so a size is tested only for most of the gain.
         let by_pointers = self.total(&pointers);
         let (mut demands, goal) =
-            if 2 * gain(by_pointers) >= gain(most) { (pointers, by_pointers) } else { (everything, most) };
+            if 2 * gain(by_pointers) > gain(most) { (pointers, by_pointers) } else { (everything, most) };
         let mut trials = SEARCH_BUDGET / self.size;
         for index in 0..demands.len() {
             for zeros in (0..FULL_ZEROS).take(trials) {

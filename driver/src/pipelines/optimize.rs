@@ -3,7 +3,8 @@
 use super::list;
 use crate::Options;
 
-const OPTIMIZE: &[&str] = &[
+/// Gives each kernel the plain form that the rest works on.
+const PREPARE: &[&str] = &[
     "spmd-expand",
     "spmd-scalarize",
     "spmd-canonicalize",
@@ -12,14 +13,27 @@ const OPTIMIZE: &[&str] = &[
     "spmd-unroll",
     "spmd-canonicalize",
     "spmd-promote",
+    "loop-invariant-code-motion",
     "cse",
+];
+
+const OPTIMIZE: &[&str] = &[
+    "spmd-shuffle-trees",
+    "spmd-accumulate",
+    "spmd-widen-loops",
     "spmd-version-alignment",
+    "spmd-simplify",
+    "spmd-reuse",
+    "spmd-share-reciprocals",
     "spmd-saturate",
     "spmd-merge-stores",
+    "loop-invariant-code-motion",
+    "spmd-walk-pointers",
     "spmd-canonicalize",
     "cse",
 ];
 
-pub(super) fn passes(_: &Options) -> Vec<String> {
-    list(OPTIMIZE)
+pub(super) fn passes(options: &Options) -> Vec<String> {
+    let plan: &[_] = if options.plan { &["spmd-plan"] } else { &[] };
+    list(&[PREPARE, plan, OPTIMIZE].concat())
 }

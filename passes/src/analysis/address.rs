@@ -1,12 +1,14 @@
 //! Each address as a root pointer and an affine offset, with its alignment; and which accesses may overlap.
 
+use std::cell::RefCell;
+
 use bumpalo::Bump;
 use kopt_dialects::{Access, Attr, Function, Kind, Space, Value, names};
 use rustc_hash::FxHashMap;
 
 use super::{
-    affine::{Affine, Forms},
-    known::Known,
+    affine::{Affine, Forms, Term},
+    known::{Globals, Known},
     operator::Operator,
 };
 
@@ -72,13 +74,24 @@ pub(crate) struct Footprint<'a, 'b> {
 }
 
 pub(crate) struct Addresses<'a, 'b> {
-    known: &'b Known<'a>,
+    pub known: &'b Known<'a>,
+    forms: RefCell<Forms<'a, 'b>>,
     addresses: FxHashMap<Value<'a>, Address<'a, 'b>>,
+}
+
+/// Analyses a function as it is now, and lends the result to `work`.
+pub(crate) fn with_addresses<'a, T>(
+    function: Function<'a>,
+    globals: &Globals<'a>,
+    work: impl FnOnce(&Addresses<'a, '_>) -> T,
+) -> T {
+    let (known, arena) = (Known::new(function, globals, &[]), Bump::new());
+    work(&Addresses::new(function, &known, &arena))
 }
 
 impl<'a, 'b> Addresses<'a, 'b> {
     pub fn new(function: Function<'a>, known: &'b Known<'a>, arena: &'b Bump) -> Self {
-        let mut all = Self { known, addresses: FxHashMap::default() };
+        let mut all = Self { known, forms: Forms::new(arena, known).into(), addresses: FxHashMap::default() };
         for (value, attributes) in function.parameters() {
             let has = |name| Attr::among(&attributes, name).is_some();
             // Only a kernel's caller is known to have no pointer to the objects that the module names.
@@ -90,7 +103,7 @@ impl<'a, 'b> Addresses<'a, 'b> {
             all.addresses.insert(value, all.rooted(value, root));
         }
 
-        let mut forms = Forms::new(arena, known);
+        let mut forms = all.forms.borrow_mut();
         for op in function.0.walk() {
             let address = match op.kind() {
                 Kind::Alloca => all.rooted(op.result(), Root::Private(op.result())),
@@ -118,7 +131,13 @@ impl<'a, 'b> Addresses<'a, 'b> {
             };
             all.addresses.insert(op.result(), address);
         }
+        drop(forms);
         all
+    }
+
+    /// The form of an integer's sign extension, in the atoms that the addresses use.
+    pub fn form(&self, value: Value<'a>) -> Affine<'b> {
+        self.forms.borrow_mut().signed(value)
     }
 
     fn rooted(&self, pointer: Value<'a>, root: Root<'a>) -> Address<'a, 'b> {
@@ -131,7 +150,7 @@ impl<'a, 'b> Addresses<'a, 'b> {
         }
     }
 
-    fn of(&self, pointer: Value<'a>) -> Address<'a, 'b> {
+    pub fn of(&self, pointer: Value<'a>) -> Address<'a, 'b> {
         self.addresses.get(&pointer).copied().unwrap_or_else(|| self.rooted(pointer, Root::Unknown(pointer)))
     }
 
@@ -142,7 +161,21 @@ impl<'a, 'b> Addresses<'a, 'b> {
     }
 }
 
+/// What the addresses that differ by constants have in common.
+pub(crate) type Family<'a, 'b> = (Root<'a>, &'b [Term]);
+
+impl<'a, 'b> Address<'a, 'b> {
+    pub fn family(&self) -> Family<'a, 'b> {
+        (self.root, self.offset.terms)
+    }
+}
+
 impl Footprint<'_, '_> {
+    /// Whether the two touch exactly the same bytes.
+    pub fn coincides(&self, other: &Self) -> bool {
+        (self.address.root, self.address.offset, self.bytes) == (other.address.root, other.address.offset, other.bytes)
+    }
+
     /// Whether exchanging the two accesses could change a result.
     pub fn conflicts(&self, other: &Self) -> bool {
         let (a, b) = (self.address, other.address);
@@ -163,7 +196,7 @@ impl Footprint<'_, '_> {
 }
 
 /// Whether a write through one address can never be seen through the other.
-fn are_apart<'a>(a: Address<'a, '_>, b: Address<'a, '_>) -> bool {
+pub(crate) fn are_apart<'a>(a: Address<'a, '_>, b: Address<'a, '_>) -> bool {
     let spaces = [a.space, b.space];
     if spaces.contains(&Space::Constant) || a.space != b.space && !spaces.contains(&Space::Generic) {
         return true;

@@ -75,6 +75,11 @@ impl<'a, 'b> Forms<'a, 'b> {
         self.view(value, View::Modular)
     }
 
+    /// The form of an integer's sign extension.
+    pub fn signed(&mut self, value: Value<'a>) -> Affine<'b> {
+        self.view(value, View::Signed)
+    }
+
     /// How many low bits are zero in the sum of `terms`.
     pub fn zeros(&self, terms: &[Term]) -> u32 {
         let each =

@@ -78,7 +78,10 @@ impl<'a, 'b> Segment<'a, 'b> {
 }
 
 /// All that `op` touches, or nothing if no access may move across it.
-fn footprints<'a, 'b>(op: Op<'a>, addresses: &Addresses<'a, 'b>) -> Option<SmallVec<[Footprint<'a, 'b>; 1]>> {
+pub(crate) fn footprints<'a, 'b>(
+    op: Op<'a>,
+    addresses: &Addresses<'a, 'b>,
+) -> Option<SmallVec<[Footprint<'a, 'b>; 1]>> {
     const MOST_FOOTPRINTS: usize = 64;
     if let Some(access) = Access::of(op) {
         return (!access.volatile).then(|| smallvec![addresses.footprint(&access)]);

@@ -38,7 +38,14 @@ impl<'a> Known<'a> {
     }
 
     pub fn of(&self, value: Value<'a>) -> Facts {
-        self.facts.get(&value).copied().unwrap_or_else(|| Facts::unknown(value.scalar()))
+        self.facts.get(&value).copied().unwrap_or_else(|| {
+            // A pass may have made the constant since.
+            let ty = value.scalar();
+            value
+                .constant()
+                .filter(|_| ty.is_int() && is_tracked(ty))
+                .map_or(Facts::unknown(ty), |bits| Facts::exactly(ty, bits))
+        })
     }
 
     pub fn of_operands(&self, op: Op<'a>) -> SmallVec<[(Scalar, Facts); 3]> {

@@ -2,6 +2,8 @@
 
 pub(crate) mod address;
 pub(crate) mod affine;
+pub(crate) mod bounds;
+pub(crate) mod conditions;
 pub(crate) mod dependence;
 pub(crate) mod facts;
 pub(crate) mod fold;

@@ -4,10 +4,13 @@
 //! move up to the group's first, and stores down to its last, across nothing that they depend on.
 
 use indexmap::IndexMap;
-use kopt_dialects::{Access, Scalar};
+use kopt_dialects::{Access, Block, Scalar};
 use petgraph::graph::NodeIndex;
 
-use super::{address::Congruence, dependence::Segment};
+use super::{
+    address::{Addresses, Congruence},
+    dependence::Segment,
+};
 
 /// The widths of a wide access, in bytes, the best first.
 const WIDTHS: [u64; 3] = [16, 8, 4];
@@ -92,6 +95,13 @@ pub(crate) fn groups<'a>(segment: &Segment<'a, '_>, stores: bool) -> Vec<Group<'
         }
     }
     found
+}
+
+/// How many of a block's accesses would go, were its groups merged.
+pub(crate) fn savings<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>) -> usize {
+    let segments = Segment::all_in(block, addresses);
+    let all = segments.iter().flat_map(|segment| [false, true].map(|stores| groups(segment, stores)));
+    all.flatten().map(|group| group.members.len() - 1).sum()
 }
 
 /// Splits one window's accesses into runs that can meet in one place, and keeps those that fill it.

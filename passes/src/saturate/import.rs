@@ -63,7 +63,7 @@ pub(super) fn import<'a>(block: Block<'a>, segments: &[Segment<'a, '_>], known: 
     let Importer { mut imported, classes, step_numbers, .. } = importer;
     for step in &mut imported.steps {
         step.is_root = step.op.result().uses().iter().any(|(user, _)| !step_numbers.contains_key(user));
-        sums::offer_chain(&mut imported.graph, step.op, &classes);
+        sums::offer_forms(&mut imported.graph, step.op, &classes);
     }
     imported
 }

@@ -1,19 +1,10 @@
 //! Picks the entry for one launch. It is a pure function, and any doubt leads to the general entry.
 
-use super::{Entry, Plan, Requirement};
+use super::{
+    Entry, Plan, Requirement,
+    limits::{LARGEST_BLOCK, LARGEST_GRID, LEAST_THREADS_PER_MULTIPROCESSOR, SAFE_BLOCK, WARP},
+};
 use crate::{Argument, Launch};
-
-/// The limits of every NVIDIA GPU, by axis.
-const LARGEST_BLOCK: [u64; 3] = [1024, 1024, 64];
-const LARGEST_GRID: [u64; 3] = [i32::MAX as u64, 65535, 65535];
-
-const WARP: u64 = 32;
-
-/// Regrouping makes blocks of up to this many threads out of those that are smaller than a warp.
-const REGROUPED_BLOCK: u64 = 256;
-
-/// With fewer threads than this, a multiprocessor has too few warps to hide the wait for memory.
-const LEAST_THREADS_PER_MULTIPROCESSOR: u64 = 512;
 
 /// What a plan can ask about one parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +109,7 @@ impl Entry {
             return None;
         }
         let [mut grid, mut block] = [old_grid, old_block].map(|sides| self.axes.map(|axis| sides[usize::from(axis)]));
-        let (is_small, mut room) = (block.iter().product::<u64>() < WARP, REGROUPED_BLOCK);
+        let (is_small, mut room) = (block.iter().product::<u64>() < WARP, SAFE_BLOCK);
         for axis in 0..3 {
             let divide = |count: u64, by: u64| count.is_multiple_of(by).then(|| count / by);
             let instances = self.instances[axis].into();
@@ -127,7 +118,7 @@ impl Entry {
                 continue;
             }
             let threads = divide(grid[axis] * block[axis], instances)?;
-            let most = if is_small { room } else { block[axis] }.min(LARGEST_BLOCK[axis]);
+            let most = room.min(if is_small { LARGEST_BLOCK[axis] } else { block[axis].min(LARGEST_BLOCK[axis]) });
             block[axis] = (1..=most).rev().find(|&side| threads.is_multiple_of(side))?;
             grid[axis] = threads / block[axis];
             room /= block[axis];

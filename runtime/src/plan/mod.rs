@@ -16,6 +16,8 @@
 //! ```
 
 mod choose;
+#[doc(hidden)]
+pub mod limits;
 #[cfg(test)]
 mod tests;
 

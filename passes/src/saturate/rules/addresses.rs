@@ -14,6 +14,8 @@ pub(super) fn rules() -> Vec<Rule> {
         rule("split-offset", "(ptradd ?p (addi ?x #c))", "(ptradd (ptradd ?p ?x) #c)").when(is_variable),
         rule("offset-last", "(ptradd (ptradd ?p #c) ?x)", "(ptradd (ptradd ?p ?x) #c)").when(is_variable),
         rule("scale-addend", "(muli (addi ?x #a) #b)", "(addi (muli ?x #b) (muli #a #b))").when(is_offset),
+        rule("widen-factor", "(muli (extsi (muli.nsw ?x #a)) #b)", "(muli (extsi ?x) (muli (extsi #a) #b))")
+            .when(is_offset),
         rule("widen-addend", "(extsi (addi.nsw ?x #c))", "(addi (extsi ?x) (extsi #c))").when(is_offset),
         rule("widen-unsigned-addend", "(extui (addi.nuw ?x #c))", "(addi (extui ?x) (extui #c))").when(is_offset),
         rule("widen-low-addend", "(extui (addi ?x #c))", "(addi (extui ?x) (extui #c))").when(cannot_carry),

@@ -18,5 +18,6 @@ pub(super) fn rules() -> Vec<Rule> {
         rule("times-zero", "(mulf ?x 0.0)", "0.0").needs(Flags::NSZ | Flags::NNAN),
         rule("minus-itself", "(subf ?x ?x)", "0.0").needs(Flags::NNAN),
         rule("gather-addends", "(addf (addf ?x #a) #b)", "(addf ?x (addf #a #b))").needs(Flags::REASSOC | Flags::NSZ),
+        rule("gather-real-factors", "(mulf (mulf ?x #a) #b)", "(mulf ?x (mulf #a #b))").needs(Flags::REASSOC),
     ]
 }

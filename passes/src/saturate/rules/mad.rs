@@ -21,5 +21,7 @@ pub(super) fn rules() -> Vec<Rule> {
         rule("sink-subtrahend", "(subf (fma ?x ?y (mulf ?u ?v)) ?z)", "(fma ?x ?y (fma ?u ?v (negf ?z)))").needs(REGROUP),
         rule("sink-minuend", "(subf ?x (fma ?y ?z (mulf ?u ?v)))", "(fma (negf ?y) ?z (fma (negf ?u) ?v ?x))")
             .needs(REGROUP | Flags::NSZ),
+        rule("spread-over-one", "(mulf ?a (addf ?b 1.0))", "(fma ?a ?b ?a)").needs(REGROUP | Flags::NSZ),
+        rule("spread-from-one", "(mulf ?a (subf 1.0 ?b))", "(fma (negf ?a) ?b ?a)").needs(REGROUP | Flags::NSZ),
     ]
 }

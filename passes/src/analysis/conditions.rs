@@ -1,0 +1,48 @@
+//! What the outcome of a condition says about its parts.
+
+use kopt_dialects::{Kind, Predicate, Value};
+
+/// A longer chain of `&&` and `||` is not taken apart further.
+const MOST_DEPTH: u32 = 16;
+
+/// A condition, and the outcome that is meant.
+#[derive(Clone, Copy)]
+pub(crate) struct Literal<'a> {
+    pub condition: Value<'a>,
+    pub holds: bool,
+}
+
+impl<'a> Literal<'a> {
+    /// The literals that together say the same. One may be poison where an earlier one is not met.
+    pub fn conjuncts(self) -> Vec<Self> {
+        let (mut found, mut pending) = (Vec::new(), vec![(self, 0)]);
+        while let Some((literal, depth)) = pending.pop() {
+            match literal.parts().filter(|_| depth + found.len() as u32 <= MOST_DEPTH) {
+                Some(parts) => pending.extend(parts.into_iter().rev().map(|part| (part, depth + 1))),
+                None => found.push(literal),
+            }
+        }
+        found
+    }
+
+    fn parts(self) -> Option<Vec<Self>> {
+        let (op, holds) = (self.condition.def()?, self.holds);
+        let part = |index, holds| Self { condition: op.operand(index), holds };
+        let is_opposite = |index| op.operand(index).constant() == Some((!holds).into());
+        Some(match op.kind() {
+            Kind::AndI if holds => vec![part(0, true), part(1, true)],
+            Kind::OrI if !holds => vec![part(0, false), part(1, false)],
+            Kind::XOrI if op.operand(1).constant() == Some(1) => vec![part(0, !holds)],
+            Kind::Select if is_opposite(2) => vec![part(0, true), part(1, holds)],
+            Kind::Select if is_opposite(1) => vec![part(0, false), part(2, holds)],
+            _ => return None,
+        })
+    }
+
+    /// The comparison of integers that it states.
+    pub fn comparison(self) -> Option<(Predicate, Value<'a>, Value<'a>)> {
+        let op = self.condition.def_of(Kind::CmpI).filter(|op| op.result().ty().lanes.is_none())?;
+        let predicate: Predicate = op.keyword();
+        Some((if self.holds { predicate } else { predicate.negated() }, op.operand(0), op.operand(1)))
+    }
+}

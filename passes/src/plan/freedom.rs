@@ -1,0 +1,65 @@
+//! How far a launch of a kernel may change without the kernel seeing it. The kernel is taken to have no data race.
+
+use kopt_dialects::{Access, Attr, Function, Kind, Op, Scope, Space, names};
+
+use super::Obstacle;
+use crate::analysis::{
+    address::{Addresses, Root},
+    operator::is_id,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Freedom {
+    /// Instances share memory or barriers, so each block must stay one block.
+    WithinBlocks,
+    /// Instances are independent, but read their place in a block.
+    Independent,
+    /// Instances are independent, and read only their place in the grid.
+    Flat,
+}
+
+/// The kernel's freedom, or what ties each instance to a thread of its own.
+pub(super) fn of<'a>(kernel: Function<'a>, addresses: &Addresses<'a, '_>) -> Result<Freedom, Obstacle<'a>> {
+    let ops = kernel.0.walk();
+    let has_copies = kernel.parameters().iter().any(|(_, facts)| Attr::among(facts, names::BY_VALUE).is_some());
+    if let Some(obstacle) = ops.iter().find_map(|&op| Some(Obstacle { op, reason: tie(op, addresses, has_copies)? })) {
+        return Err(obstacle);
+    }
+    let is_shared = |op: &Op<'a>| op.operands().iter().any(|value| value.scalar().space() == Some(Space::Shared));
+    let sees_blocks = |op: &Op<'a>| is_id(op.kind()) && !matches!(op.kind(), Kind::GlobalId | Kind::GlobalSize);
+    Ok(if ops.iter().any(|op| op.kind() == Kind::Barrier || is_shared(op)) {
+        Freedom::WithinBlocks
+    } else if ops.iter().any(sees_blocks) {
+        Freedom::Independent
+    } else {
+        Freedom::Flat
+    })
+}
+
+fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a, '_>, has_copies: bool) -> Option<&'static str> {
+    use Kind::*;
+    let may_be_parameter_copy = |address| match addresses.of(address) {
+        address if matches!(address.space, Space::Global | Space::Shared) => false,
+        address => match address.root {
+            Root::Private(root) => root.def().is_none(),
+            root => matches!(root, Root::Unknown(_)),
+        },
+    };
+    let kind = op.kind();
+    match (kind, Access::of(op)) {
+        (_, Some(access)) if access.volatile => Some("this access is volatile, so other instances may wait on it"),
+        (Store | VStore | Atomic | AtomicCas, _) if has_copies && may_be_parameter_copy(op.operand(0)) => {
+            Some("this may write to a parameter that is passed by value; copy the parameter to a variable first")
+        }
+        (Atomic | AtomicCas, _) if op.result().is_used() && op.ancestors().any(|holder| holder.kind() == While) => {
+            Some("this loop may spin on an atomic until another instance acts")
+        }
+        (Barrier, _) if op.keyword::<Scope>() == Scope::Block => None,
+        _ if kind.sees_gangs() => Some("this operation depends on which instances share a warp"),
+        (Fence, _) => Some("this fence orders one instance's accesses for the others"),
+        (_, Some(_)) | (If | For | While | IndexSwitch | Yield | Condition | Return, _) => None,
+        (Atomic | AtomicCas | Alloca | Abort | Assert | Prefetch, _) => None,
+        _ if kind != Other && op.region_count() == 0 && op.is_effect_free() => None,
+        _ => Some("this operation has an effect that must stay with its own thread"),
+    }
+}

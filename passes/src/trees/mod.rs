@@ -1,0 +1,76 @@
+//! `spmd-shuffle-trees`: lets one gang work through a tree in shared memory, with no barrier between its rounds.
+//!
+//! A round is `barrier; if (l < s) a[l] = f(a[l], a[l + s]);`, and each has half the `s` of the one before. Lane `l`
+//! of the first gang takes elements `l`, `l + 32` and so on into registers. That covers the rounds down to `s = 32`;
+//! the others read a neighbour's register by a shuffle. Each `f` gets the operands that it had, so no value changes.
+
+mod emit;
+mod find;
+
+use kopt_dialects::{
+    Access, Axis, Builder, Function, Kind, Op, PassOptions, Predicate, Result, Scalar, Scope, Value, Values,
+};
+
+pub(crate) use self::find::{Tree, find};
+use crate::{analysis::known::Globals, plan::is_specialised};
+
+const GANG: u64 = 32;
+
+pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+    let globals = Globals::of(module);
+    let kernels =
+        Function::all_spmd(module).into_iter().filter(|&kernel| kernel.is_kernel() && !is_specialised(kernel));
+    kernels.into_iter().try_for_each(|kernel| shuffle_trees(kernel, &globals).map(drop))
+}
+
+/// Returns the ids by which the new code finds the first gang. That code needs no other thread of the block.
+pub(crate) fn shuffle_trees<'a>(kernel: Function<'a>, globals: &Globals<'a>) -> Result<Values<'a>> {
+    let mut ids = Values::new();
+    for tree in find(kernel, globals) {
+        match kernel.block_size() {
+            Some([width, 1, 1]) if (width as u64).is_multiple_of(tree.width()) => ids.push(replace(&tree, false)?),
+            Some(_) => {}
+            None => ids.push(replace(&tree, true)?),
+        }
+    }
+    Ok(ids)
+}
+
+/// With `must_test`, the old rounds stay for blocks that lack a thread which the tree gives work to.
+fn replace<'a>(tree: &Tree<'a>, must_test: bool) -> Result<Value<'a>> {
+    // The barrier before the first round serves both forms.
+    let old: Vec<_> = tree.rounds.iter().flat_map(|round| [round.barrier, round.branch]).skip(1).collect();
+    let old = [old, tree.closing.into_iter().collect(), tree.ending.clone().unwrap_or_default()].concat();
+    let builder = Builder::before(old[old.len() - 1].next().expect("a terminator follows")).at(old[0].location());
+    let thread = builder.op(Kind::ThreadId, &[]).keyword(Axis::X).value(Scalar::I32);
+    let is_first_gang = builder.compare_with(Predicate::Ult, thread, GANG as i64);
+    let shuffled = |builder: Builder<'a>| {
+        builder.branch(is_first_gang, &[], |inside, is_first| {
+            if is_first {
+                emit::rounds(inside, tree, thread)?;
+            }
+            Ok(Values::new())
+        })?;
+        if tree.ending.is_none() {
+            builder.op(Kind::Barrier, &[]).keyword(Scope::Block).build();
+        }
+        Ok(Values::new())
+    };
+    if !must_test {
+        shuffled(builder)?;
+        old.into_iter().rev().for_each(Op::erase);
+        return Ok(thread);
+    }
+    let width = builder.op(Kind::BlockDim, &[]).keyword(Axis::X).value(Scalar::I32);
+    let fits =
+        builder.compare_with(Predicate::Eq, builder.with_constant(Kind::AndI, width, tree.width() as i64 - 1), 0);
+    let choice = builder.branch(fits, &[], |inside, fits| if fits { shuffled(inside) } else { Ok(Values::new()) })?;
+    let end = choice.blocks()[1].terminator();
+    old.into_iter().for_each(|op| op.move_before(end));
+    Ok(thread)
+}
+
+/// The plain loads and stores in `op`, at any depth.
+fn accesses(op: Op<'_>) -> impl Iterator<Item = Access<'_>> {
+    op.walk().into_iter().filter_map(Access::of)
+}
