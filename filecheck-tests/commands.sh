@@ -17,3 +17,14 @@ exits() {
     "${@:2}" 2>&1 || status=$?
     [ "$status" = "$1" ] || { echo "exit status $status, not $1" >&2; return 1; }
 }
+
+# `kopt run` on each machine in $ON, which must all print the same; then prints that.
+run() {
+    local machine first other
+    for machine in ${ON:-interp sim ${GPU:-}}; do
+        other=$(kopt run --on="$machine" --show=all "$@") || return
+        diff <(echo "${first-$other}") <(echo "$other") >&2 || { echo "--on=$machine differs" >&2; return 1; }
+        first=${first-$other}
+    done
+    echo "$first"
+}

@@ -7,16 +7,23 @@ use std::{
 };
 
 use kopt_lowering::cuda::Toolkit;
+use kopt_runtime::cuda;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("filecheck-tests");
     let stages = entries(&root).into_iter().filter(|path| path.is_dir());
+    let has_gpu = cuda::Device::open().is_ok();
     let trial = |file: PathBuf| {
         let (name, root) = (file.strip_prefix(&root).unwrap().display().to_string(), root.clone());
-        Trial::test(name, move || run(&root, &file))
+        Trial::test(name, move || run(&root, &file, has_gpu))
     };
-    let trials = stages.flat_map(|stage| entries(&stage)).filter(|path| path.is_file()).map(trial).collect();
+    let mut trials: Vec<_> =
+        stages.flat_map(|stage| entries(&stage)).filter(|path| path.is_file()).map(trial).collect();
+    if !has_gpu {
+        let skipped = Trial::test("the run-tests on CUDA, skipped: there is no GPU", || Err("there is no GPU".into()));
+        trials.push(skipped.with_ignored_flag(true));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
@@ -26,7 +33,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-fn run(root: &Path, file: &Path) -> Result<(), Failed> {
+fn run(root: &Path, file: &Path, has_gpu: bool) -> Result<(), Failed> {
     let text = fs::read_to_string(file)?;
     let lines: Vec<_> = text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1.trim())).collect();
     if lines.is_empty() {
@@ -44,6 +51,7 @@ fn run(root: &Path, file: &Path) -> Result<(), Failed> {
         let output = Command::new("bash")
             .args(["-e", "-o", "pipefail", "-c", &command])
             .envs([("BASH_ENV", &*root.join("commands.sh")), ("FILE", file), ("ROOT", root.parent().unwrap())])
+            .env("GPU", if has_gpu { "cuda" } else { "" })
             .env("PATH", &path)
             .current_dir(&scratch)
             .output()?;

@@ -8,10 +8,12 @@ use std::{
 use kopt_dialects::{Builder, Context, Function, Module, Op, PassRun, Result, llvm, names};
 use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
+use kopt_runtime::{host::Signature, plan::Plan};
 
 use crate::{
     Chip, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
     pipelines::{self, Form},
+    plan, signatures,
 };
 
 /// MLIR and LLVM recurse over nested regions and expressions. Only the pages that are touched take memory.
@@ -27,13 +29,27 @@ pub struct Compilation {
     pub diagnostics: Vec<Diagnostic>,
     /// clang's errors and warnings, as it wrote them.
     pub clang_messages: String,
+    /// What each kernel asks of its caller.
+    pub signatures: Vec<Signature>,
+    /// When to launch the specialised entries, if [`Options::plan`] asked for them.
+    pub plan: Option<Plan>,
+    is_ptx: bool,
+}
+
+impl Compilation {
+    /// The output, if it is PTX.
+    pub fn ptx(&self) -> Option<&str> {
+        str::from_utf8(self.output.as_ref().filter(|_| self.is_ptx)?).ok()
+    }
 }
 
 /// The code after one step.
-pub(crate) struct Snapshot<'s> {
+pub(crate) struct Snapshot<'s, 'a> {
     /// The pass, or `input`, `llvm` or `ptx`.
     pub step: &'s str,
     pub extension: &'static str,
+    /// The code, while it is MLIR.
+    pub module: Option<Op<'a>>,
     /// Prints it, with source locations or without.
     pub print: &'s dyn Fn(bool) -> String,
 }
@@ -46,7 +62,9 @@ pub(crate) struct Extras<'e> {
     /// Whether MLIR input goes to `passes` as it is, without the pipeline.
     pub skips_pipeline: bool,
     pub timing: bool,
-    pub observer: Option<&'e mut (dyn FnMut(Snapshot<'_>) + Send)>,
+    pub observer: Option<&'e mut (dyn FnMut(&Snapshot<'_, '_>) + Send)>,
+    /// Sees the module when the passes on `spmd` are done.
+    pub inspector: Option<&'e mut (dyn FnMut(Op<'_>) + Send)>,
 }
 
 /// Compiles `source`.
@@ -56,11 +74,11 @@ pub fn compile(source: &Source, options: &Options) -> Compilation {
 
 pub(crate) fn compile_with(source: &Source, options: &Options, extras: Extras<'_>) -> Compilation {
     let work = move || {
-        let mut job = Job { source, options, extras, clang_messages: String::new(), diagnostics: Vec::new() };
+        let mut job = Job { source, options, extras, result: Compilation::default() };
         let outcome = catch_unwind(AssertUnwindSafe(|| job.run()));
         let outcome = outcome.unwrap_or_else(|payload| Err(Some(Diagnostic::from_panic("the compiler", &*payload))));
-        let output = outcome.map_err(|error| job.diagnostics.extend(error)).ok();
-        Compilation { output, diagnostics: job.diagnostics, clang_messages: job.clang_messages }
+        job.result.output = outcome.map_err(|error| job.result.diagnostics.extend(error)).ok();
+        job.result
     };
     thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
         Ok(worker) => worker.join().expect("the worker catches its panics"),
@@ -78,8 +96,7 @@ struct Job<'j, 'e> {
     source: &'j Source,
     options: &'j Options,
     extras: Extras<'e>,
-    clang_messages: String,
-    diagnostics: Vec<Diagnostic>,
+    result: Compilation,
 }
 
 impl Job<'_, '_> {
@@ -97,7 +114,7 @@ impl Job<'_, '_> {
             (context, clang.map(|clang| clang.join().expect("running clang does not panic")))
         });
         let bitcode = compiled.transpose()?.map(|compiled| {
-            self.clang_messages = compiled.messages;
+            self.result.clang_messages = compiled.messages;
             compiled.bitcode.ok_or(None)
         });
         let outcome = self.compile(&context, bitcode.transpose()?.as_deref().unwrap_or(&source.bytes));
@@ -107,7 +124,7 @@ impl Job<'_, '_> {
             diagnostic
         };
         let reported: Vec<_> = context.take_diagnostics().into_iter().map(in_file).collect();
-        self.diagnostics.splice(..0, reported);
+        self.result.diagnostics.splice(..0, reported);
         outcome
     }
 
@@ -121,12 +138,17 @@ impl Job<'_, '_> {
             Chip::of(top)
         })?;
         let version = PtxVersion::for_chip(chip, options.ptx_version)?;
-        module.edit(|top| self.show("input", "mlir", &|locations| top.print(locations)));
+        module.edit(|top| self.show_module("input", top));
 
+        let mut stages = [Vec::new(), Vec::new()];
         if !(self.extras.skips_pipeline && self.source.language == Language::Mlir) {
             self.check_form(form)?;
-            self.run_passes(&mut module, &format!("builtin.module({})", pipelines::passes(form, options).join(",")))?;
+            stages = pipelines::passes(form, options);
         }
+        let [on_spmd, lowering] = stages;
+        self.run_stage(&mut module, &on_spmd)?;
+        module.edit(|top| self.describe(top))?;
+        self.run_stage(&mut module, &lowering)?;
         if let Some(passes) = self.extras.passes {
             self.run_passes(&mut module, passes)?;
         }
@@ -139,12 +161,21 @@ impl Job<'_, '_> {
         }
         if module.edit(|top| form_of(top) != Form::Nvvm) {
             let message = "there is no kernel: no `kernel` function, `gpu.func … kernel` or `spmd.kernel`";
-            self.diagnostics.push(Diagnostic::new(Severity::Warning, Some(self.whole_file()), message));
+            self.result.diagnostics.push(Diagnostic::new(Severity::Warning, Some(self.whole_file()), message));
         }
         let toolkit = Toolkit::new(options.cuda_home.as_deref());
         let ptx = ptx::emit(&mut module, chip, version, &toolkit, |code| self.show("llvm", "ll", &|_| code.print()))?;
         self.show("ptx", "ptx", &|_| ptx.clone());
-        Ok(if options.pipeline == Pipeline::SpmdToCubin { toolkit.assemble(&ptx, chip)? } else { ptx.into() })
+        self.result.is_ptx = options.pipeline == Pipeline::SpmdToPtx;
+        Ok(if self.result.is_ptx { ptx.into() } else { toolkit.assemble(&ptx, chip)? })
+    }
+
+    /// Reads what callers need to know, while the module still says it.
+    fn describe(&mut self, module: Op<'_>) -> Result<()> {
+        self.result.signatures = signatures::read(module);
+        self.result.plan = self.options.plan.then(|| plan::read(module)).transpose()?;
+        self.extras.inspector.iter_mut().for_each(|inspector| inspector(module));
+ Ok(())
     }
 
     fn read<'c>(&self, context: &'c Context, bytes: &[u8]) -> Outcome<(Module<'c>, Form)> {
@@ -192,17 +223,27 @@ impl Job<'_, '_> {
         Err(Diagnostic::new(Severity::Error, Some(self.whole_file()), message))
     }
 
+    fn run_stage(&mut self, module: &mut Module<'_>, passes: &[String]) -> Outcome<()> {
+        if passes.is_empty() { Ok(()) } else { self.run_passes(module, &format!("builtin.module({})", passes.join(","))) }
+    }
+
     fn run_passes(&mut self, module: &mut Module<'_>, pipeline: &str) -> Outcome<()> {
         let (timing, is_observed) = (self.extras.timing, self.extras.observer.is_some());
-        let mut observer = |pass: &str, top: Op<'_>| self.show(pass, "mlir", &|locations| top.print(locations));
+        let mut observer = |pass: &str, top: Op<'_>| self.show_module(pass, top);
         module
             .run(PassRun { pipeline, timing, observer: if is_observed { Some(&mut observer) } else { None } })
             .ok_or(None)
     }
 
+    fn show_module(&mut self, step: &str, module: Op<'_>) {
+        if let Some(observer) = &mut self.extras.observer {
+            observer(&Snapshot { step, extension: "mlir", module: Some(module), print: &|locations| module.print(locations) });
+        }
+    }
+
     fn show(&mut self, step: &str, extension: &'static str, print: &dyn Fn(bool) -> String) {
         if let Some(observer) = &mut self.extras.observer {
-            observer(Snapshot { step, extension, print });
+            observer(&Snapshot { step, extension, module: None, print });
         }
     }
 }

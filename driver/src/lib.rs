@@ -17,10 +17,15 @@
 //! ```
 
 #[doc(hidden)]
+pub mod check;
+#[doc(hidden)]
 pub mod cli;
 mod compile;
+mod launch;
 mod options;
 mod pipelines;
+mod plan;
+mod signatures;
 mod source;
 
 pub use compile::{Compilation, compile};

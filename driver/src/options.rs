@@ -26,6 +26,8 @@ pub struct Options {
     pub cuda_home: Option<PathBuf>,
     /// Also emit specialised entries, and the plan that says when each may be launched.
     pub plan: bool,
+    /// Put line tables in the PTX.
+    pub line_tables: bool,
     /// Keep source locations in MLIR output.
     pub locations: bool,
 }

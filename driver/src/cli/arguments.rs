@@ -9,6 +9,7 @@ use std::{
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use kopt_dialects::{Context, Pass};
 
+use super::launch_arguments::{LaunchArguments, shield_number};
 use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, pipelines};
 
 const AFTER_HELP: &str = "\
@@ -24,6 +25,42 @@ Examples:
 /// Compiles SPMD kernels to PTX.
 #[derive(Parser)]
 #[command(name = "kopt", version, after_help = AFTER_HELP, args_override_self = true)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    compile: Arguments,
+}
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    #[command(skip)]
+    Compile(Arguments),
+    /// Compile a kernel, or read PTX, and run it with or without a GPU
+    #[command(args_override_self = true, after_help = RUN_EXAMPLES)]
+    Run {
+        #[command(flatten)]
+        compile: Arguments,
+        #[command(flatten)]
+        launch: LaunchArguments,
+    },
+    /// Run a kernel after each pass and as PTX, and name the first step that changes a result
+    #[command(args_override_self = true)]
+    Check {
+        #[command(flatten)]
+        compile: Arguments,
+        #[command(flatten)]
+        launch: LaunchArguments,
+    },
+}
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  kopt run saxpy.cl --grid=8 --block=256 zeros:f32:2048 iota:f32:2048 2.0 2048
+  kopt run saxpy.cl --grid=8 --block=256 y.npy x.npy 2.0 2048 --out-dir=out --stats=stats.json";
+
+#[derive(clap::Args)]
 pub(super) struct Arguments {
     /// A .cl, .mlir, .mlirbc, .ll or .bc file; standard input if absent or '-'
     input: Option<PathBuf>,
@@ -63,6 +100,15 @@ pub(super) struct Arguments {
     /// NVIDIA's toolkit, for libdevice and ptxas [default: $CUDA_HOME, or the usual places]
     #[arg(long, value_name = "DIR")]
     cuda_home: Option<PathBuf>,
+    /// Put line tables in the PTX, for profilers and debuggers
+    #[arg(short = 'g')]
+    line_tables: bool,
+    /// Write each kernel's parameters, shared memory and required block
+    #[arg(long, value_name = "FILE.json", conflicts_with = "split_input_file")]
+    pub signatures: Option<PathBuf>,
+    /// Also emit specialised entries, and write the plan that says when each may be launched
+    #[arg(long, value_name = "FILE.json", conflicts_with = "split_input_file")]
+    pub plan: Option<PathBuf>,
     /// Write the IR after each pass to this folder
     #[arg(long, value_name = "DIR")]
     pub dump_dir: Option<PathBuf>,
@@ -86,7 +132,7 @@ pub(super) struct Arguments {
 }
 
 fn refuse(message: impl std::fmt::Display) -> ! {
-    Arguments::command().error(ErrorKind::InvalidValue, message).exit()
+    CommandLine::command().error(ErrorKind::InvalidValue, message).exit()
 }
 
 fn is_opencl_flag(word: &str) -> bool {
@@ -106,14 +152,14 @@ fn is_opencl_flag(word: &str) -> bool {
 fn as_pass(word: &str) -> Option<String> {
     let word = word.strip_prefix("--")?;
     let (name, options) = word.split_once('=').unwrap_or((word, ""));
-    if Arguments::command().get_arguments().any(|known| known.get_long() == Some(name)) {
+    if CommandLine::command().get_arguments().any(|known| known.get_long() == Some(name)) {
         return None;
     }
     pipelines::register_passes();
     Pass::is_registered(name).then(|| if options.is_empty() { name.to_owned() } else { format!("{name}{{{options}}}") })
 }
 
-impl Arguments {
+impl Command {
     pub fn read() -> Self {
         let (mut words, mut opencl_flags, mut passes) = (Vec::new(), Vec::new(), Vec::new());
         for word in env::args_os() {
@@ -122,19 +168,44 @@ impl Arguments {
                 Some(pass) => passes.push(pass),
                 None if is_opencl_flag(text) => opencl_flags.push(word),
                 None if text.starts_with("-cl-") => refuse(format!("unknown OpenCL option '{text}'")),
+                None if words.get(1).is_some_and(|first| first == "run" || first == "check") => words.push(shield_number(word)),
                 None => words.push(word),
             }
         }
-        let mut arguments = Self { opencl_flags, ..Self::parse_from(words) };
+        let line = CommandLine::parse_from(words);
+        let mut command = line.command.unwrap_or(Self::Compile(line.compile));
+        let (Self::Compile(arguments) | Self::Run { compile: arguments, .. } | Self::Check { compile: arguments, .. }) =
+            &mut command;
+        arguments.opencl_flags = opencl_flags;
         if !passes.is_empty() || arguments.pass_pipeline.is_some() {
             arguments.settle_passes(&passes);
         }
         if let Some(Err(error)) = arguments.chip.map(|chip| PtxVersion::for_chip(chip, arguments.ptx_version)) {
             refuse(error.message);
         }
-        arguments
+        command.refuse_unused();
+        command
     }
 
+    /// Refuses the compile flags that make no sense before a launch.
+    fn refuse_unused(&self) {
+        let (Self::Run { compile, .. } | Self::Check { compile, .. }) = self else { return };
+        let is_run = matches!(self, Self::Run { .. });
+        let stops_early = compile.pipeline.is_some_and(|pipeline| pipeline != Pipeline::SpmdToPtx);
+        let unused = [
+            ("-o", compile.output.is_some()),
+            ("--split-input-file", compile.split_input_file),
+            ("--verify-diagnostics", compile.verify_diagnostics),
+            ("this --pipeline", compile.pipeline > Some(Pipeline::SpmdToPtx) || is_run && stops_early),
+            ("passes", is_run && compile.pass_pipeline.is_some()),
+        ];
+        if let Some((flag, _)) = unused.into_iter().find(|(_, is_given)| *is_given) {
+            refuse(format!("{flag} cannot be used with 'kopt {}'", if is_run { "run" } else { "check" }));
+        }
+    }
+}
+
+impl Arguments {
     /// Makes one checked pipeline of `--PASS` flags or `--pass-pipeline`.
     fn settle_passes(&mut self, passes: &[String]) {
         if !passes.is_empty() && self.pass_pipeline.is_some() {
@@ -163,6 +234,11 @@ impl Arguments {
         self.input.as_deref().filter(|path| path.as_os_str() != "-")
     }
 
+    pub fn ptx_path(&self) -> Option<&Path> {
+        let is_ptx = |path: &&Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ptx"));
+        self.input_path().filter(is_ptx).filter(|_| self.language.is_none())
+    }
+
     pub fn options(&self) -> Options {
         let flagged = |flag: &'static str| move |value: &OsString| [flag.into(), value.clone()];
         let preprocessor =
@@ -180,7 +256,8 @@ impl Arguments {
             module: self.module.clone(),
             bare_pointers: self.bare_ptr,
             cuda_home: self.cuda_home.clone(),
-            plan: false,
+            plan: self.plan.is_some(),
+            line_tables: self.line_tables,
             locations: self.mlir_print_debuginfo,
         }
     }

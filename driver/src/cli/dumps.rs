@@ -17,7 +17,7 @@ impl<'d> Dumps<'d> {
         Ok(Self { folder, count: 0, outcome: Ok(()) })
     }
 
-    pub fn write(&mut self, snapshot: &Snapshot<'_>) {
+    pub fn write(&mut self, snapshot: &Snapshot<'_, '_>) {
         let path = self.folder.join(format!("{:02}-{}.{}", self.count, snapshot.step, snapshot.extension));
         self.count += 1;
         if self.outcome.is_ok() {
@@ -25,7 +25,7 @@ impl<'d> Dumps<'d> {
         }
     }
 
-    pub fn finish(self) -> Result<(), String> {
-        self.outcome
+    pub fn outcome(&self) -> Result<(), String> {
+        self.outcome.clone()
     }
 }

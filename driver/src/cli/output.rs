@@ -1,7 +1,7 @@
 //! Writes a file whole or not at all.
 
 use std::{
-    fs,
+    fs::{self, File},
     io::{self, Write},
     os::unix::fs::PermissionsExt,
     path::Path,
@@ -10,7 +10,7 @@ use std::{
 /// With no path, writes to standard output.
 pub(super) fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), String> {
     match path {
-        Some(path) => replace(path, bytes).map_err(|error| format!("cannot write {}: {error}", path.display())),
+        Some(path) => write_with(path, |file| file.write_all(bytes)),
         None => {
             let mut stdout = io::stdout().lock();
             stdout
@@ -21,11 +21,20 @@ pub(super) fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), String> {
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(super) fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), String> {
+    replace(path, fill).map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+/// One line of JSON.
+pub(super) fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("it has only strings and numbers") + "\n"
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
     // A device or a pipe cannot be replaced.
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
+        return fill(&mut File::create(path)?);
     }
     // A link stays a link.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -34,6 +43,6 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // The temporary file's name would only confuse.
     let mut file =
         tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map_err(|error| error.kind())?;
-    file.as_file_mut().write_all(bytes)?;
+    fill(file.as_file_mut())?;
     file.persist(&path).map(drop).map_err(|error| error.error)
 }

@@ -47,8 +47,11 @@ const STRUCTURE: &[&str] = &["cf-chain-switches", "lift-cf-to-scf"];
 /// Upstream's default pipeline here would be `canonicalize`, which folds with the host's libm.
 const INLINE: &[&str] = &["spmd-check-calls", "inline{default-pipeline=}"];
 
-/// The passes that take a module of this form to the end of `options.pipeline`, or as far as MLIR goes.
-pub(crate) fn passes(form: Form, options: &Options) -> Vec<String> {
+const LINE_TABLES: &[&str] = &["ensure-debug-info-scope-on-llvm-func{emission-kind=DebugDirectivesOnly}"];
+
+/// The passes that take a module of this form to the end of `options.pipeline`, or as far as MLIR goes: those
+/// that end in `spmd`, and those that lower it.
+pub(crate) fn passes(form: Form, options: &Options) -> [Vec<String>; 2] {
     let import = match form {
         Form::Llvm => llvm::import(options),
         Form::Gpu { needs_reduction } => gpu::import(options, needs_reduction),
@@ -57,16 +60,17 @@ pub(crate) fn passes(form: Form, options: &Options) -> Vec<String> {
     };
     let inline = if form == Form::Spmd { list(INLINE) } else { Vec::new() };
     if options.pipeline == Pipeline::SpmdToHost {
-        return [import, inline, lower::to_host(form == Form::Simt)].concat();
+        return [[import, inline].concat(), lower::to_host(form == Form::Simt)];
     }
     let stages = [
         (Pipeline::Import, import),
         (Pipeline::SpmdOpt, [inline, optimize::passes(options)].concat()),
         (Pipeline::SpmdToSimt, lower::to_simt()),
-        (Pipeline::SpmdToNvvm, lower::to_nvvm()),
+        (Pipeline::SpmdToNvvm, [lower::to_nvvm(), list(if options.line_tables { LINE_TABLES } else { &[] })].concat()),
     ];
     let remaining = stages.into_iter().filter(|(stage, _)| Some(*stage) > form.reached() && *stage <= options.pipeline);
-    remaining.flat_map(|(_, passes)| passes).collect()
+    let (on_spmd, lowering): (Vec<_>, Vec<_>) = remaining.partition(|(stage, _)| *stage <= Pipeline::SpmdOpt);
+    [on_spmd, lowering].map(|stages| stages.into_iter().flat_map(|(_, passes)| passes).collect())
 }
 
 /// It comes before anything that folds, since folding acts on flags.

@@ -32,20 +32,15 @@ struct Origin {
 
 impl Bound {
     /// Gives each of the signature's inputs a value, or says which does not fit and why.
-    pub fn new(signature: &Signature, grid: [u32; 3], block: [u32; 3], mut values: Vec<Value>) -> Result<Self, String> {
-        signature.check_launch(grid, block)?;
+    pub fn new(signature: &Signature, launch: Launch, mut values: Vec<Value>) -> Result<Self, String> {
+        signature.check_launch(launch.grid, launch.block)?;
         let inputs: Vec<_> = signature.inputs().collect();
         if inputs.len() != values.len() {
             let plural = if inputs.len() == 1 { "" } else { "s" };
             return Err(format!("the kernel takes {} argument{plural}, not {}", inputs.len(), values.len()));
         }
-        let mut bound = Self {
-            launch: Launch::new(&signature.name, grid, block),
-            arguments: Vec::new(),
-            memory: Vec::new(),
-            warnings: Vec::new(),
-            origins: Vec::new(),
-        };
+        let mut bound =
+            Self { launch, arguments: Vec::new(), memory: Vec::new(), warnings: Vec::new(), origins: Vec::new() };
         let blame = |position: usize| format!("argument {position} ({})", inputs[position].name);
         // Buffers come first, so that `same` may name a later one.
         for (position, (parameter, value)) in inputs.iter().zip(&mut values).enumerate() {

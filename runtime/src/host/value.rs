@@ -1,6 +1,6 @@
 //! A kernel's arguments as a person gives them.
 
-use std::{fs::File, io::BufReader, path::Path};
+use std::{fmt, fs::File, io::BufReader, path::Path};
 
 use super::{Buffer, Element};
 
@@ -23,12 +23,31 @@ pub enum Value {
     },
 }
 
+/// Why a word gives no value.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum ValueError {
+    /// It has none of the forms.
+    Form(String),
+    /// It names a file that cannot be read as an array.
+    File(String),
+}
+
+impl fmt::Display for ValueError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Form(message) | Self::File(message)) = self;
+        formatter.write_str(message)
+    }
+}
+
+impl std::error::Error for ValueError {}
+
 impl Value {
     /// Reads the word at `position` among a command's arguments: a number, `FILE.npy`, `zeros:f32:4x8`, `iota:i32:64`,
     /// `random:f32:64`, `list:f32:1,2.5`, `local:BYTES` or `same:N[+BYTES]`. The position seeds `random`.
-    pub fn parse(word: &Path, position: usize) -> Result<Self, String> {
+    pub fn parse(word: &Path, position: usize) -> Result<Self, ValueError> {
         let text = word.to_str().unwrap_or_default();
-        let count = |text: &str| text.parse::<u32>().map_err(|_| format!("'{text}' is no count"));
+        let count = |text: &str| text.parse::<u32>().map_err(|_| ValueError::Form(format!("'{text}' is no count")));
         let is_number =
             text.parse::<f64>().is_ok() || Element::I64.parse(text).is_ok() || Element::Bool.parse(text).is_ok();
         Ok(match text.split_once(':') {
@@ -39,16 +58,18 @@ impl Value {
                 Self::Same { position: count(position)? as usize, offset: count(offset)?.into() }
             }
             Some((form @ ("zeros" | "iota" | "random" | "list"), rest)) => {
-                Self::Buffer(generate(form, rest, position)?)
+                Self::Buffer(generate(form, rest, position).map_err(ValueError::Form)?)
             }
             _ if word.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) || word.exists() => {
                 let read = File::open(word).and_then(|file| Buffer::read_npy(BufReader::new(file)));
-                Self::Buffer(read.map_err(|error| format!("cannot read {}: {error}", word.display()))?)
+                Self::Buffer(
+                    read.map_err(|error| ValueError::File(format!("cannot read {}: {error}", word.display())))?,
+                )
             }
             _ => {
                 let forms =
                     "a number, FILE.npy, zeros:f32:N, iota:i32:N, random:f32:N, list:f32:A,B, local:BYTES or same:N";
-                return Err(format!("'{}' is not {forms}", word.display()));
+                return Err(ValueError::Form(format!("'{}' is not {forms}", word.display())));
             }
         })
     }

@@ -1,0 +1,123 @@
+//! A compilation with the files and messages that the command line asks for.
+
+use std::io::{self, Read};
+
+use super::{Stop, arguments::Arguments, dumps::Dumps, expectations, output, render, report};
+use crate::{
+    Compilation, Language, Options, Pipeline, Source,
+    compile::{Extras, Snapshot, compile_with},
+};
+
+const SPLIT_MARKER: &str = "// -----";
+
+/// Compiles one input, whole or in parts.
+pub(super) struct Compiler<'c> {
+    arguments: &'c Arguments,
+    source: &'c Source,
+    dumps: Option<Dumps<'c>>,
+}
+
+/// `kopt INPUT`.
+pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
+    let (source, options) = (read(arguments)?, arguments.options());
+    let mut compiler = Compiler::new(arguments, &source)?;
+    let (mut outputs, mut is_accepted) = (Vec::new(), true);
+    for part in if arguments.split_input_file { split(&source) } else { vec![source.clone()] } {
+        let (compilation, is_as_expected) = compiler.compile(&part, &options, Extras::default())?;
+        is_accepted &= is_as_expected;
+        outputs.extend(compilation.output);
+    }
+    let destination = arguments.output.as_deref().filter(|path| path.as_os_str() != "-");
+    if !outputs.is_empty() && (is_accepted || destination.is_none()) {
+        output::write(destination, &outputs.join(format!("{SPLIT_MARKER}\n").as_bytes()))?;
+    }
+    if is_accepted { Ok(()) } else { Err(Stop::Reported) }
+}
+
+impl<'c> Compiler<'c> {
+    pub fn new(arguments: &'c Arguments, source: &'c Source) -> Result<Self, String> {
+        Ok(Self { arguments, source, dumps: arguments.dump_dir.as_deref().map(Dumps::new).transpose()? })
+    }
+
+    /// Compiles the whole input, which must not be refused.
+    pub fn accepted(&mut self, options: &Options, extras: Extras<'_>) -> Result<Compilation, Stop> {
+        let (compilation, _) = self.compile(self.source, options, extras)?;
+        if compilation.output.is_some() { Ok(compilation) } else { Err(Stop::Reported) }
+    }
+
+    /// Also returns whether the part was accepted, or refused as its comments expect.
+    fn compile(&mut self, part: &Source, options: &Options, extras: Extras<'_>) -> Result<(Compilation, bool), String> {
+        let (arguments, mut other) = (self.arguments, extras.observer);
+        let is_observed = other.is_some() || self.dumps.is_some() || arguments.mlir_print_ir_after_all;
+        let mut observer = |snapshot: &Snapshot<'_, '_>| {
+            if arguments.mlir_print_ir_after_all && snapshot.module.is_some() && snapshot.step != "input" {
+                let text = (snapshot.print)(options.locations);
+                report(&format!("// -----// IR Dump After {} //----- //\n{text}\n", snapshot.step));
+            }
+            self.dumps.iter_mut().for_each(|dumps| dumps.write(snapshot));
+            other.iter_mut().for_each(|other| other(snapshot));
+        };
+        let extras = Extras {
+            passes: arguments.pass_pipeline.as_deref(),
+            skips_pipeline: arguments.pass_pipeline.is_some() && arguments.pipeline.is_none() && options.pipeline == Pipeline::Import,
+            timing: arguments.mlir_timing,
+            observer: if is_observed { Some(&mut observer) } else { None },
+            inspector: extras.inspector.map(|inspector| inspector as _),
+        };
+        let compilation = compile_with(part, options, extras);
+
+        report(&compilation.clang_messages);
+        let (mut diagnostics, mut is_accepted) = (compilation.diagnostics.clone(), compilation.output.is_some());
+        if arguments.verify_diagnostics {
+            let failed_silently = compilation.output.is_none() && diagnostics.is_empty();
+            diagnostics = expectations::mismatches(part, diagnostics);
+            is_accepted = diagnostics.is_empty() && !failed_silently;
+        }
+        diagnostics.iter().for_each(|diagnostic| report(&render::render(diagnostic, Some(self.source))));
+        self.dumps.as_ref().map(Dumps::outcome).transpose()?;
+        if compilation.output.is_some() {
+            self.write_descriptions(&compilation)?;
+        }
+        Ok((compilation, is_accepted))
+    }
+
+    fn write_descriptions(&self, compilation: &Compilation) -> Result<(), String> {
+        if let Some(path) = &self.arguments.signatures {
+            let all = serde_json::json!({ "version": 1, "kernels": compilation.signatures });
+            output::write(Some(path), format!("{all:#}\n").as_bytes())?;
+        }
+        match self.arguments.plan.as_ref().zip(compilation.plan.as_ref()) {
+            Some((path, plan)) => output::write(Some(path), plan.to_json().as_bytes()),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn read(arguments: &Arguments) -> Result<Source, String> {
+    match arguments.input_path() {
+        Some(path) => {
+            let language = arguments.language.or(Language::of(path)).unwrap_or(Language::Mlir);
+            Source::file(path, language).map_err(|error| format!("cannot read {}: {error}", path.display()))
+        }
+        None => {
+            let mut bytes = Vec::new();
+            io::stdin().read_to_end(&mut bytes).map_err(|error| format!("cannot read standard input: {error}"))?;
+            Ok(Source::text(bytes, arguments.language.unwrap_or(Language::Mlir)))
+        }
+    }
+}
+
+/// The parts between markers. Each starts with blank lines, so that its line numbers are the file's.
+fn split(source: &Source) -> Vec<Source> {
+    let mut parts = vec![Vec::new()];
+    for (number, line) in source.bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
+        match parts.last_mut() {
+            Some(part) if line.trim_ascii() != SPLIT_MARKER.as_bytes() => part.extend_from_slice(line),
+            _ => parts.push(vec![b'\n'; number + 1]),
+        }
+    }
+    parts
+        .into_iter()
+        .map(|bytes| Source { bytes, path: None, name: source.name.clone(), language: source.language })
+        .collect()
+}

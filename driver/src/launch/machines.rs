@@ -1,0 +1,98 @@
+//! The four things that run a kernel, each from a bound launch to changed buffers or a diagnostic.
+
+use kopt_dialects::{
+    Op, Result,
+    llvm::{HostLaunch, Jit},
+};
+use kopt_interpreter::Latitude;
+use kopt_lowering::host;
+use kopt_runtime::{
+    Argument, Launch, cuda,
+    host::Bound,
+    plan::{self, Plan},
+    ptx, sim,
+};
+use serde::Serialize;
+
+use super::Watch;
+use crate::{Diagnostic, Place, Severity};
+
+/// What a run of PTX measured.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Measure {
+    Counts(sim::Stats),
+    Time { device: String, milliseconds: f64 },
+}
+
+/// The launch that the plan picks, for buffers that start at multiples of 256 bytes and do not overlap.
+pub(crate) fn choose_entry(plan: &Plan, bound: &Bound, gpu: Option<&cuda::Device>) -> Launch {
+    let extent = |buffer: usize| (Argument::simulated_address(buffer), bound.memory[buffer].len() as u64);
+    let parameters: Vec<_> = bound.arguments.iter().map(|argument| plan::Parameter::of(argument, extent)).collect();
+    plan.choose(&bound.launch, &parameters, gpu.map(|gpu| plan::Device::new(gpu.multiprocessors)))
+}
+
+pub(crate) fn interpret(
+    module: Op<'_>,
+    bound: &mut Bound,
+    watch: Watch<'_>,
+    mut options: kopt_interpreter::Options<'_>,
+) -> Result<Latitude> {
+    options.step_limit = watch.step_limit.unwrap_or(options.step_limit);
+    kopt_interpreter::run(module, bound, kopt_interpreter::Options { output: watch.output, progress: watch.progress, ..options })
+}
+
+/// Runs on the GPU if there is one, and otherwise on the simulator. `file` names the PTX if the user has it.
+pub(crate) fn run_ptx(
+    text: &str,
+    file: Option<&str>,
+    gpu: Option<&cuda::Device>,
+    bound: &mut Bound,
+    watch: Watch<'_>,
+    counts: bool,
+) -> Result<Measure> {
+    if let Some(gpu) = gpu {
+        return on_gpu(text, gpu, bound).map_err(|error| Diagnostic::error(error.to_string()));
+    }
+    let in_ptx = |line: u32| file.map(|file| Place::new(file, line as usize, 1));
+    let module = ptx::Module::parse(text);
+    let module = module.map_err(|error| Diagnostic::new(Severity::Error, in_ptx(error.line), error.to_string()))?;
+    let mut options = sim::Options::default();
+    options.step_limit = watch.step_limit.unwrap_or(options.step_limit);
+    options.schedule = watch.schedule;
+    (options.counts, options.output, options.progress) = (counts, watch.output, watch.progress);
+    let outcome = sim::run(&module, &bound.launch, &bound.arguments, &mut bound.memory, options);
+    outcome.map(Measure::Counts).map_err(|fault| {
+        let source = fault.source.as_ref().map(|at| Place::new(&at.file, at.line as usize, at.column as usize));
+        let cure = if fault.kind == sim::FaultKind::StepLimit { "; --step-limit raises the limit" } else { "" };
+        Diagnostic::new(Severity::Error, source.or(fault.ptx_line.and_then(in_ptx)), format!("{fault}{cure}"))
+    })
+}
+
+fn on_gpu(text: &str, gpu: &cuda::Device, bound: &mut Bound) -> Result<Measure, cuda::Error> {
+    let (module, buffers) = (gpu.load(text)?, gpu.upload(&bound.memory)?);
+    let time = module.launch(&bound.launch, &bound.arguments, &buffers)?;
+    buffers.download(&mut bound.memory)?;
+    Ok(Measure::Time { device: gpu.name.clone(), milliseconds: time.as_secs_f64() * 1e3 })
+}
+
+/// Runs the object file of the host's pipeline.
+pub(crate) fn on_host(object: &[u8], bound: &mut Bound) -> Result<()> {
+    let Launch { entry, grid, block, shared_bytes, .. } = bound.launch.clone();
+    let arguments = |addresses: &[u64]| {
+        bound.arguments.iter().map(|argument| argument.bytes(|buffer| addresses[buffer])).collect()
+    };
+    let symbol = &host::entry_symbol(&entry);
+    let launch = HostLaunch { symbol, grid, block, shared_bytes, threads: 0, arguments: &arguments };
+    Jit::load(object).and_then(|jit| jit.launch(&launch, &mut bound.memory)).map_err(placed)
+}
+
+/// Native code tells of a failed assertion as `FILE:LINE:COLUMN: message`.
+fn placed(text: String) -> Diagnostic {
+    let split = text.match_indices(": ").find_map(|(end, _)| {
+        let mut parts = text[..end].rsplitn(3, ':');
+        let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        Some(Diagnostic::new(Severity::Error, Some(Place::new(parts.next()?, line, column)), &text[end + 2..]))
+    });
+    split.unwrap_or_else(|| Diagnostic::error(text))
+}
