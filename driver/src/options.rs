@@ -20,6 +20,11 @@ pub struct Options {
     pub clang_arguments: Vec<OsString>,
     /// Compile only the `gpu.module` of this name.
     pub module: Option<String>,
+    /// The module holds every launch of its kernels, so the constants on which they agree are facts.
+    pub whole_program: bool,
+    /// Under `gpu-to-binary` with a plan: the host code coarsens only launches that still fill a GPU with
+    /// this many multiprocessors.
+    pub multiprocessors: Option<u32>,
     /// Pass each `memref` as one pointer.
     pub bare_pointers: bool,
     /// The root of NVIDIA's toolkit, for libdevice and ptxas. By default it is searched for.

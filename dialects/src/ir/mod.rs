@@ -7,6 +7,7 @@ mod attr;
 mod location;
 mod op;
 mod ty;
+mod upstream;
 mod value;
 
 use std::cell::RefCell;

@@ -94,6 +94,12 @@ pub(super) struct Arguments {
     /// Compile only this gpu.module
     #[arg(long, value_name = "NAME")]
     module: Option<String>,
+    /// The module holds every launch of its kernels, so constants on which they agree are facts
+    #[arg(long)]
+    whole_program: bool,
+    /// With gpu-to-binary and --plan: coarsen only launches that still fill this many multiprocessors
+    #[arg(long, value_name = "N")]
+    multiprocessors: Option<u32>,
     /// Pass each memref as one pointer; its shape must be static
     #[arg(long)]
     bare_ptr: bool,
@@ -254,6 +260,8 @@ impl Arguments {
             fp: self.fp,
             clang_arguments: preprocessor.chain(self.opencl_flags.iter().cloned()).collect(),
             module: self.module.clone(),
+            whole_program: self.whole_program,
+            multiprocessors: self.multiprocessors,
             bare_pointers: self.bare_ptr,
             cuda_home: self.cuda_home.clone(),
             plan: self.plan.is_some(),

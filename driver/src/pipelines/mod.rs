@@ -1,6 +1,6 @@
 //! Every pipeline, as the passes that it runs.
 
-mod gpu;
+pub(crate) mod gpu;
 pub(crate) mod llvm;
 mod lower;
 mod optimize;
@@ -36,7 +36,7 @@ pub enum Pipeline {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Form {
     Llvm,
-    Gpu { needs_reduction: bool },
+    Gpu { needs_reduction: kopt_frontends::gpu::Reductions },
     Spmd,
     Simt,
     Nvvm,
