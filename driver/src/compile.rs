@@ -175,7 +175,7 @@ impl Job<'_, '_> {
         self.result.signatures = signatures::read(module);
         self.result.plan = self.options.plan.then(|| plan::read(module)).transpose()?;
         self.extras.inspector.iter_mut().for_each(|inspector| inspector(module));
- Ok(())
+        Ok(())
     }
 
     fn read<'c>(&self, context: &'c Context, bytes: &[u8]) -> Outcome<(Module<'c>, Form)> {
@@ -224,7 +224,11 @@ impl Job<'_, '_> {
     }
 
     fn run_stage(&mut self, module: &mut Module<'_>, passes: &[String]) -> Outcome<()> {
-        if passes.is_empty() { Ok(()) } else { self.run_passes(module, &format!("builtin.module({})", passes.join(","))) }
+        if passes.is_empty() {
+            Ok(())
+        } else {
+            self.run_passes(module, &format!("builtin.module({})", passes.join(",")))
+        }
     }
 
     fn run_passes(&mut self, module: &mut Module<'_>, pipeline: &str) -> Outcome<()> {
@@ -237,7 +241,12 @@ impl Job<'_, '_> {
 
     fn show_module(&mut self, step: &str, module: Op<'_>) {
         if let Some(observer) = &mut self.extras.observer {
-            observer(&Snapshot { step, extension: "mlir", module: Some(module), print: &|locations| module.print(locations) });
+            observer(&Snapshot {
+                step,
+                extension: "mlir",
+                module: Some(module),
+                print: &|locations| module.print(locations),
+            });
         }
     }
 

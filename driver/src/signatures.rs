@@ -16,7 +16,8 @@ pub(crate) fn read<'a>(module: Op<'a>) -> Vec<Signature> {
         signature.parameters = parameters(kernel);
         signature.static_shared_bytes = static_shared_bytes(kernel.0.symbol(), &symbols);
         let sides = fact(&kernel.0.attrs(), names::BLOCK_SIZE).map(Attr::integers);
-        signature.required_block = sides.and_then(|sides| Some(<[_; 3]>::try_from(sides).ok()?.map(|side| side as u32)));
+        signature.required_block =
+            sides.and_then(|sides| Some(<[_; 3]>::try_from(sides).ok()?.map(|side| side as u32)));
         signature
     };
     Function::all(module).into_iter().filter(is_entry).map(signature).collect()
@@ -53,9 +54,10 @@ fn parameters(kernel: Function<'_>) -> Vec<Parameter> {
             continue;
         };
         let mut fields = fields(&memref).into_iter();
-        first.multiple_of = rest.peek().filter(|_| !memref.bare).map_or(first.multiple_of, |(aligned, facts)| {
-            parameter(String::new(), *aligned, facts).multiple_of
-        });
+        first.multiple_of = rest
+            .peek()
+            .filter(|_| !memref.bare)
+            .map_or(first.multiple_of, |(aligned, facts)| parameter(String::new(), *aligned, facts).multiple_of);
         (first.role, first.memref_field) = (Role::MemRef(memref), fields.next());
         parameters.push(first);
         for (field, (value, facts)) in fields.zip(&mut rest) {
@@ -116,7 +118,12 @@ fn fields(memref: &MemRef) -> Vec<String> {
         return vec!["aligned".to_owned()];
     }
     let each = |field: &'static str| (0..memref.sizes.len()).map(move |dimension| format!("{field}{dimension}"));
-    ["allocated", "aligned", "offset"].map(str::to_owned).into_iter().chain(each("size")).chain(each("stride")).collect()
+    ["allocated", "aligned", "offset"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(each("size"))
+        .chain(each("stride"))
+        .collect()
 }
 
 fn element(scalar: Scalar) -> Option<Element> {

@@ -10,13 +10,13 @@ use kopt_interpreter::Latitude;
 use kopt_runtime::{Launch, cuda, host::Bound, plan::Plan};
 
 use self::compare::{Run, compare};
+pub use crate::launch::{Failure, Request};
 use crate::{
     Compilation, Diagnostic, Options, Severity, Source,
     compile::{Extras, Snapshot, compile_with},
     launch::{self, Watch},
     plan, signatures,
 };
-pub use crate::launch::{Failure, Request};
 
 /// The pass that carries out `--fp`. What it leaves is what the user asked for, whatever came before.
 const SETS_MEANING: &str = "spmd-fp-mode";
@@ -36,7 +36,8 @@ pub struct Report {
 pub fn check(source: &Source, options: &Options, passes: Option<&str>, request: Request) -> Result<Report, Failure> {
     let mut checker = Checker::new(request, options, None);
     let mut observer = |snapshot: &Snapshot<'_, '_>| checker.observe(snapshot, &mut |_, _| {});
-    let compilation = compile_with(source, options, Extras { passes, observer: Some(&mut observer), ..Extras::default() });
+    let compilation =
+        compile_with(source, options, Extras { passes, observer: Some(&mut observer), ..Extras::default() });
     checker.finish(&compilation, None, &mut |_, _| {})
 }
 
@@ -115,7 +116,12 @@ impl Checker {
         let step_limit = self.step_limit;
         let mut run = |bound: &mut Bound, reversed| {
             let options = kopt_interpreter::Options { reversed, for_comparison: true, ..Default::default() };
-            launch::interpret(module, bound, Watch { step_limit, progress: Some(progress), ..Watch::default() }, options)
+            launch::interpret(
+                module,
+                bound,
+                Watch { step_limit, progress: Some(progress), ..Watch::default() },
+                options,
+            )
         };
         let start = match self.tracks.take() {
             None => self.request.bind(&signatures)?,
@@ -154,7 +160,11 @@ impl Checker {
         let Some(Tracks { start, source, compared, general, planned }) = &mut self.tracks else { return Ok(()) };
         let mut advance = |step: &str, launch: &Launch, old: &Run| {
             let blame = |fault: Diagnostic| {
-                Diagnostic::new(Severity::Error, fault.place, format!("{step} makes the kernel fault: {}", fault.message))
+                Diagnostic::new(
+                    Severity::Error,
+                    fault.place,
+                    format!("{step} makes the kernel fault: {}", fault.message),
+                )
             };
             let new = attempt(start, launch, run).map_err(blame)?;
             let comparison = compare(source, old, &new, compared.iter().copied());
@@ -170,7 +180,8 @@ impl Checker {
         let chosen = launch::choose_entry(&self.plan, start, None);
         let old = planned.take().filter(|old| old.bound.launch == chosen);
         if chosen.entry != start.launch.entry {
-            *planned = Some(advance(&format!("{step}, in {},", chosen.entry), &chosen, old.as_ref().unwrap_or(source))?);
+            *planned =
+                Some(advance(&format!("{step}, in {},", chosen.entry), &chosen, old.as_ref().unwrap_or(source))?);
         }
         self.report.planned = planned.as_ref().map(|run| run.bound.launch.entry.clone());
         Ok(())

@@ -174,7 +174,9 @@ impl Command {
                 Some(pass) => passes.push(pass),
                 None if is_opencl_flag(text) => opencl_flags.push(word),
                 None if text.starts_with("-cl-") => refuse(format!("unknown OpenCL option '{text}'")),
-                None if words.get(1).is_some_and(|first| first == "run" || first == "check") => words.push(shield_number(word)),
+                None if words.get(1).is_some_and(|first| first == "run" || first == "check") => {
+                    words.push(shield_number(word))
+                }
                 None => words.push(word),
             }
         }

@@ -59,7 +59,9 @@ impl<'c> Compiler<'c> {
         };
         let extras = Extras {
             passes: arguments.pass_pipeline.as_deref(),
-            skips_pipeline: arguments.pass_pipeline.is_some() && arguments.pipeline.is_none() && options.pipeline == Pipeline::Import,
+            skips_pipeline: arguments.pass_pipeline.is_some()
+                && arguments.pipeline.is_none()
+                && options.pipeline == Pipeline::Import,
             timing: arguments.mlir_timing,
             observer: if is_observed { Some(&mut observer) } else { None },
             inspector: extras.inspector.map(|inspector| inspector as _),

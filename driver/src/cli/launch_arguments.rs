@@ -122,9 +122,9 @@ impl LaunchArguments {
     /// The GPU, if it is to be used.
     pub fn gpu(&self) -> Result<Option<cuda::Device>, Diagnostic> {
         match self.on {
-            Some(Machine::Cuda) => cuda::Device::open().map(Some).map_err(|error| {
-                Diagnostic::error(format!("{error}; --on=sim runs the kernel without a GPU"))
-            }),
+            Some(Machine::Cuda) => cuda::Device::open()
+                .map(Some)
+                .map_err(|error| Diagnostic::error(format!("{error}; --on=sim runs the kernel without a GPU"))),
             None => Ok(cuda::Device::open().ok()),
             Some(_) => Ok(None),
         }

@@ -14,7 +14,10 @@ use super::{launch_arguments::LaunchArguments, output};
 pub(super) enum Results {
     Files(PathBuf),
     /// A hash of each buffer stands in for a copy.
-    Changes { hashes: Vec<u64>, most_values: usize },
+    Changes {
+        hashes: Vec<u64>,
+        most_values: usize,
+    },
 }
 
 fn hash(bytes: &Vec<u8>) -> u64 {
@@ -34,7 +37,9 @@ impl Results {
         let inputs: Vec<_> = arguments.words().filter_map(|word| word.canonicalize().ok()).collect();
         let mut files = (0..bound.memory.len()).map(|buffer| file_of(folder, bound.origin(buffer).0));
         match files.find(|file| file.canonicalize().is_ok_and(|file| inputs.contains(&file))) {
-            Some(file) => Err(format!("{} is an input, and is never written; choose another --out-dir", file.display())),
+            Some(file) => {
+                Err(format!("{} is an input, and is never written; choose another --out-dir", file.display()))
+            }
             None => Ok(Self::Files(folder.clone())),
         }
     }
@@ -45,9 +50,11 @@ impl Results {
                 output::write_with(&file_of(&folder, position), |file| buffer.write_npy(file))
             }),
             Self::Changes { hashes, most_values } => {
-                let changes: Vec<_> = bound.memory.iter().map(hash).zip(hashes).map(|(now, then)| now != then).collect();
+                let changes: Vec<_> =
+                    bound.memory.iter().map(hash).zip(hashes).map(|(now, then)| now != then).collect();
                 let changed = bound.into_buffers().into_iter().zip(changes).filter(|(_, is_changed)| *is_changed);
-                let text: String = changed.map(|((position, buffer), _)| line(position, &buffer, most_values)).collect();
+                let text: String =
+                    changed.map(|((position, buffer), _)| line(position, &buffer, most_values)).collect();
                 if text.is_empty() {
                     super::report("kopt: no buffer changed\n");
                 }

@@ -44,7 +44,9 @@ pub(super) fn run(arguments: &Arguments, launch: &LaunchArguments) -> Result<(),
         let mut outcome = Ok(());
         let mut inspect = |module: Op<'_>| {
             outcome = request.bind(&signatures::read(module)).map_err(Stop::from).and_then(|bound| {
-                execute(launch, bound, |bound, watch| launch::interpret(module, bound, watch, Default::default()).map(|_| None))
+                execute(launch, bound, |bound, watch| {
+                    launch::interpret(module, bound, watch, Default::default()).map(|_| None)
+                })
             });
         };
         compiler.accepted(&options, Extras { inspector: Some(&mut inspect), ..Extras::default() })?;
@@ -89,7 +91,10 @@ fn options(arguments: &Arguments, launch: &LaunchArguments, gpu: Option<&cuda::D
         Some(Machine::Interp) => options.pipeline = Pipeline::Import,
         Some(Machine::Host) => options.pipeline = Pipeline::SpmdToHost,
         // The simulator finds a fault's source line in the line table.
-        _ => (options.plan, options.line_tables) = (options.plan || !launch.no_plan, options.line_tables || gpu.is_none()),
+        _ => {
+            (options.plan, options.line_tables) =
+                (options.plan || !launch.no_plan, options.line_tables || gpu.is_none())
+        }
     }
     options
 }
@@ -108,7 +113,15 @@ fn execute(
     let measure = {
         let mut progress = Progress::new();
         let progress = &mut |done, total| progress.show("running", done, total);
-        machine(&mut bound, Watch { step_limit: arguments.step_limit, schedule: arguments.schedule, output: Some(&mut io::stdout()), progress: Some(progress) })?
+        machine(
+            &mut bound,
+            Watch {
+                step_limit: arguments.step_limit,
+                schedule: arguments.schedule,
+                output: Some(&mut io::stdout()),
+                progress: Some(progress),
+            },
+        )?
     };
     if let Some(path) = &arguments.stats {
         output::write(Some(path), output::json(&Stats { launch: bound.launch.clone(), measure }).as_bytes())?;
@@ -118,7 +131,9 @@ fn execute(
 
 pub(super) fn check(arguments: &Arguments, launch: &LaunchArguments) -> Result<(), Stop> {
     if arguments.ptx_path().is_some() || launch.on == Some(Machine::Host) {
-        return Err(Failure::Usage("check follows the passes to PTX, so it takes neither PTX nor --on=host".into()).into());
+        return Err(
+            Failure::Usage("check follows the passes to PTX, so it takes neither PTX nor --on=host".into()).into()
+        );
     }
     if launch.dry_run {
         return run(arguments, launch);
@@ -129,7 +144,8 @@ pub(super) fn check(arguments: &Arguments, launch: &LaunchArguments) -> Result<(
         (options.pipeline, options.plan) = (arguments.pipeline.unwrap_or(Pipeline::SpmdToSimt), !launch.no_plan);
     }
     let outcome = {
-        let (mut checker, mut progress) = (Checker::new(launch.request(), &options, launch.step_limit), Progress::new());
+        let (mut checker, mut progress) =
+            (Checker::new(launch.request(), &options, launch.step_limit), Progress::new());
         let mut observer = |snapshot: &Snapshot<'_, '_>| {
             checker.observe(snapshot, &mut |done, total| progress.show(snapshot.step, done, total));
         };

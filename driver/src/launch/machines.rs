@@ -39,7 +39,11 @@ pub(crate) fn interpret(
     mut options: kopt_interpreter::Options<'_>,
 ) -> Result<Latitude> {
     options.step_limit = watch.step_limit.unwrap_or(options.step_limit);
-    kopt_interpreter::run(module, bound, kopt_interpreter::Options { output: watch.output, progress: watch.progress, ..options })
+    kopt_interpreter::run(
+        module,
+        bound,
+        kopt_interpreter::Options { output: watch.output, progress: watch.progress, ..options },
+    )
 }
 
 /// Runs on the GPU if there is one, and otherwise on the simulator. `file` names the PTX if the user has it.
@@ -79,9 +83,8 @@ fn on_gpu(text: &str, gpu: &cuda::Device, bound: &mut Bound) -> Result<Measure, 
 /// Runs the object file of the host's pipeline.
 pub(crate) fn on_host(object: &[u8], bound: &mut Bound) -> Result<()> {
     let Launch { entry, grid, block, shared_bytes, .. } = bound.launch.clone();
-    let arguments = |addresses: &[u64]| {
-        bound.arguments.iter().map(|argument| argument.bytes(|buffer| addresses[buffer])).collect()
-    };
+    let arguments =
+        |addresses: &[u64]| bound.arguments.iter().map(|argument| argument.bytes(|buffer| addresses[buffer])).collect();
     let symbol = &host::entry_symbol(&entry);
     let launch = HostLaunch { symbol, grid, block, shared_bytes, threads: 0, arguments: &arguments };
     Jit::load(object).and_then(|jit| jit.launch(&launch, &mut bound.memory)).map_err(placed)

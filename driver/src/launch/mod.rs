@@ -5,7 +5,11 @@ mod machines;
 
 use std::{io::Write, mem::take};
 
-use kopt_runtime::{Launch, sim::Schedule, host::{Bound, Signature, Value, ValueError}};
+use kopt_runtime::{
+    Launch,
+    host::{Bound, Signature, Value, ValueError},
+    sim::Schedule,
+};
 
 pub(crate) use self::{
     foreign::signatures_of_ptx,
@@ -90,7 +94,8 @@ impl Request {
             })
         };
         let values = take(&mut self.values).into_iter().enumerate().map(read).collect::<Result<_, _>>()?;
-        let mut launch = Launch::new(&signature.name, self.grid, self.block.or(signature.required_block).unwrap_or([1; 3]));
+        let mut launch =
+            Launch::new(&signature.name, self.grid, self.block.or(signature.required_block).unwrap_or([1; 3]));
         launch.shared_bytes = self.shared_bytes;
         Bound::new(signature, launch, values).map_err(|problem| Failure::Usage(explain(problem)))
     }
