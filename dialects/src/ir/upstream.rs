@@ -16,6 +16,14 @@ impl Type<'_> {
         })
     }
 
+    /// Whether it is a `memref` with no layout of its own, and so row-major.
+    pub fn has_identity_layout(self) -> bool {
+        mlir!(mlirTypeIsAMemRef(self.raw) && {
+            let layout = mlirMemRefTypeGetLayout(self.raw);
+            mlirAttributeIsAAffineMap(layout) && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout))
+        })
+    }
+
     /// The type of each half of a `complex`.
     pub fn complex_half(self) -> Option<Scalar> {
         let half = mlir!(mlirTypeIsAComplex(self.raw).then(|| mlirComplexTypeGetElementType(self.raw)));

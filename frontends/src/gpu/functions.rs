@@ -1,11 +1,12 @@
 //! `gpu-to-func`: drops the host code, and gathers the device code in the top module.
 
-use kopt_dialects::{Attr, Builder, Function, Kind, Op, PassOptions, Result, names};
+use kopt_dialects::{Attr, Builder, Function, Kind, Op, PassOptions, Result};
 use rustc_hash::FxHashMap;
 
 use crate::UNTRANSLATED_KERNEL;
 
-pub(super) fn gpu_modules(module: Op<'_>) -> Vec<Op<'_>> {
+/// The `gpu.module`s in a module and in those that it holds.
+pub fn gpu_modules(module: Op<'_>) -> Vec<Op<'_>> {
     let within = |op| match Op::name(op) {
         "gpu.module" => vec![op],
         "builtin.module" => gpu_modules(op),
@@ -14,20 +15,32 @@ pub(super) fn gpu_modules(module: Op<'_>) -> Vec<Op<'_>> {
     module.body().ops().into_iter().flat_map(within).collect()
 }
 
-pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
+/// Those with the name `wanted`, or all.
+pub fn choose_modules<'a>(module: Op<'a>, wanted: Option<&str>) -> Result<Vec<Op<'a>>> {
     let mut chosen = gpu_modules(module);
-    if let Some(wanted) = options.get::<String>("module")? {
+    if let Some(wanted) = wanted {
         let all: Vec<_> = chosen.iter().map(|gpu| gpu.symbol()).collect();
         chosen.retain(|gpu| gpu.symbol() == wanted);
         if chosen.is_empty() {
             return Err(module.error(format!("there is no gpu.module '{wanted}'; there are: {}", all.join(", "))));
         }
     }
+    Ok(chosen)
+}
+
+pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
+    let chosen = choose_modules(module, options.get::<String>("module")?.as_deref())?;
     if chosen.is_empty() {
         return Ok(());
     }
     if let Some(kernel) = Function::all(module).into_iter().find(|function| function.is_kernel()) {
         return Err(kernel.0.error("an spmd kernel cannot share a file with a gpu.module"));
+    }
+
+    let device = || gpu_modules(module).into_iter().flat_map(|gpu| gpu.body().ops());
+    let is_other_kernel = |op: Op<'_>| op.name() != "llvm.func" && op.attr(UNTRANSLATED_KERNEL).is_some();
+    if let Some(kernel) = device().find(|&op| is_llvm_kernel(op)).filter(|_| device().any(is_other_kernel)) {
+        return Err(kernel.error("an llvm.func kernel cannot be compiled beside others; put it in a file of its own"));
     }
 
     let host = module.body().ops();
@@ -39,7 +52,9 @@ pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         qualify_clashes(gpu, &definitions);
         for op in gpu.body().ops() {
             op.move_before(host[0]);
-            shield_math(op);
+            if is_llvm_kernel(op) {
+                op.set_attr("CConv", Builder::before(op).parse_attr("#llvm.cconv<ptx_kernelcc>"));
+            }
             unify_exits(op);
             if op.name() == "gpu.func" {
                 convert_function(op);
@@ -51,11 +66,15 @@ pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn is_llvm_kernel(op: Op<'_>) -> bool {
+    op.name() == "llvm.func" && [UNTRANSLATED_KERNEL, "nvvm.kernel"].into_iter().any(|name| op.attr(name).is_some())
+}
+
 /// Renames each symbol that another module also defines to `MODULE__NAME`.
 fn qualify_clashes(gpu: Op<'_>, definitions: &FxHashMap<&str, usize>) {
     for op in gpu.walk() {
         let builder = Builder::before(op);
-        for attribute in ["sym_name", "callee", "name"] {
+        for attribute in ["sym_name", "callee", "name", "global_name"] {
             let name = op.attr(attribute).and_then(Attr::text);
             if let Some(name) = name.filter(|name| definitions.get(name).is_some_and(|&count| count > 1)) {
                 let name = format!("{}__{name}", gpu.symbol());
@@ -65,15 +84,6 @@ fn qualify_clashes(gpu: Op<'_>, definitions: &FxHashMap<&str, usize>) {
                 );
             }
         }
-    }
-}
-
-/// Upstream's passes would fold `math` with the host's libm. `gpu-to-spmd` removes the shields.
-fn shield_math(function: Op<'_>) {
-    for op in function.walk().into_iter().filter(|op| op.kind().dialect() == "math") {
-        let mut operands = op.operands();
-        operands[0] = Builder::before(op).apply(Kind::Freeze, &operands[..1]);
-        op.set_operands(&operands);
     }
 }
 
@@ -99,11 +109,15 @@ fn convert_function(old: Op<'_>) {
     let builder = Builder::before(old);
     builder.load_dialect("cf");
     builder.load_dialect("memref");
-    let kept = ["sym_name", "function_type", "arg_attrs", UNTRANSLATED_KERNEL];
+    let kept = ["sym_name", "function_type", "arg_attrs"];
+    let known = ["known_block_size", "known_grid_size", "known_cluster_size"];
     let new = (builder.op(Kind::Func, &[]).regions(1))
         .attrs(kept.into_iter().filter_map(|name| Some((name, old.attr(name)?))))
-        .attrs(old.attr("known_block_size").map(|sides| (names::BLOCK_SIZE, sides)))
+        .attrs(Function(old).dialect_attrs())
         .build();
+    for (name, sides) in known.into_iter().filter_map(|name| Some((name, old.attr(name)?))) {
+        new.set_attr(&format!("gpu.{name}"), sides);
+    }
 
     // The old entry's last arguments are its workgroup and private memory. A new entry allocates those.
     let arguments = old.body().arguments();

@@ -1,34 +1,96 @@
 //! Upstream `gpu` MLIR to `spmd`.
+//!
+//! Upstream's passes first reduce `affine`, `linalg`, `complex` and views to a core. In what is left, a `memref` becomes
+//! the fields of its descriptor, and a vector of any rank becomes a flat one.
 
+mod atomics;
+mod block_reduction;
 mod functions;
+mod launches;
+mod loops;
+mod memory;
 mod memrefs;
 mod operations;
+mod scalars;
+mod shields;
 mod translation;
+mod vectors;
 
 use kopt_dialects::{Op, Pass};
+pub use functions::{choose_modules, gpu_modules};
+pub use launches::Launch;
+pub use memrefs::element_size;
 
 pub(crate) static PASSES: &[Pass] = &[
+    Pass::new("gpu-shield", "Hide operations from those of upstream's folders that are inexact", shields::run),
+    Pass::new("gpu-read-launches", "Give each kernel the constants on which its launches agree", launches::run)
+        .with_options(&["whole-program"]),
     Pass::new(
         "gpu-to-func",
         "Replace the module by the contents of its gpu.modules, as func.funcs",
         functions::to_func,
     )
     .with_options(&["module"]),
-    Pass::new("gpu-to-spmd", "Translate gpu and memref operations to spmd", translation::to_spmd)
+    Pass::new("gpu-to-spmd", "Translate gpu, memref and vector operations to spmd", translation::to_spmd)
         .with_options(&["bare-ptr"]),
 ];
 
-/// Whether a module's kernels are upstream's.
+/// Whether a module's kernels are upstream's: in a `gpu.module`, or still in a `gpu.launch`.
 pub fn has_gpu_module(module: Op<'_>) -> bool {
-    !functions::gpu_modules(module).is_empty()
+    !device_code(module).is_empty()
 }
 
-/// Whether its kernels use views or `affine`, which `expand-strided-metadata` and `lower-affine` must reduce first.
-pub fn needs_upstream_reduction(module: Op<'_>) -> bool {
-    let views = ["memref.subview", "memref.collapse_shape", "memref.expand_shape"];
-    let mut ops = functions::gpu_modules(module).into_iter().flat_map(Op::walk);
-    ops.any(|op| op.name().starts_with("affine.") || views.contains(&op.name()))
+fn device_code(module: Op<'_>) -> Vec<Op<'_>> {
+    module.walk().into_iter().filter(|op| matches!(op.name(), "gpu.module" | "gpu.launch")).collect()
 }
 
-/// What [`needs_upstream_reduction`] finds.
-pub type Reductions = bool;
+/// The upstream passes that a module needs. Each loads dialects, which takes longer than compiling a small kernel.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Reductions {
+    /// Some kernel is still the body of a `gpu.launch`.
+    pub outlining: bool,
+    /// Some kernel is already in the `llvm` dialect.
+    pub is_llvm: bool,
+    /// Some kernel asks about its cluster, whose size its launches may give.
+    pub has_clusters: bool,
+    linalg: bool,
+    forall: bool,
+    views: bool,
+    affine: bool,
+    complex: bool,
+}
+
+impl Reductions {
+    /// The passes that reduce the kernels to what `gpu-to-spmd` takes, in order.
+    pub fn passes(self) -> Vec<&'static str> {
+        let passes = [
+            (self.linalg, "convert-linalg-to-loops"),
+            (self.forall, "scf-forall-to-for"),
+            (self.views, "expand-strided-metadata"),
+            (self.affine || self.views || self.linalg, "lower-affine"),
+            (self.complex, "convert-complex-to-standard"),
+        ];
+        passes.into_iter().filter_map(|(is_needed, pass)| is_needed.then_some(pass)).collect()
+    }
+}
+
+/// What the module's kernels need.
+pub fn needs_upstream_reduction(module: Op<'_>) -> Reductions {
+    let code = device_code(module);
+    let outlining = code.iter().any(|op| op.name() == "gpu.launch");
+    let mut needs = Reductions { outlining, ..Reductions::default() };
+    // Outlining takes along the host's functions that a kernel calls.
+    for op in if outlining { vec![module] } else { code }.into_iter().flat_map(Op::walk) {
+        match op.name().split_once('.').unwrap_or_default() {
+            ("llvm", "func") => needs.is_llvm |= functions::is_llvm_kernel(op),
+            ("gpu", name) => needs.has_clusters |= name.starts_with("cluster_"),
+            ("linalg", _) => needs.linalg = true,
+            ("scf", "forall") => needs.forall = true,
+            ("memref", "subview" | "collapse_shape" | "expand_shape") => needs.views = true,
+            ("affine", _) => needs.affine = true,
+            ("complex", _) => needs.complex = true,
+            _ => {}
+        }
+    }
+    needs
+}

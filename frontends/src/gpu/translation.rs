@@ -1,12 +1,14 @@
-//! `gpu-to-spmd`: kernels and memory. Calls are inlined and control flow is structured by now.
+//! `gpu-to-spmd`: kernels, their parameters, and the choice of a rule for each operation.
+//!
+//! Calls are inlined and control flow is structured by now.
 
 use kopt_dialects::{
-    Attr, Builder, Function, Kind, Mapping, Op, PassOptions, Predicate, Result, Scalar, Space, Translate, Type, Types,
+    Attr, Block, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Space, Translate, Type, Types,
     Value, Values, names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{memrefs::Shape, operations};
+use super::{launches, memrefs::Shape, scalars, vectors};
 use crate::{UNTRANSLATED_KERNEL, objects};
 
 pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
@@ -22,6 +24,7 @@ pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     let mut importer = Importer {
         mapping: Mapping::default(),
         bare_pointers: options.get("bare-ptr")?.unwrap_or(false),
+        kernel: module,
         symbols: old.iter().map(|&op| (op.symbol(), op)).collect(),
         defined: FxHashSet::default(),
     };
@@ -32,30 +35,41 @@ pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     Ok(())
 }
 
-struct Importer<'a> {
-    mapping: Mapping<'a>,
+pub(super) struct Importer<'a> {
+    pub mapping: Mapping<'a>,
     bare_pointers: bool,
-    symbols: FxHashMap<&'a str, Op<'a>>,
+    /// The kernel that is being translated.
+    pub kernel: Op<'a>,
+    pub symbols: FxHashMap<&'a str, Op<'a>>,
     /// The names of the `spmd.global`s so far.
-    defined: FxHashSet<String>,
+    pub defined: FxHashSet<String>,
 }
 
 impl<'a> Importer<'a> {
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
         let builder = Builder::before(old.0);
+        self.kernel = old.0;
         let mut parameters = Vec::new();
         for (value, attributes) in old.parameters() {
             parameters.extend(self.expand_parameter(builder.at(value.location()), value, &attributes)?);
         }
         let new = Function::build(builder, old.0.symbol(), &parameters, &[]);
         new.0.set_attr(names::KERNEL, builder.unit_attr());
-        if let Some(sides) = old.0.attr(names::BLOCK_SIZE).or(old.0.attr("gpu.known_block_size")) {
+        if let Some(sides) = old.0.attr("gpu.known_block_size") {
             new.0.set_attr(names::BLOCK_SIZE, sides);
+        } else if let Some(sides) = old.0.attr("nvvm.maxntid") {
+            let most = sides.integers().into_iter().fold(1, i64::saturating_mul);
+            new.0.set_attr(names::MAX_BLOCK_SIZE, builder.number_attr(most as u64));
         }
+        let uses_clusters = || old.0.walk().into_iter().any(|op| op.name().starts_with("gpu.cluster_"));
+        if let Some(sides) = old.0.attr("gpu.known_cluster_size").filter(|_| uses_clusters()) {
+            new.0.set_attr("nvvm.cluster_dim", sides);
+        }
+        old.0.attr(launches::LIKELY_BLOCK).inspect(|&sides| new.0.set_attr(launches::LIKELY_BLOCK, sides));
 
         let inside = builder.within(new.body());
         let mut arguments = new.body().arguments().into_iter();
-        for value in old.body().arguments() {
+        for (value, attributes) in old.parameters() {
             let Some(shape) = Shape::of(value.type_()) else {
                 self.mapping.set_parts(value, arguments.next());
                 continue;
@@ -63,7 +77,12 @@ impl<'a> Importer<'a> {
             // A descriptor starts with the allocated pointer, which only deallocation needs.
             let (skipped, count) = if self.bare_pointers { (0, 1) } else { (1, 2 + 2 * shape.rank()) };
             let fields: Vec<_> = arguments.by_ref().skip(skipped).take(count).collect();
-            self.mapping.set_parts(value, shape.parts(inside, fields[0], |position| fields[1 + position]));
+            let known = Attr::among(&attributes, launches::KNOWN_DESCRIPTOR).map(Attr::integers).unwrap_or_default();
+            let field = |position: usize| match known.get(position) {
+                None | Some(&i64::MIN) => fields[1 + position],
+                Some(&number) => inside.int(Scalar::Index, number),
+            };
+            self.mapping.set_parts(value, shape.parts(inside, fields[0], field));
         }
         self.translate_all(inside, &old.body().ops())
     }
@@ -76,7 +95,8 @@ impl<'a> Importer<'a> {
     ) -> Result<Vec<(Type<'a>, Attr<'a>)>> {
         let plain = |ty| (ty, builder.dictionary_attr(&[] as &[(&str, _)]));
         let Some(shape) = Shape::of(value.type_()) else {
-            return Ok(self.types_of(builder, &[value])?.into_iter().map(plain).collect());
+            let guess = Vec::from_iter(attributes.iter().copied().filter(|(name, _)| *name == launches::LIKELY));
+            return Ok(vec![(self.types_of(builder, &[value])?[0], builder.dictionary_attr(&guess))]);
         };
         let refuse =
             |why: &str| Err(kopt_dialects::Diagnostic::at(builder.location(), format!("'{}' {why}", value.type_())));
@@ -88,7 +108,7 @@ impl<'a> Importer<'a> {
             space => space,
         };
         let find = |name| Attr::among(attributes, name);
-        let align = find("llvm.align").and_then(Attr::bits).unwrap_or(1).max(shape.element_size());
+        let align = find("llvm.align").and_then(Attr::bits).unwrap_or(1).max(shape.element.align);
         let mut facts = vec![(names::ALIGN, builder.number_attr(align))];
         facts.extend(find("llvm.noalias").map(|unit| (names::NOALIAS, unit)));
         let pointer = builder.type_(Scalar::Ptr(space));
@@ -121,102 +141,30 @@ impl<'a> Importer<'a> {
         originals
     }
 
-    fn allocate(&mut self, builder: Builder<'a>, op: Op<'a>, shape: &Shape<'a>) -> Result<Value<'a>> {
-        let size = shape.extent().ok_or_else(|| op.error("memory that a kernel allocates needs a static size"))?;
-        let align = op.number("alignment").unwrap_or(1).max(shape.element_size());
-        if shape.space != Space::Shared {
-            return Ok(objects::private(builder, size, align));
+    /// Translates a block whose arguments are `arguments`, and returns what it yields.
+    pub(super) fn apply_region(&mut self, builder: Builder<'a>, block: Block<'a>, arguments: &[Value<'a>]) -> Result<Values<'a>> {
+        self.mapping.set_each(&block.arguments(), arguments);
+        self.inline(builder, block)
+    }
+
+    /// The parts of the results of an operation that `spmd` does not have.
+    fn foreign(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Values<'a>> {
+        let (dialect, name) = op.name().split_once('.').unwrap_or_default();
+        let is_known = matches!(dialect, "memref" | "vector" | "gpu" | "scf" | "cf" | "index" | "complex" | "math");
+        if !is_known || name.starts_with("subgroup_mma") {
+            return Err(op.unsupported());
         }
-        let function = op.ancestors().find(|op| op.kind() == Kind::Func).expect("the operation is in a kernel");
-        let mut names = (0..).map(|number| format!("{}.shared{number}", function.symbol()));
-        let name = names.find(|name| !self.symbols.contains_key(name.as_str()) && self.defined.insert(name.clone()));
-        let name = name.expect("some name is free");
-        let first = function.block().and_then(|module| module.first()).unwrap_or(function);
-        objects::define(Builder::before(first).at(op.location()), &name, Space::Shared, size, align, None);
-        Ok(objects::address_of(builder, &name, Space::Shared))
-    }
-
-    fn global(&mut self, builder: Builder<'a>, op: Op<'a>, shape: &Shape<'a>) -> Result<Value<'a>> {
-        let name = op.attr("name").and_then(Attr::text).unwrap_or_default();
-        let global = *self.symbols.get(name).ok_or_else(|| op.unsupported())?;
-        let space = match shape.space {
-            Space::Generic | Space::Global if global.attr("constant").is_some() => Space::Constant,
-            Space::Generic => Space::Global,
-            space => space,
-        };
-        if self.defined.insert(name.to_owned()) {
-            let initial = global.attr("initial_value");
-            let size = shape.extent().filter(|&size| size > 0 && (initial.is_some() || space == Space::Shared));
-            let size = size.ok_or_else(|| global.error(format!("'{name}' is declared but not defined")))?;
-            let contents = match initial.filter(|&value| value != builder.unit_attr()) {
-                Some(value) => {
-                    Some(bytes_of(value, shape, size).ok_or_else(|| global.error("unsupported initial value"))?)
-                }
-                None => None,
-            };
-            let align = global.number("alignment").unwrap_or(1).max(shape.element_size());
-            objects::define(Builder::before(global), name, space, size, align, contents.as_deref());
-        }
-        Ok(objects::address_of(builder, name, space))
-    }
-
-    /// An operation that makes a `memref`.
-    fn define_memref(&mut self, builder: Builder<'a>, op: Op<'a>, shape: &Shape<'a>) -> Result<Values<'a>> {
-        let operands = op.operands();
-        let mut source = operands.first().map(|&first| self.mapping.parts(first)).unwrap_or_default();
-        let is_static = |_| unreachable!("the type has an extent");
-        Ok(match op.name() {
-            "memref.alloca" => shape.parts(builder, self.allocate(builder, op, shape)?, is_static),
-            "memref.alloc" if shape.space == Space::Shared => {
-                shape.parts(builder, self.allocate(builder, op, shape)?, is_static)
+        let (types, operands) = (self.types_of(builder, &op.results())?, self.mapping.all(&op.operands()));
+        match (dialect, name) {
+            ("scf", "execute_region") | ("memref", "alloca_scope") if op.blocks().len() == 1 => self.inline(builder, op.body()),
+            ("scf", "parallel") => self.parallel(builder, op),
+            ("cf", "assert") => {
+                Ok(builder.op(Kind::Assert, &operands).attrs(op.attr("msg").map(|text| ("message", text))).build().results())
             }
-            "memref.get_global" => shape.parts(builder, self.global(builder, op, shape)?, is_static),
-            "memref.cast" | "memref.memory_space_cast" => source,
-            "memref.assume_alignment" => {
-                let align = op.number("alignment").unwrap_or(1);
-                source[0] = builder.op(Kind::Assume, &source[..1]).number("multiple_of", align).value(source[0].ty());
-                source
-            }
-            "memref.reinterpret_cast" => {
-                let mut dynamic = self.mapping.all(&operands[1..]).into_iter();
-                let numbers =
-                    ["static_offsets", "static_sizes", "static_strides"].into_iter().flat_map(|name| op.integers(name));
-                let number =
-                    |known| if known == i64::MIN { dynamic.next() } else { Some(builder.int(Scalar::Index, known)) };
-                [source[0]].into_iter().chain(numbers.filter_map(number)).collect()
-            }
-            _ => return Err(op.unsupported()),
-        })
-    }
-
-    /// An operation that uses a `memref`, which is operand number `position`.
-    fn use_memref(&mut self, builder: Builder<'a>, op: Op<'a>, position: usize) -> Option<Values<'a>> {
-        let operands = op.operands();
-        let (shape, parts) = (Shape::of(operands[position].type_())?, self.mapping.parts(operands[position]));
-        let (value, indices) = (self.mapping.all(&operands[..position]), self.mapping.all(&operands[position + 1..]));
-        let address = || shape.address(builder, &parts, &indices);
-        let align = op.number("alignment").unwrap_or(shape.element_size());
-        let one = |value| Some([value].into_iter().collect());
-        match op.name() {
-            "memref.load" | "vector.load" => one(builder.load(address(), op.result().ty(), align, false)),
-            "memref.store" | "vector.store" => {
-                builder.store(address(), value[0], align, false);
-                Some(Values::new())
-            }
-            "memref.atomic_rmw" => {
-                let combiner = operations::atomic_combiner(op)?;
-                one(builder.op(Kind::Atomic, &[address(), value[0]]).keyword(combiner).value(value[0].ty()))
-            }
-            "memref.dim" => one((0..shape.rank()).fold(builder.zero(Scalar::Index), |otherwise, dimension| {
-                let is_asked = builder.compare_with(Predicate::Eq, indices[0], dimension as i64);
-                builder.select(is_asked, parts[2 + dimension], otherwise)
-            })),
-            // The first result is the buffer: the pointer, with offset 0.
-            "memref.extract_strided_metadata" => {
-                Some([parts[0], builder.zero(Scalar::Index)].into_iter().chain(parts[1..].iter().copied()).collect())
-            }
-            "memref.dealloc" if shape.space == Space::Shared => Some(Values::new()),
-            _ => None,
+            ("memref", _) | ("vector", "type_cast") | ("gpu", "dynamic_shared_memory") => self.memory(builder, op),
+            ("vector", _) => self.vector(builder, op, None),
+            ("gpu", _) => self.device(builder, op),
+            _ => types.first().and_then(|ty| scalars::translate(builder, op, &operands, ty.ty())).ok_or_else(|| op.unsupported()),
         }
     }
 }
@@ -233,35 +181,30 @@ impl<'a> Translate<'a> for Importer<'a> {
                 [Scalar::Ptr(shape.space)].into_iter().chain(numbers).map(|part| builder.type_(part)).collect(),
             );
         }
-        (ty.ty().scalar != Scalar::Other).then(|| [ty].into_iter().collect())
+        let flat = match (ty.complex_half(), ty.vector_sides()) {
+            (Some(half), _) => half.vector(2),
+            (_, Some((scalar, sides))) => scalar.vector(sides.into_iter().fold(1, usize::saturating_mul)),
+            _ => ty.ty(),
+        };
+        (flat.scalar != Scalar::Other && flat.count() <= vectors::MOST_LANES).then(|| Types::from_elem(builder.type_(flat), 1))
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
         let (operands, results) = (op.operands(), op.results());
-        let made = results.first().filter(|_| results.len() == 1).and_then(|result| Shape::of(result.type_()));
         let parts = match op.kind() {
             Kind::Freeze => self.mapping.parts(operands[0]),
             Kind::Poison => {
                 let types = self.types_of(builder, &results)?;
                 types.into_iter().map(|ty| builder.op(Kind::Poison, &[]).typed_value(ty)).collect()
             }
-            Kind::Call => return Err(op.error("this call could not be inlined")),
-            Kind::Other if made.is_some() => self.define_memref(builder, op, &made.expect("it was just tested"))?,
-            Kind::Other => {
-                let parts = match operands.iter().position(|operand| operand.type_().memref().is_some()) {
-                    Some(_)
-                        if results
-                            .iter()
-                            .chain(&operands)
-                            .any(|value| self.part_types(builder, value.type_()).is_none()) =>
-                    {
-                        None
-                    }
-                    Some(position) => self.use_memref(builder, op, position),
-                    None => operations::translate(builder, op, &self.mapping.all(&operands)),
-                };
-                parts.ok_or_else(|| op.unsupported())?
+            Kind::Constant if results[0].scalar() == Scalar::Other => {
+                let flat = self.types_of(builder, &results)?[0];
+                let value = op.attr("value").and_then(|value| value.reshaped(flat));
+                let value = value.ok_or_else(|| op.error("unsupported kind of constant"))?;
+                one(builder.op(Kind::Constant, &[]).attr("value", value).typed_value(flat))
             }
+            Kind::Call => return Err(op.error("this call could not be inlined")),
+            kind if kind == Kind::Other || kind.dialect() == "vector" => self.foreign(builder, op)?,
             kind => {
                 let originals = self.generalize(builder, &operands);
                 if kind == Kind::Select {
@@ -277,12 +220,6 @@ impl<'a> Translate<'a> for Importer<'a> {
     }
 }
 
-/// A dense constant as it lies in memory.
-fn bytes_of(value: Attr<'_>, shape: &Shape<'_>, size: u64) -> Option<Vec<u8>> {
-    let width = shape.element_size() as usize;
-    let mut bytes = Vec::new();
-    for index in 0..size as usize / width {
-        bytes.extend_from_slice(value.element(index)?.bits()?.to_le_bytes().get(..width)?);
-    }
-    shape.element.lanes.is_none().then_some(bytes)
+pub(super) fn one(value: Value<'_>) -> Values<'_> {
+    Values::from_elem(value, 1)
 }

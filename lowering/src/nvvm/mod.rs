@@ -107,6 +107,7 @@ impl<'a> Lowering<'a> {
             .attr("arg_attrs", builder.array_attr(&attributes))
             .attrs(required.map(|sides| ("nvvm.reqntid", sides)))
             .attrs(most.map(|most| ("nvvm.maxntid", builder.i32s_attr(&[most as i32]))))
+            .attrs(old.0.attr("nvvm.cluster_dim").map(|sides| ("nvvm.cluster_dim", sides)))
             .attrs(flushes.map(|_| (FLUSH_ATTRIBUTE, builder.string_attr("preserve-sign,preserve-sign"))))
             .build();
 

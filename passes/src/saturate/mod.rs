@@ -10,6 +10,8 @@ mod graph;
 mod import;
 mod pattern;
 #[cfg(test)]
+mod proofs;
+#[cfg(test)]
 mod properties;
 mod rewrite;
 mod rules;

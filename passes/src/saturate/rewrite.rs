@@ -65,6 +65,13 @@ impl Match<'_> {
     }
 }
 
+/// Whether the rule's guard accepts a match of type `ty` with these variables.
+#[cfg(test)]
+pub(super) fn admits(graph: &Graph, rule: &Rule, variables: &[(&'static str, Id)], ty: Scalar) -> bool {
+    let bindings = Bindings { variables: variables.into(), shared_flags: Flags::all(), is_plain: true };
+    rule.guard.is_none_or(|guard| guard(&Match { graph, bindings: &bindings, ty }))
+}
+
 pub(super) fn saturate(graph: &mut Graph, rules: &RuleSet, budget: Budget) {
     // Small blocks get room to spare.
     let most_nodes = (graph.nodes().len() + 64).saturating_mul(budget.growth);

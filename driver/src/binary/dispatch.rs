@@ -1,0 +1,229 @@
+//! Turns a `gpu.launch_func` into host code that does what `Plan::choose` does, and launches the entry that it picks.
+//!
+//! That code is a function of `cf` branches, which `gpu-to-llvm` lowers with no other pass.
+
+use kopt_dialects::{Block, Builder, Function, Kind, Op, Predicate, Scalar, Value};
+use kopt_frontends::gpu::Launch;
+use kopt_runtime::plan::{Entry, Plan, Requirement, limits};
+
+use super::parameters::{self, Parameter};
+use crate::Options;
+
+/// A grid or a block, in `i64`s.
+type Sides<'a> = [Value<'a>; 3];
+
+/// `launch` names a kernel of `gpu`, whose plan is `plan`.
+pub(super) fn rewrite<'a>(launch: Launch<'a>, gpu: Op<'a>, plan: &Plan, options: &Options) {
+    let kernel = plan.kernels.iter().find(|kernel| kernel.name == launch.kernel());
+    let entries = kernel.map_or(&[][..], |kernel| &kernel.entries);
+    // A plan would cut across clusters. Upstream lowers no launch that waits for other than its own stream.
+    let (old, waits) = (launch.0, launch.dependencies().len());
+    if entries.is_empty() || !launch.cluster().is_empty() || waits > old.results().len() {
+        return;
+    }
+    let caller = Builder::before(old);
+    ["arith", "cf", "memref"].into_iter().for_each(|dialect| caller.load_dialect(dialect));
+    if let Some(token) = old.results().first().filter(|_| waits == 0) {
+        let stream = caller.named("gpu.wait", &[]).typed_value(token.type_());
+        let mut groups: Vec<_> = old.integers("operandSegmentSizes").into_iter().map(|size| size as i32).collect();
+        groups[0] = 1;
+        old.set_operands(&[&[stream], &old.operands()[..]].concat());
+        old.set_attr("operandSegmentSizes", caller.i32s_attr(&groups));
+    }
+
+    let function = declare(launch, gpu);
+    let (builder, operands) = (caller.within(function.body()), function.body().arguments());
+    let arguments = operands[launch.arguments()].iter();
+    let side = |position: usize| builder.resize(operands[launch.sides().start + position], Scalar::I64, false);
+    let mut chooser = Chooser {
+        parameters: arguments.flat_map(|&value| parameters::of(builder, value, options.bare_pointers)).collect(),
+        // Such a cast may reach past the `memref` that the host passed.
+        knows_lengths: !gpu.walk().into_iter().any(|op| op.name() == "memref.reinterpret_cast"),
+        grid: [0, 1, 2].map(side),
+        block: [3, 4, 5].map(side),
+        function: function.0,
+        builder,
+        otherwise: function.body(),
+    };
+    let finish = |builder: Builder<'a>, operands: &[Value<'a>], name: &str| {
+        let path = [gpu.symbol(), name].map(|name| builder.symbol_attr(name));
+        let token: Vec<_> = old.results().iter().map(|token| token.type_()).collect();
+        let new = builder.named(old.name(), operands).attrs(old.attrs()).result_types(&token).build();
+        new.set_attr("kernel", builder.parse_attr(&format!("{}::{}", path[0], path[1])));
+        builder.op(Kind::Return, &[]).build();
+    };
+    for entry in entries {
+        chooser.otherwise = function.0.add_block(0);
+        let (grid, block) = chooser.try_entry(entry, options.multiprocessors);
+        let mut changed = operands.clone();
+        for (operand, side) in changed[launch.sides()].iter_mut().zip([grid, block].concat()) {
+            *operand = chooser.builder.resize(side, operand.scalar(), false);
+        }
+        finish(chooser.builder, &changed, &entry.name);
+        // Blocks read best in the order in which they are tried.
+        function.0.adopt_block(0, chooser.otherwise);
+        chooser.builder = builder.within(chooser.otherwise);
+    }
+    finish(chooser.builder, &operands, launch.kernel());
+
+    caller.op(Kind::Call, &old.operands()).attr("callee", caller.symbol_attr(function.0.symbol())).build();
+    // `gpu-to-llvm` makes a launch's token the stream that it waited for. One that a call returned would pass for an event.
+    old.replace_with(&old.operands()[launch.dependencies()]);
+}
+
+/// A new private function beside `gpu`, whose parameters are the launch's operands.
+fn declare<'a>(launch: Launch<'a>, gpu: Op<'a>) -> Function<'a> {
+    let builder = Builder::before(gpu).at(launch.0.location());
+    let taken: Vec<_> = gpu.block().into_iter().flat_map(Block::ops).map(Op::symbol).collect();
+    let mut names = (0..).map(|number| format!("{}__{}__launch{number}", gpu.symbol(), launch.kernel()));
+    let name = names.find(|name| !taken.contains(&name.as_str())).expect("some name is free");
+    let no_attributes = builder.dictionary_attr(&[] as &[(&str, _)]);
+    let parameters: Vec<_> = launch.0.operands().iter().map(|operand| (operand.type_(), no_attributes)).collect();
+    let function = Function::build(builder, &name, &parameters, &[]);
+    function.0.set_attr("sym_visibility", builder.string_attr("private"));
+    function.0.set_attr("llvm.linkage", builder.parse_attr("#llvm.linkage<internal>"));
+    function
+}
+
+struct Chooser<'a> {
+    function: Op<'a>,
+    builder: Builder<'a>,
+    /// Where the next entry is tried.
+    otherwise: Block<'a>,
+    parameters: Vec<Parameter<'a>>,
+    knows_lengths: bool,
+    grid: Sides<'a>,
+    block: Sides<'a>,
+}
+
+impl<'a> Chooser<'a> {
+    /// Goes on only if the entry applies, and returns its launch.
+    fn try_entry(&mut self, entry: &Entry, multiprocessors: Option<u32>) -> (Sides<'a>, Sides<'a>) {
+        for &requirement in &entry.requires {
+            let tests = self.tests(requirement).unwrap_or_else(|| vec![self.builder.zero(Scalar::BOOL)]);
+            self.require(&tests);
+        }
+        self.require_valid(self.grid, self.block);
+        let (grid, block) = self.reshape(entry);
+        self.require_valid(grid, block);
+        if let Some(multiprocessors) = multiprocessors.filter(|_| entry.instances != [1; 3]) {
+            let least = u64::from(multiprocessors) * limits::LEAST_THREADS_PER_MULTIPROCESSOR;
+            // More blocks than that are enough, and could overflow the product.
+            let blocks = self.builder.with_constant(Kind::MinUI, self.product(grid), least as i64);
+            let (threads, at_least) = (self.product(block), |value, least: u64| self.is(value, Predicate::Uge, least));
+            self.require(&[at_least(threads, limits::WARP), at_least(self.builder.apply(Kind::MulI, &[blocks, threads]), least)]);
+        }
+        (grid, block)
+    }
+
+    /// What must all be true. There is nothing to test for a parameter of the wrong kind, which never meets it.
+    fn tests(&self, requirement: Requirement) -> Option<Vec<Value<'a>>> {
+        let builder = self.builder;
+        let integer = |index: usize| match self.parameters.get(index)? {
+            &Parameter::Integer(number) => Some(number),
+            _ => None,
+        };
+        let buffer = |index: usize| match self.parameters.get(index)? {
+            &Parameter::Buffer { start, end, is_bounded } => Some((start, end, is_bounded)),
+            _ => None,
+        };
+        Some(match requirement {
+            Requirement::Aligned { parameter, bytes } => vec![self.divides(self.number(bytes), buffer(parameter)?.0)],
+            Requirement::Disjoint { parameters } if self.knows_lengths => {
+                let (one, other) = (buffer(parameters[0])?, buffer(parameters[1])?);
+                let orders = [(one.1, other.0), (other.1, one.0)].map(|(end, start)| builder.compare(Predicate::Ule, end, start));
+                vec![one.2, other.2, builder.apply(Kind::OrI, &orders)]
+            }
+            Requirement::Multiple { parameter, of } => vec![self.divides(self.number(of), integer(parameter)?)],
+            Requirement::Equal { parameter, value } => vec![self.is(integer(parameter)?, Predicate::Eq, value as u64)],
+            Requirement::Below { parameter, limit } => {
+                vec![self.is(integer(parameter)?, Predicate::Ult, limit.max(0) as u64)]
+            }
+            Requirement::Block { sides } => {
+                (0..3).map(|axis| self.is(self.block[axis], Predicate::Eq, sides[axis].into())).collect()
+            }
+            Requirement::InstancesBelow { limit } => {
+                let instances = |axis: usize| builder.apply(Kind::MulI, &[self.grid[axis], self.block[axis]]);
+                (0..3).map(|axis| self.is(instances(axis), Predicate::Ult, limit)).collect()
+            }
+            _ => return None,
+        })
+    }
+
+    fn reshape(&mut self, entry: &Entry) -> (Sides<'a>, Sides<'a>) {
+        let [mut grid, mut block] = [self.grid, self.block].map(|sides| entry.axes.map(|axis| sides[usize::from(axis)]));
+        if !entry.regroup {
+            return (grid, [0, 1, 2].map(|axis| self.divide(block[axis], entry.instances[axis])));
+        }
+        let is_small = self.is(self.product(block), Predicate::Ult, limits::WARP);
+        let mut room = self.number(limits::SAFE_BLOCK);
+        for axis in 0..3 {
+            let instances = self.builder.apply(Kind::MulI, &[grid[axis], block[axis]]);
+            let threads = self.divide(instances, entry.instances[axis]);
+            let wanted = self.builder.select(is_small, room, self.builder.apply(Kind::MinUI, &[room, block[axis]]));
+            let most = self.builder.with_constant(Kind::MinUI, wanted, limits::LARGEST_BLOCK[axis] as i64);
+            block[axis] = self.largest_divisor(threads, most);
+            grid[axis] = self.builder.apply(Kind::DivUI, &[threads, block[axis]]);
+            room = self.builder.apply(Kind::DivUI, &[room, block[axis]]);
+        }
+        (grid, block)
+    }
+
+    /// Goes on only if the division is exact.
+    fn divide(&mut self, count: Value<'a>, by: u32) -> Value<'a> {
+        if by == 1 {
+            return count;
+        }
+        let by = self.number(by.into());
+        self.require(&[self.divides(by, count)]);
+        self.builder.apply(Kind::DivUI, &[count, by])
+    }
+
+    fn largest_divisor(&mut self, count: Value<'a>, most: Value<'a>) -> Value<'a> {
+        let search = self.function.add_block(0);
+        let divisor = search.add_argument(most.type_(), self.builder.location());
+        self.builder.named("cf.br", &[most]).successors(&[search]).build();
+        self.builder = self.builder.within(search);
+        let smaller = self.builder.with_constant(Kind::SubI, divisor, 1);
+        self.go_on_if(self.divides(divisor, count), search, &[smaller]);
+        divisor
+    }
+
+    /// Goes on only if a GPU takes this launch.
+    fn require_valid(&mut self, grid: Sides<'a>, block: Sides<'a>) {
+        let sides = [grid, block].concat().into_iter().zip([limits::LARGEST_GRID, limits::LARGEST_BLOCK].concat());
+        let fits = |(side, largest)| self.is(self.builder.with_constant(Kind::SubI, side, 1), Predicate::Ult, largest);
+        let mut tests: Vec<_> = sides.map(fits).collect();
+        tests.push(self.is(self.product(block), Predicate::Ule, limits::LARGEST_BLOCK[0]));
+        self.require(&tests);
+    }
+
+    fn require(&mut self, tests: &[Value<'a>]) {
+        let all = tests.iter().copied().reduce(|all, test| self.builder.apply(Kind::AndI, &[all, test]));
+        self.go_on_if(all.expect("there is a test"), self.otherwise, &[]);
+    }
+
+    fn go_on_if(&mut self, condition: Value<'a>, otherwise: Block<'a>, arguments: &[Value<'a>]) {
+        let next = self.function.add_block(0);
+        (self.builder.named("cf.cond_br", &[&[condition], arguments].concat()).successors(&[next, otherwise]))
+            .attr("operandSegmentSizes", self.builder.i32s_attr(&[1, 0, arguments.len() as i32]))
+            .build();
+        self.builder = self.builder.within(next);
+    }
+
+    fn number(&self, number: u64) -> Value<'a> {
+        self.builder.bits(Scalar::I64, number)
+    }
+
+    fn is(&self, value: Value<'a>, predicate: Predicate, number: u64) -> Value<'a> {
+        self.builder.compare(predicate, value, self.number(number))
+    }
+
+    fn divides(&self, divisor: Value<'a>, value: Value<'a>) -> Value<'a> {
+        self.is(self.builder.apply(Kind::RemUI, &[value, divisor]), Predicate::Eq, 0)
+    }
+
+    fn product(&self, [x, y, z]: Sides<'a>) -> Value<'a> {
+        self.builder.apply(Kind::MulI, &[self.builder.apply(Kind::MulI, &[x, y]), z])
+    }
+}

@@ -1,0 +1,108 @@
+//! `gpu-to-binary`: compiles each `gpu.module` alone, and puts a `gpu.binary` of its PTX in its place.
+
+mod dispatch;
+mod parameters;
+
+use kopt_dialects::{Attr, Builder, Context, Module, Op, Result, names};
+use kopt_frontends::gpu::{self, Launch};
+use kopt_lowering::{cuda::Toolkit, ptx};
+use kopt_runtime::plan::Plan;
+
+use crate::{
+    Chip, Diagnostic, Options, Pipeline, PtxVersion,
+    pipelines::{self, Form},
+};
+
+/// A failure carries its error, unless MLIR has reported that already.
+type Outcome<T> = Result<T, Option<Diagnostic>>;
+
+/// Runs `builtin.module(…)` on a module.
+type Runner<'r> = &'r mut dyn FnMut(&mut Module<'_>, &str) -> Outcome<()>;
+
+/// What a `gpu.module` became.
+struct Binary {
+    chip: Chip,
+    ptx: String,
+    plan: Plan,
+}
+
+/// Changes `module`, and returns the plans of its `gpu.module`s, in which a name is `MODULE::NAME` if it clashes.
+pub(crate) fn compile(context: &Context, module: &mut Module<'_>, options: &Options, run: Runner<'_>) -> Outcome<Plan> {
+    if !module.edit(gpu::has_gpu_module) {
+        return Err(Some(module.edit(|top| top.error("gpu-to-binary needs a gpu.module or a gpu.launch"))));
+    }
+    let needs = module.edit(gpu::needs_upstream_reduction);
+    run(module, &pipeline(&pipelines::gpu::outline(needs)))?;
+
+    // Launches are read in a copy, so that the host code passes through as it is.
+    let mut copy = context.parse(module.edit(|top| top.print_alone()).as_bytes(), "").ok_or(None)?;
+    run(&mut copy, &pipeline(&pipelines::gpu::read_launches(options, needs)))?;
+    let sources = copy.edit(|top| -> Result<Vec<_>> {
+        let chosen = gpu::choose_modules(top, options.module.as_deref())?;
+        chosen.into_iter().map(|gpu| Ok((gpu.print_alone(), chip_of(top, gpu)?))).collect()
+    })?;
+    let compiled = sources.into_iter().map(|(text, chip)| compile_device(context, &text, chip, options, run));
+    let binaries = compiled.collect::<Outcome<Vec<_>>>()?;
+
+    Ok(module.edit(|top| -> Result<_> {
+        let chosen = gpu::choose_modules(top, options.module.as_deref())?;
+        let mut kernels = Vec::new();
+        for (gpu, binary) in chosen.into_iter().zip(&binaries) {
+            for launch in Launch::all(gpu) {
+                dispatch::rewrite(launch, gpu, &binary.plan, options);
+            }
+            for mut kernel in binary.plan.kernels.iter().cloned() {
+                let all = binaries.iter().flat_map(|binary| &binary.plan.kernels);
+                if all.filter(|other| other.name == kernel.name).count() > 1 {
+                    kernel.name = format!("{}::{}", gpu.symbol(), kernel.name);
+                }
+                kernels.push(kernel);
+            }
+            replace(gpu, binary);
+        }
+        top.remove_attr(names::CHIP);
+        Ok(Plan::new(kernels))
+    })?)
+}
+
+fn pipeline(passes: &[String]) -> String {
+    format!("builtin.module({})", passes.join(","))
+}
+
+/// The chip that was asked for, or else the first of the module's NVVM targets that kopt knows, or else the default.
+fn chip_of(top: Op<'_>, gpu: Op<'_>) -> Result<Chip> {
+    let targets = gpu.attr("targets").map(Attr::members).unwrap_or_default();
+    let named = |target: &Attr<'_>| {
+        let text = target.to_string();
+        let chip = text.strip_prefix("#nvvm.target")?.split_once("chip = \"")?.1.split('"').next()?;
+        chip.trim_end_matches(['a', 'f']).parse().ok()
+    };
+    targets.iter().find_map(named).filter(|_| top.attr(names::CHIP).is_none()).map_or_else(|| Chip::of(top), Ok)
+}
+
+fn compile_device(context: &Context, text: &str, chip: Chip, options: &Options, run: Runner<'_>) -> Outcome<Binary> {
+    let mut module = context.parse(text.as_bytes(), "").ok_or(None)?;
+    let form = module.edit(|top| {
+        top.set_attr(names::CHIP, Builder::at_end(top.body(), top.location()).string_attr(&chip.to_string()));
+        Form::Gpu { needs_reduction: gpu::needs_upstream_reduction(top) }
+    });
+    let up_to = |pipeline| Options { pipeline, module: None, ..options.clone() };
+    run(&mut module, &pipeline(&pipelines::passes(form, &up_to(Pipeline::SpmdToSimt))))?;
+    let plan = module.edit(kopt_passes::read_plan)?;
+    run(&mut module, &pipeline(&pipelines::passes(Form::Simt, &up_to(Pipeline::SpmdToNvvm))))?;
+    let (version, toolkit) = (PtxVersion::for_chip(chip, options.ptx_version)?, Toolkit::new(options.cuda_home.as_deref()));
+    Ok(Binary { chip, ptx: ptx::emit(&mut module, chip, version, &toolkit, |_| {})?, plan })
+}
+
+fn replace(gpu: Op<'_>, binary: &Binary) {
+    let builder = Builder::before(gpu);
+    builder.load_dialect("nvvm");
+    // `O` is the level that the driver's compiler works at.
+    let (chip, text) = (binary.chip, builder.string_attr(&binary.ptx));
+    let object = format!("#gpu.object<#nvvm.target<chip = \"{chip}\">, properties = {{O = 4 : i32}}, assembly = {text}>");
+    (builder.named("gpu.binary", &[]).attr("sym_name", builder.string_attr(gpu.symbol())))
+        .attr("offloadingHandler", builder.parse_attr("#gpu.select_object"))
+        .attr("objects", builder.array_attr(&[builder.parse_attr(&object)]))
+        .build();
+    gpu.erase();
+}

@@ -1,0 +1,31 @@
+//! `gpu-shield`: puts an `spmd.freeze` on operands that upstream's passes must not see through.
+//!
+//! Those passes fold as they go. `math` folds with the host's libm, `complex` takes `(a + b) - b` for `a`, and `vector`
+//! crashes on poison. `gpu-to-spmd` removes the shields.
+
+use kopt_dialects::{Builder, Kind, Op, PassOptions, Result, Scalar, Value, Values};
+
+pub(super) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+    for op in super::gpu_modules(module).into_iter().flat_map(Op::walk).filter(|&op| needs_shield(op)) {
+        // A `vector.mask` holds just one operation.
+        let builder = Builder::before(op.parent().filter(|parent| parent.name() == "vector.mask").unwrap_or(op));
+        let shield = |value: Value<'_>| value.type_().memref().is_none() && value.def_of(Kind::Freeze).is_none();
+        let operands = op.operands().into_iter();
+        let operands: Values<'_> =
+            operands.map(|value| if shield(value) { builder.apply(Kind::Freeze, &[value]) } else { value }).collect();
+        op.set_operands(&operands);
+    }
+    Ok(())
+}
+
+fn needs_shield(op: Op<'_>) -> bool {
+    match op.name().split_once('.').unwrap_or_default() {
+        ("vector", name) => name != "yield",
+        ("math" | "complex", _) => true,
+        // `--fp` reaches a vector of several dimensions only once it is flat.
+        ("arith", _) => {
+            op.operands().iter().any(|value| value.scalar() == Scalar::Other && value.type_().vector_sides().is_some())
+        }
+        _ => false,
+    }
+}
