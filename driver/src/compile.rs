@@ -11,7 +11,7 @@ use kopt_lowering::{cuda::Toolkit, host, ptx};
 use kopt_runtime::{host::Signature, plan::Plan};
 
 use crate::{
-    Chip, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
+    Chip, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source, binary,
     pipelines::{self, Form},
     plan, signatures,
 };
@@ -139,6 +139,9 @@ impl Job<'_, '_> {
         })?;
         let version = PtxVersion::for_chip(chip, options.ptx_version)?;
         module.edit(|top| self.show_module("input", top));
+        if options.pipeline == Pipeline::GpuToBinary {
+            return self.embed_binaries(context, module);
+        }
 
         let mut stages = [Vec::new(), Vec::new()];
         if !(self.extras.skips_pipeline && self.source.language == Language::Mlir) {
@@ -168,6 +171,17 @@ impl Job<'_, '_> {
         self.show("ptx", "ptx", &|_| ptx.clone());
         self.result.is_ptx = options.pipeline == Pipeline::SpmdToPtx;
         Ok(if self.result.is_ptx { ptx.into() } else { toolkit.assemble(&ptx, chip)? })
+    }
+
+    fn embed_binaries(&mut self, context: &Context, mut module: Module<'_>) -> Outcome<Vec<u8>> {
+        let options = self.options;
+        let (signatures, plan) =
+            binary::compile(context, &mut module, options, &mut |module, passes| self.run_stage(module, passes))?;
+        (self.result.signatures, self.result.plan) = (signatures, options.plan.then_some(plan));
+        if let Some(passes) = self.extras.passes {
+            self.run_passes(&mut module, passes)?;
+        }
+        Ok(module.edit(|top| top.print(options.locations)).into())
     }
 
     /// Reads what callers need to know, while the module still says it.

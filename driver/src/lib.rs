@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod binary;
 #[doc(hidden)]
 pub mod check;
 #[doc(hidden)]

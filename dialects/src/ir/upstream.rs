@@ -18,10 +18,12 @@ impl Type<'_> {
 
     /// Whether it is a `memref` with no layout of its own, and so row-major.
     pub fn has_identity_layout(self) -> bool {
-        mlir!(mlirTypeIsAMemRef(self.raw) && {
-            let layout = mlirMemRefTypeGetLayout(self.raw);
-            mlirAttributeIsAAffineMap(layout) && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout))
-        })
+        mlir!(
+            mlirTypeIsAMemRef(self.raw) && {
+                let layout = mlirMemRefTypeGetLayout(self.raw);
+                mlirAttributeIsAAffineMap(layout) && mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout))
+            }
+        )
     }
 
     /// The type of each half of a `complex`.

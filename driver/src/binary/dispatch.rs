@@ -111,7 +111,10 @@ impl<'a> Chooser<'a> {
             // More blocks than that are enough, and could overflow the product.
             let blocks = self.builder.with_constant(Kind::MinUI, self.product(grid), least as i64);
             let (threads, at_least) = (self.product(block), |value, least: u64| self.is(value, Predicate::Uge, least));
-            self.require(&[at_least(threads, limits::WARP), at_least(self.builder.apply(Kind::MulI, &[blocks, threads]), least)]);
+            self.require(&[
+                at_least(threads, limits::WARP),
+                at_least(self.builder.apply(Kind::MulI, &[blocks, threads]), least),
+            ]);
         }
         (grid, block)
     }
@@ -131,7 +134,8 @@ impl<'a> Chooser<'a> {
             Requirement::Aligned { parameter, bytes } => vec![self.divides(self.number(bytes), buffer(parameter)?.0)],
             Requirement::Disjoint { parameters } if self.knows_lengths => {
                 let (one, other) = (buffer(parameters[0])?, buffer(parameters[1])?);
-                let orders = [(one.1, other.0), (other.1, one.0)].map(|(end, start)| builder.compare(Predicate::Ule, end, start));
+                let orders = [(one.1, other.0), (other.1, one.0)]
+                    .map(|(end, start)| builder.compare(Predicate::Ule, end, start));
                 vec![one.2, other.2, builder.apply(Kind::OrI, &orders)]
             }
             Requirement::Multiple { parameter, of } => vec![self.divides(self.number(of), integer(parameter)?)],
@@ -151,7 +155,8 @@ impl<'a> Chooser<'a> {
     }
 
     fn reshape(&mut self, entry: &Entry) -> (Sides<'a>, Sides<'a>) {
-        let [mut grid, mut block] = [self.grid, self.block].map(|sides| entry.axes.map(|axis| sides[usize::from(axis)]));
+        let [mut grid, mut block] =
+            [self.grid, self.block].map(|sides| entry.axes.map(|axis| sides[usize::from(axis)]));
         if !entry.regroup {
             return (grid, [0, 1, 2].map(|axis| self.divide(block[axis], entry.instances[axis])));
         }

@@ -6,37 +6,44 @@ mod parameters;
 use kopt_dialects::{Attr, Builder, Context, Module, Op, Result, names};
 use kopt_frontends::gpu::{self, Launch};
 use kopt_lowering::{cuda::Toolkit, ptx};
-use kopt_runtime::plan::Plan;
+use kopt_runtime::{host::Signature, plan::Plan};
 
 use crate::{
     Chip, Diagnostic, Options, Pipeline, PtxVersion,
     pipelines::{self, Form},
+    signatures,
 };
 
 /// A failure carries its error, unless MLIR has reported that already.
 type Outcome<T> = Result<T, Option<Diagnostic>>;
 
-/// Runs `builtin.module(…)` on a module.
-type Runner<'r> = &'r mut dyn FnMut(&mut Module<'_>, &str) -> Outcome<()>;
+/// Runs passes on a module.
+type Runner<'r> = &'r mut dyn FnMut(&mut Module<'_>, &[String]) -> Outcome<()>;
 
 /// What a `gpu.module` became.
 struct Binary {
     chip: Chip,
     ptx: String,
+    signatures: Vec<Signature>,
     plan: Plan,
 }
 
-/// Changes `module`, and returns the plans of its `gpu.module`s, in which a name is `MODULE::NAME` if it clashes.
-pub(crate) fn compile(context: &Context, module: &mut Module<'_>, options: &Options, run: Runner<'_>) -> Outcome<Plan> {
+/// Changes `module`, and describes its kernels. A name that clashes is given as `MODULE::NAME`.
+pub(crate) fn compile(
+    context: &Context,
+    module: &mut Module<'_>,
+    options: &Options,
+    run: Runner<'_>,
+) -> Outcome<(Vec<Signature>, Plan)> {
     if !module.edit(gpu::has_gpu_module) {
         return Err(Some(module.edit(|top| top.error("gpu-to-binary needs a gpu.module or a gpu.launch"))));
     }
     let needs = module.edit(gpu::needs_upstream_reduction);
-    run(module, &pipeline(&pipelines::gpu::outline(needs)))?;
+    run(module, &pipelines::gpu::outline(needs))?;
 
     // Launches are read in a copy, so that the host code passes through as it is.
     let mut copy = context.parse(module.edit(|top| top.print_alone()).as_bytes(), "").ok_or(None)?;
-    run(&mut copy, &pipeline(&pipelines::gpu::read_launches(options, needs)))?;
+    run(&mut copy, &pipelines::gpu::read_launches(options, needs))?;
     let sources = copy.edit(|top| -> Result<Vec<_>> {
         let chosen = gpu::choose_modules(top, options.module.as_deref())?;
         chosen.into_iter().map(|gpu| Ok((gpu.print_alone(), chip_of(top, gpu)?))).collect()
@@ -46,27 +53,26 @@ pub(crate) fn compile(context: &Context, module: &mut Module<'_>, options: &Opti
 
     Ok(module.edit(|top| -> Result<_> {
         let chosen = gpu::choose_modules(top, options.module.as_deref())?;
-        let mut kernels = Vec::new();
+        let (mut signatures, mut kernels) = (Vec::new(), Vec::new());
         for (gpu, binary) in chosen.into_iter().zip(&binaries) {
+            let qualify = |name: &mut String| {
+                if binaries.iter().flat_map(|binary| &binary.signatures).filter(|it| it.name == *name).count() > 1 {
+                    *name = format!("{}::{name}", gpu.symbol());
+                }
+            };
+            let (mut own_signatures, mut own_kernels) = (binary.signatures.clone(), binary.plan.kernels.clone());
+            own_signatures.iter_mut().for_each(|signature| qualify(&mut signature.name));
+            own_kernels.iter_mut().for_each(|kernel| qualify(&mut kernel.name));
+            signatures.extend(own_signatures);
+            kernels.extend(own_kernels);
             for launch in Launch::all(gpu) {
                 dispatch::rewrite(launch, gpu, &binary.plan, options);
-            }
-            for mut kernel in binary.plan.kernels.iter().cloned() {
-                let all = binaries.iter().flat_map(|binary| &binary.plan.kernels);
-                if all.filter(|other| other.name == kernel.name).count() > 1 {
-                    kernel.name = format!("{}::{}", gpu.symbol(), kernel.name);
-                }
-                kernels.push(kernel);
             }
             replace(gpu, binary);
         }
         top.remove_attr(names::CHIP);
-        Ok(Plan::new(kernels))
+        Ok((signatures, Plan::new(kernels)))
     })?)
-}
-
-fn pipeline(passes: &[String]) -> String {
-    format!("builtin.module({})", passes.join(","))
 }
 
 /// The chip that was asked for, or else the first of the module's NVVM targets that kopt knows, or else the default.
@@ -86,12 +92,14 @@ fn compile_device(context: &Context, text: &str, chip: Chip, options: &Options, 
         top.set_attr(names::CHIP, Builder::at_end(top.body(), top.location()).string_attr(&chip.to_string()));
         Form::Gpu { needs_reduction: gpu::needs_upstream_reduction(top) }
     });
-    let up_to = |pipeline| Options { pipeline, module: None, ..options.clone() };
-    run(&mut module, &pipeline(&pipelines::passes(form, &up_to(Pipeline::SpmdToSimt))))?;
-    let plan = module.edit(kopt_passes::read_plan)?;
-    run(&mut module, &pipeline(&pipelines::passes(Form::Simt, &up_to(Pipeline::SpmdToNvvm))))?;
-    let (version, toolkit) = (PtxVersion::for_chip(chip, options.ptx_version)?, Toolkit::new(options.cuda_home.as_deref()));
-    Ok(Binary { chip, ptx: ptx::emit(&mut module, chip, version, &toolkit, |_| {})?, plan })
+    let device_options = Options { pipeline: Pipeline::SpmdToNvvm, module: None, ..options.clone() };
+    let [on_spmd, lowering] = pipelines::passes(form, &device_options);
+    run(&mut module, &on_spmd)?;
+    let (signatures, plan) = (module.edit(signatures::read), module.edit(kopt_passes::read_plan)?);
+    run(&mut module, &lowering)?;
+    let (version, toolkit) =
+        (PtxVersion::for_chip(chip, options.ptx_version)?, Toolkit::new(options.cuda_home.as_deref()));
+    Ok(Binary { chip, ptx: ptx::emit(&mut module, chip, version, &toolkit, |_| {})?, signatures, plan })
 }
 
 fn replace(gpu: Op<'_>, binary: &Binary) {
@@ -99,7 +107,8 @@ fn replace(gpu: Op<'_>, binary: &Binary) {
     builder.load_dialect("nvvm");
     // `O` is the level that the driver's compiler works at.
     let (chip, text) = (binary.chip, builder.string_attr(&binary.ptx));
-    let object = format!("#gpu.object<#nvvm.target<chip = \"{chip}\">, properties = {{O = 4 : i32}}, assembly = {text}>");
+    let object =
+        format!("#gpu.object<#nvvm.target<chip = \"{chip}\">, properties = {{O = 4 : i32}}, assembly = {text}>");
     (builder.named("gpu.binary", &[]).attr("sym_name", builder.string_attr(gpu.symbol())))
         .attr("offloadingHandler", builder.parse_attr("#gpu.select_object"))
         .attr("objects", builder.array_attr(&[builder.parse_attr(&object)]))

@@ -219,7 +219,7 @@ impl Arguments {
         if !passes.is_empty() && self.pass_pipeline.is_some() {
             refuse("--pass-pipeline cannot be used with single passes");
         }
-        if self.pipeline >= Some(Pipeline::SpmdToPtx) {
+        if self.pipeline >= Some(Pipeline::SpmdToPtx) && self.pipeline != Some(Pipeline::GpuToBinary) {
             refuse("passes cannot follow a pipeline that leaves MLIR");
         }
         pipelines::register_passes();

@@ -30,6 +30,8 @@ pub enum Pipeline {
     SpmdToCubin,
     /// An object file for this machine, with gangs of one.
     SpmdToHost,
+    /// An upstream module, with a `gpu.binary` of PTX in place of each `gpu.module`.
+    GpuToBinary,
 }
 
 /// What a module holds when it has been read.

@@ -1,8 +1,6 @@
 //! `gpu.all_reduce`: each gang reduces its own lanes, and the gangs meet in shared memory.
 
-use kopt_dialects::{
-    Access, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Scope, ShuffleMode, Value, Values,
-};
+use kopt_dialects::{Access, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Scope, ShuffleMode, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::{
@@ -76,7 +74,8 @@ impl<'a> Importer<'a> {
         for distance in (0..WARP.ilog2()).map(|round| builder.int(Scalar::I32, 1 << round)) {
             let other = builder.op(Kind::Shuffle, &[value, distance]).keyword(ShuffleMode::Down).value(value.ty());
             let exists = builder.compare(Predicate::Ult, distance, above);
-            let arm = |inside, exists| if exists { self.combine(inside, op, value, other).map(one) } else { Ok(one(value)) };
+            let arm =
+                |inside, exists| if exists { self.combine(inside, op, value, other).map(one) } else { Ok(one(value)) };
             value = builder.branch(exists, &[value.type_()], arm)?.result();
         }
         Ok(value)

@@ -114,7 +114,8 @@ fn read_arguments<'a>(kernel: Op<'a>, launches: &[Launch<'a>], are_facts: bool) 
         entries.retain(|(name, _)| ![KNOWN_DESCRIPTOR, LIKELY].contains(name) || !are_facts);
         match (agreed(launches, |launch| constant(argument(launch)?)), Shape::of(parameter.type_())) {
             (Some(value), _) if are_facts => {
-                parameter.replace_with(builder.op(Kind::Constant, &[]).attr("value", value).typed_value(parameter.type_()));
+                parameter
+                    .replace_with(builder.op(Kind::Constant, &[]).attr("value", value).typed_value(parameter.type_()));
             }
             (Some(value), _) if parameter.scalar().is_int() && Attr::among(&entries, LIKELY).is_none() => {
                 let number = value.bits().map(|bits| parameter.scalar().signed(bits) as u64);
@@ -145,7 +146,8 @@ fn descriptor_field(memref: Value<'_>, field: usize) -> Option<i64> {
         "memref.cast" | "memref.memory_space_cast" => descriptor_field(maker.operand(0), field),
         "memref.alloc" | "memref.alloca" | "gpu.alloc" if memref.type_().has_identity_layout() => {
             let mut dynamic = maker.operands().into_iter().filter(|value| value.scalar() == Scalar::Index);
-            let sizes: Vec<_> = shape.memref.sizes.iter().map(|size| size.or_else(|| integer(dynamic.next()?))).collect();
+            let sizes: Vec<_> =
+                shape.memref.sizes.iter().map(|size| size.or_else(|| integer(dynamic.next()?))).collect();
             match sizes.get(field - 1) {
                 Some(&size) => size,
                 None => sizes[field - shape.rank()..].iter().try_fold(1i64, |stride, &size| stride.checked_mul(size?)),
@@ -174,7 +176,9 @@ fn read_sides<'a>(kernel: Op<'a>, launches: &[Launch<'a>], are_facts: bool) {
             whole.filter(|_| query == "gpu.block_dim").inspect(|&block| kernel.set_attr(LIKELY_BLOCK, block));
             continue;
         }
-        whole.filter(|_| kernel.attr(attribute).is_none()).inspect(|&sides| kernel.set_attr(&format!("gpu.{attribute}"), sides));
+        whole
+            .filter(|_| kernel.attr(attribute).is_none())
+            .inspect(|&sides| kernel.set_attr(&format!("gpu.{attribute}"), sides));
         for op in kernel.walk().into_iter().filter(|op| are_facts && op.name() == query) {
             let axis = op.attr("dimension").and_then(|axis| Axis::from_word(&axis.word()));
             if let Some(side) = axis.and_then(|axis| sides[axis as usize]) {

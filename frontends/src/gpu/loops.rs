@@ -59,12 +59,20 @@ impl<'a> Importer<'a> {
         self.parallel_from(builder, op, 0, &initial)
     }
 
-    fn parallel_from(&mut self, builder: Builder<'a>, op: Op<'a>, depth: usize, totals: &[Value<'a>]) -> Result<Values<'a>> {
+    fn parallel_from(
+        &mut self,
+        builder: Builder<'a>,
+        op: Op<'a>,
+        depth: usize,
+        totals: &[Value<'a>],
+    ) -> Result<Values<'a>> {
         let indices = op.body().arguments();
         let Some(&old) = indices.get(depth) else {
             let values = self.inline(builder, op.body())?;
             let reductions = op.body().terminator().blocks().into_iter().zip(totals.iter().zip(values));
-            return reductions.map(|(how, (&total, value))| Ok(self.apply_region(builder, how, &[total, value])?[0])).collect();
+            return reductions
+                .map(|(how, (&total, value))| Ok(self.apply_region(builder, how, &[total, value])?[0]))
+                .collect();
         };
         let range = [0, 1, 2].map(|group| self.mapping.get(op.operand(group * indices.len() + depth)));
         counted(builder, range, totals, |inside, index, totals| {

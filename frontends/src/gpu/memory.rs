@@ -201,7 +201,9 @@ fn dynamic_shared(builder: Builder<'_>) -> Value<'_> {
 fn is_carried(memref: Value<'_>) -> bool {
     memref.uses().into_iter().any(|(user, _)| match user.parent().filter(|_| user.next().is_none()) {
         Some(parent) if matches!(parent.kind(), Kind::For | Kind::While) => true,
-        parent => parent.unwrap_or(user).results().into_iter().filter(|it| it.type_().memref().is_some()).any(is_carried),
+        parent => {
+            parent.unwrap_or(user).results().into_iter().filter(|it| it.type_().memref().is_some()).any(is_carried)
+        }
     })
 }
 

@@ -205,7 +205,9 @@ impl<'a> View<'a> {
         let (size, stride) = (self.shape.element.size(), self.stride(dimension));
         match (steps.signed_constant(), stride.signed_constant()) {
             (Some(0), _) => address,
-            (Some(steps), Some(stride)) => builder.offset(address, steps.wrapping_mul(stride).wrapping_mul(size as i64)),
+            (Some(steps), Some(stride)) => {
+                builder.offset(address, steps.wrapping_mul(stride).wrapping_mul(size as i64))
+            }
             _ => {
                 let steps = builder.resize(steps, Scalar::Index, true);
                 builder.indexed(address, builder.apply(Kind::MulI, &[steps, stride]), size)

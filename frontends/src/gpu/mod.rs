@@ -16,8 +16,8 @@ mod shields;
 mod translation;
 mod vectors;
 
-use kopt_dialects::{Op, Pass};
 pub use functions::{choose_modules, gpu_modules};
+use kopt_dialects::{Op, Pass};
 pub use launches::Launch;
 pub use memrefs::element_size;
 

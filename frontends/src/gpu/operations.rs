@@ -66,15 +66,18 @@ fn translate<'a>(builder: Builder<'a>, op: Op<'a>, name: &str, operands: &[Value
             };
             // `spmd` reads a distance modulo the gang size, which would turn a negative one around.
             let is_plain = mode == ShuffleMode::Xor || offset.constant().is_some_and(|distance| distance < WARP);
-            let moved = if is_plain { shuffle(mode, value, offset) } else { shuffle(ShuffleMode::Index, value, source) };
-            let highest = if width.constant() == Some(WARP) { source } else { builder.apply(Kind::MaxUI, &[source, lane]) };
+            let moved =
+                if is_plain { shuffle(mode, value, offset) } else { shuffle(ShuffleMode::Index, value, source) };
+            let highest =
+                if width.constant() == Some(WARP) { source } else { builder.apply(Kind::MaxUI, &[source, lane]) };
             let width = builder.apply(Kind::MinUI, &[width, query(Kind::GangSize)]);
             [moved, builder.compare(Predicate::Ult, highest, width)].into_iter().collect()
         }
         ("rotate", &[value]) => {
             let (lane, width) = (query(Kind::LaneId), op.number("width")? as i64);
             let turned = builder.with_constant(Kind::AddI, lane, op.number("offset")? as i64);
-            let halves = [(turned, width - 1), (lane, -width)].map(|(of, bits)| builder.with_constant(Kind::AndI, of, bits));
+            let halves =
+                [(turned, width - 1), (lane, -width)].map(|(of, bits)| builder.with_constant(Kind::AndI, of, bits));
             let moved = shuffle(ShuffleMode::Index, value, builder.apply(Kind::OrI, &halves));
             [moved, builder.compare_with(Predicate::Ult, lane, width)].into_iter().collect()
         }

@@ -10,11 +10,12 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
         (("index", "constant" | "bool.constant"), []) => builder.constant_of(ty, op.attr("value")?),
         (("index", "sizeof"), []) => builder.int(ty, 64),
         (("index", name @ ("casts" | "castu")), &[value]) => builder.resize(value, ty.scalar, name == "casts"),
-        (("index", "cmp"), &[left, right]) => builder.compare(Predicate::from_word(&op.attr("pred")?.word())?, left, right),
-        // `arith` has the same names, with an `i`.
-        (("index", name), [_, _]) => {
-            builder.apply(Some(Kind::from_name(&format!("arith.{name}i"))).filter(|&kind| kind != Kind::Other)?, operands)
+        (("index", "cmp"), &[left, right]) => {
+            builder.compare(Predicate::from_word(&op.attr("pred")?.word())?, left, right)
         }
+        // `arith` has the same names, with an `i`.
+        (("index", name), [_, _]) => builder
+            .apply(Some(Kind::from_name(&format!("arith.{name}i"))).filter(|&kind| kind != Kind::Other)?, operands),
         (("complex", "create"), _) => builder.vector(operands),
         (("complex", "re"), &[number]) => lanes_of(builder, number)[0],
         (("complex", "im"), &[number]) => lanes_of(builder, number)[1],

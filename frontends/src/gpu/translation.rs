@@ -142,7 +142,12 @@ impl<'a> Importer<'a> {
     }
 
     /// Translates a block whose arguments are `arguments`, and returns what it yields.
-    pub(super) fn apply_region(&mut self, builder: Builder<'a>, block: Block<'a>, arguments: &[Value<'a>]) -> Result<Values<'a>> {
+    pub(super) fn apply_region(
+        &mut self,
+        builder: Builder<'a>,
+        block: Block<'a>,
+        arguments: &[Value<'a>],
+    ) -> Result<Values<'a>> {
         self.mapping.set_each(&block.arguments(), arguments);
         self.inline(builder, block)
     }
@@ -156,15 +161,22 @@ impl<'a> Importer<'a> {
         }
         let (types, operands) = (self.types_of(builder, &op.results())?, self.mapping.all(&op.operands()));
         match (dialect, name) {
-            ("scf", "execute_region") | ("memref", "alloca_scope") if op.blocks().len() == 1 => self.inline(builder, op.body()),
-            ("scf", "parallel") => self.parallel(builder, op),
-            ("cf", "assert") => {
-                Ok(builder.op(Kind::Assert, &operands).attrs(op.attr("msg").map(|text| ("message", text))).build().results())
+            ("scf", "execute_region") | ("memref", "alloca_scope") if op.blocks().len() == 1 => {
+                self.inline(builder, op.body())
             }
+            ("scf", "parallel") => self.parallel(builder, op),
+            ("cf", "assert") => Ok(builder
+                .op(Kind::Assert, &operands)
+                .attrs(op.attr("msg").map(|text| ("message", text)))
+                .build()
+                .results()),
             ("memref", _) | ("vector", "type_cast") | ("gpu", "dynamic_shared_memory") => self.memory(builder, op),
             ("vector", _) => self.vector(builder, op, None),
             ("gpu", _) => self.device(builder, op),
-            _ => types.first().and_then(|ty| scalars::translate(builder, op, &operands, ty.ty())).ok_or_else(|| op.unsupported()),
+            _ => types
+                .first()
+                .and_then(|ty| scalars::translate(builder, op, &operands, ty.ty()))
+                .ok_or_else(|| op.unsupported()),
         }
     }
 }
@@ -186,7 +198,8 @@ impl<'a> Translate<'a> for Importer<'a> {
             (_, Some((scalar, sides))) => scalar.vector(sides.into_iter().fold(1, usize::saturating_mul)),
             _ => ty.ty(),
         };
-        (flat.scalar != Scalar::Other && flat.count() <= vectors::MOST_LANES).then(|| Types::from_elem(builder.type_(flat), 1))
+        (flat.scalar != Scalar::Other && flat.count() <= vectors::MOST_LANES)
+            .then(|| Types::from_elem(builder.type_(flat), 1))
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {

@@ -29,7 +29,8 @@ pub(super) fn translate<'a>(
     let align = op.number("alignment").unwrap_or(element.align);
     let is_write = op.results().is_empty();
     let data = stored.first().or(rest.last()).filter(|_| is_write);
-    let sides = data.map_or_else(|| op.results().first().copied().map(sides_of).unwrap_or_default(), |it| it.sides.clone());
+    let sides =
+        data.map_or_else(|| op.results().first().copied().map(sides_of).unwrap_or_default(), |it| it.sides.clone());
 
     if element.row.lanes.is_some() {
         let is_whole = view.shape.memref.element.vector_sides().is_some_and(|(_, own)| own == sides);
@@ -112,7 +113,8 @@ fn block<'a>(
         let step = |address, index| {
             dimension.map_or(address, |along| view.step(builder, address, along, builder.int(Scalar::Index, index)))
         };
-        addresses = addresses.into_iter().flat_map(|address| (0..side as i64).map(move |at| step(address, at))).collect();
+        addresses =
+            addresses.into_iter().flat_map(|address| (0..side as i64).map(move |at| step(address, at))).collect();
     }
     addresses.into_iter().map(Place::at).collect()
 }
@@ -130,7 +132,8 @@ fn test_bounds<'a>(
     for (at, along) in dimensions.iter().enumerate().filter(|(at, _)| promised.get(*at).is_none_or(|&it| it == 0)) {
         let Some(along) = *along else { continue };
         let room = builder.apply(Kind::SubI, &[view.size(along), indices[along]]);
-        let tests: Vec<_> = (0..sides[at] as i64).map(|index| builder.compare_with(Predicate::Sgt, room, index)).collect();
+        let tests: Vec<_> =
+            (0..sides[at] as i64).map(|index| builder.compare_with(Predicate::Sgt, room, index)).collect();
         places.iter_mut().zip(positions(sides)).for_each(|(place, position)| place.tests.push(tests[position[at]]));
     }
 }

@@ -82,9 +82,14 @@ impl<'a> Importer<'a> {
             None => {
                 let operands: Vec<_> = operands.iter().map(lanes).collect();
                 match op.name() {
-                    "vector.reduction" | "vector.multi_reduction" | "vector.contract" | "vector.outerproduct"
+                    "vector.reduction"
+                    | "vector.multi_reduction"
+                    | "vector.contract"
+                    | "vector.outerproduct"
                     | "vector.scan" => reductions::translate(builder, op, &operands, mask.as_deref())?,
-                    _ => moves::translate(builder, op, &operands).filter(|_| mask.is_none()).ok_or_else(|| op.unsupported())?,
+                    _ => moves::translate(builder, op, &operands)
+                        .filter(|_| mask.is_none())
+                        .ok_or_else(|| op.unsupported())?,
                 }
             }
         };

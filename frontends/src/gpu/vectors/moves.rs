@@ -29,7 +29,8 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Lanes<
             let mut places = places(builder, op, &source.sides, indices).into_iter();
             let Some((first, _)) = places.next() else { return Some(Values::from_elem(poison(source), count)) };
             let mut part: Values<'a> = source.values[first..][..count].into();
-            places.for_each(|(start, is_here)| overwrite(builder, &mut part, &source.values[start..][..count], is_here));
+            places
+                .for_each(|(start, is_here)| overwrite(builder, &mut part, &source.values[start..][..count], is_here));
             part
         }
         ("insert", [part, whole, indices @ ..]) => {
@@ -61,7 +62,9 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Lanes<
         }
         ("constant_mask", []) => {
             let bounds = numbers("mask_dim_sizes");
-            let is_set = |position: &[usize]| bounds.iter().enumerate().all(|(at, bound)| position.get(at).unwrap_or(&0) < bound);
+            let is_set = |position: &[usize]| {
+                bounds.iter().enumerate().all(|(at, bound)| position.get(at).unwrap_or(&0) < bound)
+            };
             each(&|position| builder.int(Scalar::BOOL, is_set(position).into()))
         }
         ("create_mask", bounds) => {
@@ -80,23 +83,30 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Lanes<
 }
 
 /// Each lane at which the part that an `extract` or `insert` names may start, and the test that it does, if one is needed.
-fn places<'a>(builder: Builder<'a>, op: Op<'a>, sides: &[usize], dynamic: &[Lanes<'a>]) -> Vec<(usize, Option<Value<'a>>)> {
+fn places<'a>(
+    builder: Builder<'a>,
+    op: Op<'a>,
+    sides: &[usize],
+    dynamic: &[Lanes<'a>],
+) -> Vec<(usize, Option<Value<'a>>)> {
     let mut dynamic = dynamic.iter().map(|index| index.values[0]);
     let mut places = vec![(0, None)];
     for (dimension, known) in op.integers("static_position").into_iter().enumerate() {
         let index = if known == i64::MIN { dynamic.next() } else { None };
         let choices: Vec<_> = match index.map_or(Ok(known), |index| index.signed_constant().ok_or(index)) {
             Ok(known) => (0..sides[dimension]).filter(|&at| at as i64 == known).map(|at| (at, None)).collect(),
-            Err(index) => {
-                (0..sides[dimension]).map(|at| (at, Some(builder.compare_with(Predicate::Eq, index, at as i64)))).collect()
-            }
+            Err(index) => (0..sides[dimension])
+                .map(|at| (at, Some(builder.compare_with(Predicate::Eq, index, at as i64))))
+                .collect(),
         };
         let stride = sides[dimension + 1..].iter().product::<usize>();
         let both = |outer: Option<Value<'a>>, inner| {
             outer.into_iter().chain(inner).reduce(|outer, inner| builder.apply(Kind::AndI, &[outer, inner]))
         };
         places = (places.into_iter())
-            .flat_map(|(start, outer)| choices.iter().map(move |&(at, inner)| (start + at * stride, both(outer, inner))))
+            .flat_map(|(start, outer)| {
+                choices.iter().map(move |&(at, inner)| (start + at * stride, both(outer, inner)))
+            })
             .collect();
     }
     places

@@ -8,7 +8,12 @@ use super::{Lanes, flat, positions, sides_of};
 const MOST_PRODUCTS: usize = 1 << 16;
 
 /// Combines two numbers, in the way that `vector` and `gpu` both name so.
-pub(in crate::gpu) fn combine<'a>(builder: Builder<'a>, how: &str, left: Value<'a>, right: Value<'a>) -> Option<Value<'a>> {
+pub(in crate::gpu) fn combine<'a>(
+    builder: Builder<'a>,
+    how: &str,
+    left: Value<'a>,
+    right: Value<'a>,
+) -> Option<Value<'a>> {
     let suffix = match how {
         "add" | "mul" if left.scalar().is_float() => "f",
         "add" | "mul" | "and" | "or" | "xor" => "i",
@@ -89,7 +94,9 @@ pub(super) fn translate<'a>(
         ("reduction", [source, rest @ ..]) => {
             let mut total = rest.first().map_or_else(|| folder.identity(source.values[0].scalar()), |it| it.values[0]);
             let mut steps = source.values.iter().enumerate();
-            steps.try_for_each(|(step, &value)| folder.fold(&mut total, value, step)).map(|()| Values::from_elem(total, 1))
+            steps
+                .try_for_each(|(step, &value)| folder.fold(&mut total, value, step))
+                .map(|()| Values::from_elem(total, 1))
         }
         ("multi_reduction", [source, start]) => reduce(&folder, source, start, &op.integers("reduction_dims")),
         ("outerproduct", [left, right, rest @ ..]) => outer_product(&folder, left, right, rest.first()),
@@ -103,13 +110,19 @@ pub(super) fn translate<'a>(
 fn reduce<'a>(folder: &Folder<'a, '_>, source: &Lanes<'a>, start: &Lanes<'a>, reduced: &[i64]) -> Option<Values<'a>> {
     let mut totals = start.values.clone();
     for (step, position) in positions(&source.sides).enumerate() {
-        let kept: Vec<_> = (0..).zip(position).filter(|(at, _)| !reduced.contains(at)).map(|(_, index)| index).collect();
+        let kept: Vec<_> =
+            (0..).zip(position).filter(|(at, _)| !reduced.contains(at)).map(|(_, index)| index).collect();
         folder.fold(&mut totals[flat(&start.sides, &kept)], source.values[step], step)?;
     }
     Some(totals)
 }
 
-fn outer_product<'a>(folder: &Folder<'a, '_>, left: &Lanes<'a>, right: &Lanes<'a>, start: Option<&Lanes<'a>>) -> Option<Values<'a>> {
+fn outer_product<'a>(
+    folder: &Folder<'a, '_>,
+    left: &Lanes<'a>,
+    right: &Lanes<'a>,
+    start: Option<&Lanes<'a>>,
+) -> Option<Values<'a>> {
     let pairs = left.values.iter().flat_map(|&left| right.values.iter().map(move |&right| (left, right)));
     let lane = |(step, (left, right))| match start.map(|start| start.values[step]) {
         Some(mut total) => folder.fold_product(&mut total, left, right, step).map(|()| total),
@@ -151,7 +164,8 @@ fn contract<'a>(folder: &Folder<'a, '_>, op: Op<'a>, operands: [&Lanes<'a>; 3]) 
     let ([left, right, start], sides) = (operands, sides_of(op.result()));
     let mut totals = start.values.clone();
     for (step, position) in positions(&space).enumerate() {
-        let [in_left, in_right, in_total] = [0, 1, 2].map(|operand| maps[operand].iter().map(|&at| position[at]).collect::<Vec<_>>());
+        let [in_left, in_right, in_total] =
+            [0, 1, 2].map(|operand| maps[operand].iter().map(|&at| position[at]).collect::<Vec<_>>());
         (folder.fold_product(&mut totals[flat(&sides, &in_total)], left.at(&in_left), right.at(&in_right), step))
             .ok_or_else(|| op.error("a contraction's operands must widen to the type of its accumulator"))?;
     }

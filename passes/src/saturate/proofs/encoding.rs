@@ -51,7 +51,8 @@ impl Query {
     pub fn new(rule: &Rule, left: &Term<'_>, right: &Term<'_>) -> Self {
         let mut query = Self { on_reals: is_on_reals(rule), declarations: BTreeSet::new(), faults: Vec::new() };
         let has_floats = left.nodes().iter().any(|node| node.ty.is_float()) && !query.on_reals;
-        let is_plain = left.nodes().iter().all(|node| !matches!(node.pattern, Pattern::Apply { flags, .. } if !flags.is_empty()));
+        let is_plain =
+            left.nodes().iter().all(|node| !matches!(node.pattern, Pattern::Apply { flags, .. } if !flags.is_empty()));
         // The right side inherits whatever flags the left has, and so must not become poison by them.
         for shared in [rule.needs].into_iter().chain(has_floats.then_some(rule.needs | Flags::NNAN | Flags::NINF)) {
             let (old, new) = (query.meaning(left, shared), query.meaning(right, shared));
@@ -161,8 +162,11 @@ fn on_floats(kind: Kind, ty: Scalar, flags: Flags, operands: &[&str]) -> Meaning
     };
     let operands: Vec<_> = operands.iter().map(|bits| float(ty, bits)).collect();
     let result = format!("({operator} {})", operands.join(" "));
-    let tests = [(Flags::NNAN, "fp.isNaN"), (Flags::NINF, "fp.isInfinite")].into_iter().filter(|(flag, _)| flags.contains(*flag));
-    let tests = tests.flat_map(|(_, test)| operands.iter().chain([&result]).map(move |value| format!("({test} {value})")));
+    let tests = [(Flags::NNAN, "fp.isNaN"), (Flags::NINF, "fp.isInfinite")]
+        .into_iter()
+        .filter(|(flag, _)| flags.contains(*flag));
+    let tests =
+        tests.flat_map(|(_, test)| operands.iter().chain([&result]).map(move |value| format!("({test} {value})")));
     let poison = format!("(or false {})", tests.collect::<Vec<_>>().join(" "));
     Meaning { value: format!("(fp.to_ieee_bv {result})"), poison }
 }
@@ -207,11 +211,15 @@ fn on_integers(kind: Kind, flags: Flags, predicate: Predicate, [from, ty]: [Scal
     // A division that faults promises nothing, as poison does.
     let mut poison = vec![match kind {
         ShLI | ShRSI | ShRUI => format!("(bvuge {y} {})", number(width.into())),
-        DivSI => format!("(or (= {y} {}) (and (= {x} {}) (= {y} {})))", number(0), number(1 << (width - 1)), number(!0)),
+        DivSI => {
+            format!("(or (= {y} {}) (and (= {x} {}) (= {y} {})))", number(0), number(1 << (width - 1)), number(!0))
+        }
         DivUI | RemSI | RemUI => format!("(= {y} {})", number(0)),
         _ => "false".to_owned(),
     }];
-    for (_, extend) in [(Flags::NSW, "sign"), (Flags::NUW, "zero")].into_iter().filter(|(flag, _)| flags.contains(*flag)) {
+    for (_, extend) in
+        [(Flags::NSW, "sign"), (Flags::NUW, "zero")].into_iter().filter(|(flag, _)| flags.contains(*flag))
+    {
         let (operator, more) = match kind {
             AddI => ("bvadd", 1),
             SubI => ("bvsub", 1),

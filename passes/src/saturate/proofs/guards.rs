@@ -45,8 +45,10 @@ pub(super) fn accepted(rule: &Rule, left: &Term<'_>) -> Option<Vec<String>> {
                 let ends = [(); 2].map(|()| ty.signed(number(&mut random, ty)));
                 (facts.min, facts.max) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
                 facts.zeros = if random.bool() { 0 } else { random.u32(..ty.bits()) };
-                let [min, max, low, zero] = [facts.min as u64, facts.max as u64, (1 << facts.zeros) - 1, 0].map(|it| bits(ty, it));
-                condition += &format!(" (bvsle {min} {symbol}) (bvsle {symbol} {max}) (= (bvand {symbol} {low}) {zero})");
+                let [min, max, low, zero] =
+                    [facts.min as u64, facts.max as u64, (1 << facts.zeros) - 1, 0].map(|it| bits(ty, it));
+                condition +=
+                    &format!(" (bvsle {min} {symbol}) (bvsle {symbol} {max}) (= (bvand {symbol} {low}) {zero})");
             }
             let input = Head::Input(graph.analysis.inputs.len() as _);
             graph.analysis.inputs.push((ty, facts));

@@ -77,7 +77,8 @@ fn every_rule_obeys_the_laws() {
     let mut solver = Solver::start();
     let all: Vec<_> = rules::all().values().flatten().collect();
     assert!(all.len() > 100, "the rules are missing");
-    let failures = all.into_iter().filter_map(|rule| Some(format!("{}: {}", rule.name, prove(&mut solver, rule).err()?)));
+    let failures =
+        all.into_iter().filter_map(|rule| Some(format!("{}: {}", rule.name, prove(&mut solver, rule).err()?)));
     let failures: Vec<_> = failures.collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

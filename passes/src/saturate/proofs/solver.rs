@@ -32,9 +32,13 @@ impl Solver {
     pub fn refute(&mut self, assertions: &str) -> Result<(), String> {
         // After a `push`, a plain `check-sat` would use the incremental solver, which is much weaker.
         let check = "(check-sat-using (then (! simplify :som true) default))";
-        let verdict = match self.ask(&format!("(set-option :rlimit {MOST_STEPS}) (push) {assertions} {check}")).as_str() {
+        let verdict = match self.ask(&format!("(set-option :rlimit {MOST_STEPS}) (push) {assertions} {check}")).as_str()
+        {
             "unsat" => Ok(()),
-            "sat" => Err(format!("it fails for {}", self.ask("(get-model)").split_whitespace().collect::<Vec<_>>().join(" "))),
+            "sat" => Err(format!(
+                "it fails for {}",
+                self.ask("(get-model)").split_whitespace().collect::<Vec<_>>().join(" ")
+            )),
             other => Err(format!("Z3 answers '{other}'")),
         };
         self.ask("(pop)");

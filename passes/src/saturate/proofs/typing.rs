@@ -59,7 +59,9 @@ fn fits(kind: Kind, ty: Scalar, operands: &[Scalar]) -> bool {
 fn node<'p>(pattern: &'p Pattern, ty: Scalar, children: Vec<Term<'p>>) -> Option<Term<'p>> {
     let is_right = match *pattern {
         Pattern::Variable(name) => name.starts_with('?') || ty.space().is_none(),
-        Pattern::Literal(text) => ty.space().is_none() && text.contains('.') == ty.is_float() && literal(ty, text).is_some(),
+        Pattern::Literal(text) => {
+            ty.space().is_none() && text.contains('.') == ty.is_float() && literal(ty, text).is_some()
+        }
         Pattern::Apply { kind, .. } => fits(kind, ty, &children.iter().map(|child| child.ty).collect::<Vec<_>>()),
     };
     is_right.then_some(Term { pattern, ty, children })
@@ -70,11 +72,13 @@ pub(super) fn left_sides<'p>(pattern: &'p Pattern, types: &[Scalar]) -> Vec<Term
     let mut operand_lists = vec![Vec::new()];
     if let Pattern::Apply { children, .. } = pattern {
         for choices in children.iter().map(|child| left_sides(child, types)) {
-            let longer = |list: Vec<_>| choices.iter().map(move |choice| [&list[..], std::slice::from_ref(choice)].concat());
+            let longer =
+                |list: Vec<_>| choices.iter().map(move |choice| [&list[..], std::slice::from_ref(choice)].concat());
             operand_lists = operand_lists.into_iter().flat_map(longer).collect();
         }
     }
-    let terms = operand_lists.iter().flat_map(|operands| types.iter().filter_map(|&ty| node(pattern, ty, operands.clone())));
+    let terms =
+        operand_lists.iter().flat_map(|operands| types.iter().filter_map(|&ty| node(pattern, ty, operands.clone())));
     let is_consistent = |term: &Term<'_>| {
         let variables = term.variables();
         term.occurrences().all(|(name, ty)| variables[name] == ty)
@@ -88,7 +92,12 @@ pub(super) fn right_side<'p>(pattern: &'p Pattern, left: &Term<'_>) -> Option<Te
 }
 
 /// `root` is the type of the whole, and `expected` that of a number here.
-fn typed<'p>(pattern: &'p Pattern, variables: &BTreeMap<&str, Scalar>, root: Scalar, expected: Scalar) -> Option<Term<'p>> {
+fn typed<'p>(
+    pattern: &'p Pattern,
+    variables: &BTreeMap<&str, Scalar>,
+    root: Scalar,
+    expected: Scalar,
+) -> Option<Term<'p>> {
     use Kind::*;
     let (kind, patterns) = match pattern {
         Pattern::Variable(name) => return node(pattern, *variables.get(name)?, Vec::new()),
