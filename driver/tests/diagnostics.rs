@@ -37,7 +37,7 @@ refusals! {
     unsupported_spmd_operation: "k.mlir",
         "func.func @k(%x: i32) attributes {spmd.kernel} {\n  vector.print %x : i32\n  return\n}\n";
     unsupported_gpu_operation: "k.mlir",
-        "gpu.module @m {\n  gpu.func @k() kernel {\n    gpu.printf \"hello\"\n    gpu.return\n  }\n}\n";
+        "gpu.module @m {\n  gpu.func @k() kernel {\n    gpu.wait\n    gpu.return\n  }\n}\n";
     unsupported_type: "k.mlir",
         "gpu.module @m {\n  gpu.func @k(%m: memref<4xf8E4M3FN>) kernel {\n    gpu.return\n  }\n}\n";
     dynamic_bare_pointer: "k.mlir" "--bare-ptr",
