@@ -74,7 +74,8 @@ fn function(lexer: &mut Lexer, module: &mut Module, is_entry: bool) -> Result<()
     let name = lexer.name()?.to_owned();
     let parameters = parameters(lexer)?;
     let mut entry = Entry { name: name.clone(), ..Entry::default() };
-    attributes(lexer, &mut entry)?;
+    let mut cluster = None;
+    attributes(lexer, &mut entry, &mut cluster)?;
     if lexer.token != "{" {
         return Ok(());
     }
@@ -89,6 +90,7 @@ fn function(lexer: &mut Lexer, module: &mut Module, is_entry: bool) -> Result<()
     let names = |list: &[(String, Variable)]| list.iter().map(|(name, _)| name.clone()).collect();
     let mut function =
         Function { is_entry, results: names(&results), parameters: names(&parameters), ..Function::default() };
+    function.needs_clusters = cluster.is_some_and(|sides| sides != [1; 3]);
     let symbols = results.into_iter().chain(parameters).map(|(name, variable)| (name, Symbol::Variable(variable)));
     function.scopes.push(Scope { symbols: symbols.collect(), ..Scope::default() });
     body::parse(lexer, &mut function)?;
@@ -109,12 +111,13 @@ fn parameters(lexer: &mut Lexer) -> Result<Vec<(String, Variable)>, Error> {
 }
 
 /// Reads the directives between the parameters and the body. Most of them only tune ptxas.
-fn attributes(lexer: &mut Lexer, entry: &mut Entry) -> Result<(), Error> {
+fn attributes(lexer: &mut Lexer, entry: &mut Entry, cluster: &mut Option<[u32; 3]>) -> Result<(), Error> {
     loop {
         let block = match lexer.token {
             "{" | ";" | ".visible" | ".extern" | ".weak" | ".func" | ".entry" => return Ok(()),
             ".reqntid" => &mut entry.required_block,
             ".maxntid" => &mut entry.maximum_block,
+            ".reqnctapercluster" => &mut *cluster,
             ".pragma" => {
                 lexer.skip_past(";")?;
                 continue;

@@ -7,6 +7,7 @@ use super::types::{Space, Type};
 #[derive(Debug, Default)]
 pub struct Function {
     pub is_entry: bool,
+    pub needs_clusters: bool,
     /// The names of its results and parameters, which the first scope declares.
     pub results: Vec<String>,
     pub parameters: Vec<String>,

@@ -2,29 +2,35 @@
 
 use smallvec::SmallVec;
 
+use super::Schedule;
 use super::execute::Machine;
 use super::fault::Stop;
-use super::memory::{Request, read};
-use super::program::{Access, Address, Mask, Operation, Row, assign, first, lanes};
+use super::memory::{Request, read, space_of};
+use super::program::{Access, Address, AsyncCopy, Mask, Operation, Row, assign, first, lanes};
 use super::warp::Warp;
+use crate::ptx::types::Space;
 
 impl<'a> Machine<'a, '_> {
     pub fn access(&mut self, warp: &mut Warp<'a>, access: &Access, mask: Mask) -> Result<(), Stop> {
-        let Address { base, offset, mask: width, window, space, uniform } = access.address;
-        let mut addresses = warp.rows[base];
-        addresses.iter_mut().for_each(|base| *base = window.wrapping_add(base.wrapping_add(offset) & width));
+        let Address { space, uniform, .. } = access.address;
+        let addresses = access.address.in_each_lane(&warp.rows);
         let (lane, size, writes) = (first(mask), access.bytes(), !matches!(access.operation, Operation::Load));
         let may_overhang = access.may_overhang;
         let request = Request { lane, address: addresses[lane], size, align: size, space, writes, may_overhang };
         if let Some(counter) = &mut self.counter {
-            counter.access(access, &addresses, mask);
+            counter.access(size, matches!(access.operation, Operation::Atomic(_)), &addresses, mask);
         }
         if !writes {
             warp.idle_polls += u32::from(access.signals);
         } else if matches!(access.operation, Operation::Store) {
             warp.idle_polls = 0;
         }
-        if uniform && !writes && !may_overhang {
+        if access.signals {
+            self.epoch.publish();
+        }
+        let is_shared = space_of(request.address) == Space::Shared;
+        let may_be_stale = is_shared && !writes && self.epoch.has_stores();
+        if uniform && !writes && !may_overhang && !may_be_stale {
             let bytes = self.memory.locate(&mut warp.stacks[lane], request)?;
             for (&register, part) in access.registers.iter().zip(bytes.chunks(access.ty.bytes())) {
                 let value = access.ty.extender()(read(part));
@@ -34,6 +40,9 @@ impl<'a> Machine<'a, '_> {
         }
         if self.within_one_region(warp, access, &addresses, mask, request).is_some() {
             return Ok(());
+        }
+        if writes && lanes(mask).any(|lane| space_of(addresses[lane]) == Space::Shared) {
+            self.epoch.publish();
         }
         let mut changed = false;
         for lane in lanes(mask) {
@@ -76,8 +85,42 @@ impl<'a> Machine<'a, '_> {
             4 => transfer::<4>,
             _ => transfer::<8>,
         };
+        let hides =
+            self.options.schedule == Schedule::Apart && !access.signals && space_of(region.start) == Space::Shared;
+        let spans = lanes(mask).map(|lane| (lane, offsets[lane] as usize..offsets[lane] as usize + request.size));
+        if hides && request.writes {
+            spans.clone().for_each(|(lane, span)| self.epoch.note_store(region, lane, span));
+        }
         transfer(access, &mut region.bytes, &offsets, &mut warp.rows, mask);
+        if hides && !request.writes && self.epoch.has_stores() {
+            for (lane, span) in spans {
+                if let Some(mut view) = self.epoch.stale_view(region, lane, span) {
+                    one_lane(access, &mut view, &mut warp.rows, lane);
+                }
+            }
+        }
         Some(())
+    }
+
+    pub fn copy(&mut self, warp: &mut Warp, copy: &AsyncCopy, mask: Mask) -> Result<(), Stop> {
+        let (sources, targets) = (copy.from.in_each_lane(&warp.rows), copy.to.in_each_lane(&warp.rows));
+        if let Some(counter) = &mut self.counter {
+            counter.access(copy.size, false, &sources, mask);
+            counter.access(copy.size, false, &targets, mask);
+        }
+        for lane in lanes(mask) {
+            let (stack, filled) = (&mut warp.stacks[lane], copy.size.min(warp.rows[copy.filled][lane] as u32 as usize));
+            let request =
+                |address, size, space| Request { align: copy.size, space, ..Request::bytes(lane, address, size) };
+            let mut bytes = [0; 16];
+            if filled > 0 {
+                bytes[..filled]
+                    .copy_from_slice(self.memory.locate(stack, request(sources[lane], filled, copy.from.space))?);
+            }
+            let store = Request { writes: true, ..request(targets[lane], copy.size, copy.to.space) };
+            self.memory.locate(stack, store)?.copy_from_slice(&bytes[..copy.size]);
+        }
+        Ok(())
     }
 }
 
@@ -116,7 +159,9 @@ fn one_lane(access: &Access, bytes: &mut [u8], rows: &mut [Row], lane: usize) ->
             let mut values: SmallVec<[u64; 8]> = bytes.chunks(size).map(read).collect();
             let operands: SmallVec<[u64; 8]> = operands.iter().map(|&operand| rows[operand][lane]).collect();
             access.registers.iter().zip(&values).for_each(|(&to, &old)| rows[to][lane] = old);
-            update(&mut values, &operands);
+            if let Some(result) = update(&mut values, &operands) {
+                rows[access.registers[0]][lane] = result;
+            }
             for (part, value) in bytes.chunks_mut(size).zip(values) {
                 changed |= read(part) != value & access.ty.mask();
                 put(part, value);

@@ -68,7 +68,7 @@ impl<'a> Machine<'a, '_> {
         while block.unfinished != 0 {
             let before = self.steps;
             for index in lanes(block.unfinished) {
-                self.give_turn(block, index).map_err(|stop| (index, stop))?;
+                self.give_turn(block, index).map_err(|stop| (index, self.with_waiters(block, stop)))?;
             }
             if self.steps == before {
                 return Err(self.deadlock(block));
@@ -143,7 +143,7 @@ impl<'a> Machine<'a, '_> {
             if instruction.aligned && threads.is_none() {
                 let other = *barrier.instruction.get_or_insert(group.pc);
                 if other != group.pc {
-                    let line = self.program.ops[other].source.map_or(0, |source| source.line);
+                    let line = self.program.line(other);
                     return stop(format!("divergent barrier: other threads of the block wait at PTX line {line}"));
                 }
             }
@@ -184,17 +184,31 @@ impl<'a> Machine<'a, '_> {
         }
     }
 
+    /// Adds to the step limit's message any barrier that the running threads have not reached.
+    fn with_waiters(&self, block: &Block, mut stop: Stop) -> Stop {
+        let waiting = block.groups().map(|(_, group)| group).find(|group| group.wait != Wait::Ready);
+        if let Some(group) = waiting.filter(|_| stop.kind == FaultKind::StepLimit) {
+            let (count, line) = (block.threads_where(|other| other.pc == group.pc), self.program.line(group.pc));
+            let what = if group.wait == Wait::Members { "warp operation" } else { "barrier" };
+            stop.message +=
+                &format!(", and this thread has not reached the {what} at PTX line {line}, where {count} wait");
+        }
+        stop
+    }
+
     /// Blames a warp operation if one is stuck, since that is what keeps its warp from any barrier.
     fn deadlock(&self, block: &Block) -> Stopped {
-        let groups =
-            || block.resident.iter().flatten().flat_map(|warp| warp.groups.iter().map(move |group| (warp, group)));
-        let (warp, group) = groups().min_by_key(|(_, group)| group.wait != Wait::Members).expect("some lanes wait");
+        let (warp, group) = block.groups().min_by_key(|(_, it)| it.wait != Wait::Members).expect("some lanes wait");
         let stop = if let Wait::Barrier(id) = group.wait {
-            let waiting = groups().filter(|(_, other)| other.wait == group.wait);
-            let waiting: u32 = waiting.map(|(_, other)| other.mask.count_ones()).sum();
-            let alive = groups().map(|(_, other)| other.mask.count_ones()).sum();
-            let expected = block.barriers[id].threads.unwrap_or(alive);
-            let message = format!("barrier deadlock: {waiting} threads wait at barrier {id}, which expects {expected}");
+            let waiting = block.threads_where(|other| other.wait == group.wait);
+            let expected =
+                self.barrier_at(group.pc).threads.map(|threads| warp.rows[threads][first(group.mask)] as u32);
+            let expected = expected.unwrap_or_else(|| block.threads_where(|_| true));
+            let mut message =
+                format!("barrier deadlock: {waiting} threads wait at barrier {id}, which expects {expected}");
+            if let Some((_, other)) = block.groups().find(|(_, other)| other.wait != group.wait) {
+                message += &format!("; others wait at PTX line {}", self.program.line(other.pc));
+            }
             Stop::new(FaultKind::Barrier, first(group.mask), message)
         } else {
             warp.missing_members(self.program, group)
@@ -203,7 +217,15 @@ impl<'a> Machine<'a, '_> {
     }
 }
 
-impl Block<'_> {
+impl<'m> Block<'m> {
+    fn groups(&self) -> impl Iterator<Item = (&Warp<'m>, &Group)> {
+        self.resident.iter().flatten().flat_map(|warp| warp.groups.iter().map(move |group| (&**warp, group)))
+    }
+
+    fn threads_where(&self, test: impl Fn(&Group) -> bool) -> u32 {
+        self.groups().filter(|(_, group)| test(group)).map(|(_, group)| group.mask.count_ones()).sum()
+    }
+
     /// Warps that have exited count as arrived, once they are all that a barrier lacks.
     fn is_complete(&self, id: usize) -> bool {
         let Barrier { waiting, arrivals, threads, .. } = self.barriers[id];

@@ -113,7 +113,7 @@ impl Memory {
         let used = self.heap_used.checked_add(footprint(size)).filter(|&used| used <= HEAP_BYTES)?;
         let start = Some(HEAP + self.heap.place(size, 16, HEAP_GAP)).filter(|&start| is_in_heap(start + size))?;
         self.heap_used = used;
-        self.insert(Region { start, bytes: vec![GARBAGE; size as usize], name: "a block from `malloc`".into() });
+        self.insert(Region::new(start, vec![GARBAGE; size as usize], "a block from `malloc`"));
         Some(start)
     }
 

@@ -135,7 +135,7 @@ impl Warp<'_> {
         let named = self.groups.iter().flat_map(|group| lanes(group.mask & members).map(move |other| (other, group)));
         let missing = named.filter(|&(other, group)| signature(group, other) != ours).min_by_key(|(other, _)| *other);
         let (other, group) = missing.expect("an operation that has all its members completes");
-        let line = program.ops[group.pc].source.map_or(0, |source| source.line);
+        let line = program.line(group.pc);
         let reason = match signature(group, other) {
             Some((_, theirs)) if theirs != members => format!("gives the mask {theirs:#010x}"),
             Some(_) => "waits in another kind of operation".into(),
@@ -147,7 +147,7 @@ impl Warp<'_> {
     }
 }
 
-fn exchange<'a>(
+pub fn exchange<'a>(
     rows: &mut [Row],
     kind: Kind,
     mask: Mask,

@@ -4,6 +4,7 @@ use super::fault::{FaultKind, Stop};
 use super::memory::Memory;
 use super::program::{Action, Mask, Operation, Program, Row, assign, first, lanes};
 use super::stats::Counter;
+use super::visibility::Epoch;
 use super::warp::{Group, Wait, Warp};
 use super::{Options, Schedule};
 use crate::Launch;
@@ -24,6 +25,7 @@ pub struct Machine<'a, 'o> {
     pub steps: u64,
     /// The last step that this block may take.
     pub last_step: u64,
+    pub epoch: Epoch,
     turn_end: u64,
     is_turn_over: bool,
 }
@@ -43,6 +45,7 @@ impl<'a, 'o> Machine<'a, 'o> {
             block: [0; 3],
             steps: 0,
             last_step: 0,
+            epoch: Epoch::default(),
             turn_end: 0,
             is_turn_over: false,
         }
@@ -51,6 +54,7 @@ impl<'a, 'o> Machine<'a, 'o> {
     /// Runs a warp until all its lanes wait or have exited, or its turn is over.
     pub fn run_warp(&mut self, warp: &mut Warp<'a>) -> Result<(), Stop> {
         self.turn_end = self.steps + TURN;
+        self.epoch.publish();
         warp.idle_polls = 0;
         self.is_turn_over = false;
         while !self.is_turn_over
@@ -139,7 +143,11 @@ impl<'a, 'o> Machine<'a, 'o> {
 
     /// Executes what is neither arithmetic nor an access. Tells whether the lanes of `mask` have left the group.
     fn control(&mut self, warp: &mut Warp<'a>, group: &mut Group, action: &Action, mask: Mask) -> Result<bool, Stop> {
+        if matches!(action, Action::Collective(_) | Action::AsyncCopy(_) | Action::Nothing) {
+            self.epoch.publish();
+        }
         match *action {
+            Action::AsyncCopy(ref copy) => self.copy(warp, copy, mask)?,
             Action::Branch(target) => self.branch(warp, group.split(mask), target),
             Action::Switch { index, ref targets } => {
                 for (index, mask) in partition(&warp.rows[index], u32::MAX.into(), mask) {

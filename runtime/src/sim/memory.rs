@@ -3,6 +3,7 @@
 
 use super::fault::{FaultKind, Stop};
 use super::stack::Stack;
+use super::visibility::Shadow;
 use crate::Argument;
 use crate::ptx::types::Space;
 
@@ -49,6 +50,13 @@ pub struct Region {
     pub start: u64,
     pub bytes: Vec<u8>,
     pub name: String,
+    pub shadow: Shadow,
+}
+
+impl Region {
+    pub fn new(start: u64, bytes: Vec<u8>, name: impl Into<String>) -> Self {
+        Self { start, bytes, name: name.into(), shadow: Shadow::default() }
+    }
 }
 
 /// One lane's access.
@@ -109,10 +117,8 @@ impl Memory {
 
     /// Takes the buffers' bytes, with no copy, until `return_buffers`.
     pub fn borrow_buffers(&mut self, buffers: &mut [Vec<u8>]) {
-        self.regions.extend(buffers.iter_mut().enumerate().map(|(index, bytes)| Region {
-            start: Argument::simulated_address(index),
-            bytes: std::mem::take(bytes),
-            name: format!("buffer {index}"),
+        self.regions.extend(buffers.iter_mut().enumerate().map(|(index, bytes)| {
+            Region::new(Argument::simulated_address(index), std::mem::take(bytes), format!("buffer {index}"))
         }));
     }
 
@@ -139,7 +145,7 @@ impl Memory {
             stack.nearest(address)
         } else {
             nearest(&self.regions, address, |region| (region.start, region.bytes.len())).map(|index| {
-                let Region { start, bytes, name } = &mut self.regions[index];
+                let Region { start, bytes, name, .. } = &mut self.regions[index];
                 (*start, &mut bytes[..], name.as_str())
             })
         };

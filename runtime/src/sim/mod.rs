@@ -18,6 +18,7 @@ mod order;
 mod program;
 mod stack;
 mod stats;
+mod visibility;
 mod warp;
 
 use std::io::Write;
@@ -55,10 +56,11 @@ impl Default for Options<'_> {
 pub enum Schedule {
     /// Diverged lanes meet again as early as they can, as they usually do on a GPU.
     Together,
-    /// As `Together`, but a store in divergent code waits while other lanes can run ahead of it.
+    /// As `Together`, but a store in divergent code waits while other lanes can run ahead of it, and a lane sees the
+    /// others' stores to shared memory only once the warp has synchronised.
     #[default]
     Apart,
-    /// Each lane runs by itself until it must wait. This is slow, and shows races in converged code too.
+    /// Each lane runs by itself until it must wait. This is slow, and shows converged code's races in global memory too.
     Alone,
 }
 

@@ -50,6 +50,13 @@ pub struct Program<'m> {
     pub block_ids: Vec<(Register, usize)>,
 }
 
+impl Program<'_> {
+    /// An instruction's line in the PTX.
+    pub fn line(&self, pc: usize) -> u32 {
+        self.ops[pc].source.map_or(0, |source| source.line)
+    }
+}
+
 pub struct Op<'m> {
     pub action: Action,
     pub guard: Option<Predicate>,
@@ -89,6 +96,7 @@ pub type Compute = Box<dyn Fn(&mut [Row], Mask)>;
 pub enum Action {
     Compute(Compute),
     Access(Box<Access>),
+    AsyncCopy(Box<AsyncCopy>),
     Collective(Box<Collective>),
     Barrier(Box<Barrier>),
     Branch(usize),
@@ -118,6 +126,14 @@ pub struct Address {
     pub uniform: bool,
 }
 
+impl Address {
+    pub fn in_each_lane(self, rows: &[Row]) -> Row {
+        let mut addresses = rows[self.base];
+        addresses.iter_mut().for_each(|at| *at = self.window.wrapping_add(at.wrapping_add(self.offset) & self.mask));
+        addresses
+    }
+}
+
 pub struct Access {
     pub operation: Operation,
     pub address: Address,
@@ -137,8 +153,16 @@ impl Access {
     }
 }
 
-/// Changes the parts in memory, given the values of the operands.
-pub type Update = Box<dyn Fn(&mut [u64], &[u64])>;
+/// `cp.async`, which reads `filled` bytes and writes zeros after them.
+pub struct AsyncCopy {
+    pub to: Address,
+    pub from: Address,
+    pub size: usize,
+    pub filled: Register,
+}
+
+/// Changes the parts in memory, given the values of the operands. It gives a result if that is not the old value.
+pub type Update = Box<dyn Fn(&mut [u64], &[u64]) -> Option<u64>>;
 
 pub enum Operation {
     Load,

@@ -6,7 +6,7 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::memory::space_of;
-use super::program::{Access, Mask, Operation, Program, Row, lanes};
+use super::program::{Mask, Program, Row, lanes};
 use crate::ptx::types::Space;
 
 /// What a launch executed. An instruction counts once for each warp, or part of a warp, that reaches it.
@@ -50,7 +50,7 @@ impl Counter {
     }
 
     /// Counts an access, which is aligned and so never straddles a sector.
-    pub fn access(&mut self, access: &Access, addresses: &Row, mask: Mask) {
+    pub fn access(&mut self, bytes: usize, is_atomic: bool, addresses: &Row, mask: Mask) {
         let reaching = |space| lanes(mask).filter(move |&lane| space_of(addresses[lane]) == space);
         let sectors = distinct(reaching(Space::Global).map(|lane| addresses[lane] / 32)).len() as u64;
         self.stats.global_accesses += sectors.min(1);
@@ -60,14 +60,13 @@ impl Counter {
         }
         self.stats.shared_accesses += 1;
         // A pass moves 128 bytes, so wide accesses are served a half or a quarter of the warp at a time.
-        let unit = access.bytes().max(4);
+        let unit = bytes.max(4);
         let per_pass = 4 * BANKS / unit;
         for part in 0..32 / per_pass {
             let served = reaching(Space::Shared).filter(|lane| lane / per_pass == part);
             let units = served.map(|lane| addresses[lane] / unit as u64);
             // Atomics on one word cannot share a pass.
-            let units =
-                if matches!(access.operation, Operation::Atomic(_)) { units.collect() } else { distinct(units) };
+            let units = if is_atomic { units.collect() } else { distinct(units) };
             let mut wanted = [0u64; BANKS];
             units.iter().for_each(|&unit| wanted[unit as usize % per_pass] += 1);
             self.stats.bank_conflicts += wanted.into_iter().fold(1, u64::max) - 1;

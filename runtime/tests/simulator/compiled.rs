@@ -1,29 +1,22 @@
 //! Kernels that nvcc compiled, libdevice and cooperative groups included.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
 use kopt_runtime::sim::{Fault, FaultKind, Options, Schedule};
 use kopt_runtime::{Launch, ptx};
 
-use crate::support::{launch, words};
+use crate::support::{cuda_tool, launch, words};
 
 const SOURCE: &str = include_str!("kernels.cu");
-
-/// In `$CUDA_HOME`, where scripts/setup puts it, or on `PATH`.
-fn nvcc() -> PathBuf {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let data = variable("XDG_DATA_HOME").or(variable("HOME").map(|home| home.join(".local/share")));
-    let homes = [variable("CUDA_HOME"), data.map(|data| data.join("kopt/nvidia/cu13"))];
-    homes.into_iter().flatten().map(|home| home.join("bin/nvcc")).find(|path| path.exists()).unwrap_or("nvcc".into())
-}
 
 fn compile(flags: &[&str]) -> ptx::Module {
     let folder = tempfile::tempdir().unwrap();
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/simulator/kernels.cu");
     let output = folder.path().join("kernels.ptx");
-    let status = Command::new(nvcc()).args(flags).args(["-w", "-ptx", "-o"]).args([&output, &source]).status();
+    let status =
+        Command::new(cuda_tool("nvcc")).args(flags).args(["-w", "-ptx", "-o"]).args([&output, &source]).status();
     assert!(status.expect("nvcc is missing: run scripts/setup").success());
     ptx::Module::parse(&std::fs::read_to_string(output).unwrap()).unwrap()
 }
@@ -115,6 +108,8 @@ fn runs_cooperative_groups() {
     let alike = |n: u32| (0..32).filter(|lane| (n / 32 * 32 + lane) % 3 == n % 3).count() as u32;
     let want = (0..64).flat_map(|n| [n / 8 * 64 + 28, n % 8 + 1, alike(n), 16]);
     assert_eq!(run("groups", 1, 64, &[0; 256]), Vec::from_iter(want));
+    let sums = launch(&MODULES[0], &Launch::new("wide_tiles", [2, 1, 1], [128, 1, 1]), &[0; 128], Options::default());
+    assert_eq!(sums.unwrap().0, [[2016; 64], [6112; 64]].concat());
 }
 
 #[test]
@@ -122,6 +117,14 @@ fn spinning_threads_let_the_others_run() {
     assert_eq!(run("locked", 2, 40, &[0, 0]), [0, 39 * 40]);
     let baton = Vec::from_iter((0..=40).map(|n| u32::from(n == 40)));
     assert_eq!(run("relay", 1, 40, &baton), Vec::from_iter((1..=41).rev()));
+}
+
+#[test]
+fn copies_asynchronously() {
+    assert_eq!(
+        run("staged", 1, 64, &Vec::from_iter((0..64).map(|n| 100 * n))),
+        Vec::from_iter((0..64).map(|n| 99 * n + 63))
+    );
 }
 
 #[test]

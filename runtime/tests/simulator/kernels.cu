@@ -1,11 +1,13 @@
-// Ordinary CUDA, for nvcc and clang to compile. Each kernel gets one buffer; compiled.rs has the right results.
+// Ordinary CUDA, for nvcc to compile. Each kernel gets one buffer; compiled.rs has the right results.
 #include <assert.h>
 #include <stdio.h>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
+#include <cuda_awbarrier_primitives.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_pipeline_primitives.h>
 
 namespace cg = cooperative_groups;
 #define KERNEL extern "C" __global__ void
@@ -71,6 +73,13 @@ KERNEL groups(int *data) {
   mine[3] = __syncthreads_count(n % 4 == 0);
 }
 
+#if __CUDA_ARCH__ >= 800
+KERNEL wide_tiles(int *data) {
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  data[threadIdx.x] = cg::reduce(tile, int(threadIdx.x), cg::plus<int>());
+}
+#endif
+
 KERNEL locked(int *data) {
   while (atomicCAS(data, 0, 1)) {}
   __threadfence();
@@ -95,4 +104,20 @@ KERNEL heap(int *data) {
 KERNEL talk(int *data) {
   printf("%s %d: %5.2f %llx%c\n", "thread", threadIdx.x, data[threadIdx.x] / 4.0f, 1ull << 40, '!');
   assert(data[threadIdx.x] != 7);
+}
+
+// Reverses the data twice: through a pipeline of asynchronous copies, and with a barrier in shared memory.
+KERNEL staged(int *data) {
+  __shared__ int first[64], second[64];
+  __shared__ __mbarrier_t barrier;
+  int n = threadIdx.x;
+  if (n == 0) __mbarrier_init(&barrier, 64);
+  __pipeline_memcpy_async(first + n, data + n, 4);
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+  second[n] = first[63 - n] + n;
+  auto token = __mbarrier_arrive(&barrier);
+  while (!__mbarrier_test_wait(&barrier, token)) {}
+  data[n] = second[63 - n];
 }

@@ -1,4 +1,9 @@
 //! Tests of the simulator, through its public interface. They make one program, since each costs a link.
 
 mod compiled;
+mod faults;
+mod instructions;
+mod printf;
+mod stats;
 mod support;
+mod warps;

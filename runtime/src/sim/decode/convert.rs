@@ -1,6 +1,7 @@
 //! `cvt` and `mov`.
 
-use rustc_apfloat::Round;
+use rustc_apfloat::ieee::{Double, Float8E4M3FN, Float8E5M2};
+use rustc_apfloat::{Float as _, FloatConvert, Round};
 use smallvec::SmallVec;
 
 use super::Decoded;
@@ -19,6 +20,14 @@ const INTEGER_ROUNDINGS: [(&str, ToInteger); 4] =
 pub fn convert(d: &mut Decoder) -> Decoded {
     if d.flag("pack") {
         return pack_saturated(d);
+    }
+    let is_byte_float = |word: &&str| matches!(*word, "e4m3x2" | "e5m2x2");
+    if let Some(position) = d.modifiers.iter().position(is_byte_float) {
+        let narrows = position + 1 < d.modifiers.len();
+        return match d.modifiers.remove(position) {
+            "e4m3x2" => byte_floats::<Float8E4M3FN>(d, narrows),
+            _ => byte_floats::<Float8E5M2>(d, narrows),
+        };
     }
     let to_tensor = d.flag("tf32");
     let to = if to_tensor { Type::F32 } else { d.type_where(|ty| ty.bits <= 64 && (ty.is_float() || !ty.pair))? };
@@ -66,6 +75,35 @@ fn to_integer(d: &mut Decoder, to: Type, from: Type, input: Mode, saturates: boo
     } else {
         let (widen, narrow) = (from.extender(), to.extender());
         d.dense(from, move |[a]| narrow(widen(a)))
+    }
+}
+
+/// Converts a pair to or from 8-bit floats. They are rounded to nearest, and stop at the largest finite one.
+fn byte_floats<F>(d: &mut Decoder, narrows: bool) -> Decoded
+where
+    F: FloatConvert<Double> + 'static,
+    Double: FloatConvert<F>,
+{
+    let other = d.type_where(|ty| ty == Type::F32 && narrows || ty.is_float() && ty.bits == 16 && ty.pair)?;
+    d.required(&[("rn", ())])?;
+    let (mode, rectifies) = (Mode::new(other), d.flag("relu"));
+    let rectify = move |value: f64| if rectifies && value <= 0.0 { 0.0 } else { value };
+    let widen = |byte: F| f64::from_bits(FloatConvert::<Double>::convert(byte, &mut false).value.to_bits() as u64);
+    if !narrows {
+        let one = move |byte: u64| mode.output(rectify(widen(F::from_bits((byte & 255).into()))));
+        return d.sparse(Type::U32, move |[a]| one(a >> 8) << 16 | one(a));
+    }
+    d.required(&[("satfinite", ())])?;
+    let largest = widen(F::largest());
+    let one = move |bits| match rectify(mode.input(bits)).clamp(-largest, largest) {
+        value if value.is_nan() => 0x7f,
+        value => {
+            FloatConvert::<F>::convert(Double::from_bits(value.to_bits().into()), &mut false).value.to_bits() as u64
+        }
+    };
+    match other.pair {
+        true => d.sparse(Type::U32, move |[a]| one(a >> 16) << 8 | one(a)),
+        false => d.sparse(other, move |[high, low]| one(high) << 8 | one(low)),
     }
 }
 

@@ -92,3 +92,27 @@ pub fn dot(d: &mut Decoder) -> Decoded {
         c.wrapping_add(products.sum::<i128>() as u64)
     })
 }
+
+/// The video instructions on two or four parts of a word, in their order.
+pub fn packed(d: &mut Decoder) -> Decoded {
+    let (name, count) = d.opcode.split_at(d.opcode.len() - 1);
+    let bits = if count == "2" { 16 } else { 8 };
+    let mut part_type = || integer_type(d).map(|ty| Type { bits, ..ty });
+    let (to, left, right) = (part_type()?, part_type()?, part_type()?);
+    let f: fn(i128, i128) -> i128 = match name {
+        "vadd" => |a, b| a + b,
+        "vsub" => |a, b| a - b,
+        "vmin" => i128::min,
+        "vmax" => i128::max,
+        _ => |a, b| (a - b).abs(),
+    };
+    let (saturates, sums) = (d.flag("sat"), d.flag("add"));
+    d.sparse(Type::U32, move |[a, b, c]| {
+        let parts = (0..32).step_by(bits as usize).map(|shift| {
+            let exact = f(left.value(a >> shift), right.value(b >> shift));
+            let part = if saturates { to.saturate(exact) } else { exact as u64 };
+            if sums { part } else { (part & to.mask()) << shift }
+        });
+        parts.fold(if sums { c } else { 0 }, u64::wrapping_add)
+    })
+}

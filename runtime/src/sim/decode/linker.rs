@@ -79,6 +79,9 @@ impl<'m> Linker<'m> {
     fn decode_function(&mut self, index: usize, arguments: &[Argument]) -> Result<(), Fault> {
         let (module, name) = (self.program.module, self.program.functions[index].name);
         let text = &module.functions[name];
+        if text.needs_clusters {
+            return Err(refusal(format!("cannot run `{name}`: the simulator lacks clusters of several blocks")));
+        }
         let swaps = text.instructions.iter().filter(|instruction| instruction.name.ends_with("cas.b32"));
         let swapped_words = swaps.filter_map(|instruction| match instruction.operands.get(1)? {
             Operand::Address(address) => match &**address {
@@ -176,7 +179,7 @@ impl<'m> Linker<'m> {
         Ok(start - window(variable.space))
     }
 
-    fn allocate(&mut self, name: &str, space: Space, size: u64, align: u64, initial: &[u8]) -> Decoded<u64> {
+    pub fn allocate(&mut self, name: &str, space: Space, size: u64, align: u64, initial: &[u8]) -> Decoded<u64> {
         let (base, room) = if space == Space::Global { (MODULE_GLOBALS, 1 << 40) } else { (window(space), 1 << 32) };
         let start = self.spacers.entry(base).or_default().place(size, align, GAP);
         self.variable_bytes += size;
@@ -185,7 +188,7 @@ impl<'m> Linker<'m> {
         }
         let mut bytes = vec![0; size as usize];
         bytes.iter_mut().zip(initial).for_each(|(to, from)| *to = *from);
-        self.memory.insert(Region { start: base + start, bytes, name: name.into() });
+        self.memory.insert(Region::new(base + start, bytes, name));
         Ok(base + start)
     }
 

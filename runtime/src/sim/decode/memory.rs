@@ -24,25 +24,31 @@ fn named_space(d: &mut Decoder) -> Space {
 }
 
 /// What the modifiers of any access say.
-struct Shape {
-    space: Space,
+pub struct Shape {
+    pub space: Space,
     ty: Type,
     parts: usize,
     is_ordered: bool,
-    has_policy: bool,
+    pub has_policy: bool,
 }
 
 impl Shape {
-    fn new(d: &mut Decoder) -> Decoded<Self> {
-        let (space, parts) = (named_space(d), d.choice(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1));
-        let ty = d.type_where(|ty| ty != Type::PREDICATE && ty.bytes() * parts <= 32)?;
-        let (ty, parts) = if ty.bits == 128 { (Type::new(Class::Bits, 64), 2 * parts) } else { (ty, parts) };
+    /// Reads all but the type.
+    pub fn untyped(d: &mut Decoder) -> Self {
+        let space = named_space(d);
         let is_ordered = d.modifiers.iter().any(|word| ORDERINGS.contains(word) || *word == "cv");
         let has_policy = d.flag("L2::cache_hint");
         d.modifiers.retain(|word| {
             !(ORDERINGS.contains(word) || HINTS.contains(word) || word.starts_with("L1::") || word.starts_with("L2::"))
         });
-        Ok(Self { space, ty, parts, is_ordered, has_policy })
+        Self { space, ty: Type::U32, parts: 1, is_ordered, has_policy }
+    }
+
+    pub fn new(d: &mut Decoder) -> Decoded<Self> {
+        let parts = d.choice(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
+        let ty = d.type_where(|ty| ty != Type::PREDICATE && ty.bytes() * parts <= 32)?;
+        let (ty, parts) = if ty.bits == 128 { (Type::new(Class::Bits, 64), 2 * parts) } else { (ty, parts) };
+        Ok(Self { ty, parts, ..Self::untyped(d) })
     }
 
     fn registers(&self, d: &mut Decoder, is_read: bool) -> Decoded<Registers> {
@@ -52,7 +58,7 @@ impl Shape {
     }
 
     /// Also tells whether an `atom.cas.b32` of this function has the same operand.
-    fn address(&self, d: &mut Decoder) -> Decoded<(Address, bool)> {
+    pub fn address(&self, d: &mut Decoder) -> Decoded<(Address, bool)> {
         let Operand::Address(inner) = d.operand()? else { return wrong_operands() };
         let (base, offset) = d.term(inner, Type::U64)?;
         let space = self.space;
@@ -70,13 +76,22 @@ impl Shape {
         Ok((address, d.scopes.swapped_words.contains(&(name.as_str(), *offset))))
     }
 
-    fn finish(&self, d: &mut Decoder, operation: Operation, address: (Address, bool), registers: Registers) -> Decoded {
-        if self.has_policy {
-            d.source(Type::U64)?;
-        }
+    pub fn skip_policy(&self, d: &mut Decoder) -> Decoded<()> {
+        if self.has_policy { d.source(Type::U64).map(drop) } else { Ok(()) }
+    }
+
+    pub fn finish(
+        &self,
+        d: &mut Decoder,
+        operation: Operation,
+        address: (Address, bool),
+        registers: Registers,
+    ) -> Decoded {
+        self.skip_policy(d)?;
         let ty = if self.ty.pair { Type::new(Class::Bits, 2 * self.ty.bits) } else { self.ty };
         let may_overhang = address.1 && self.parts == 1 && ty.bits == 32 && !matches!(operation, Operation::Store);
-        let access = Access { operation, address: address.0, ty, registers, signals: self.is_ordered, may_overhang };
+        let signals = self.is_ordered || matches!(operation, Operation::Atomic(_));
+        let access = Access { operation, address: address.0, ty, registers, signals, may_overhang };
         Ok(Action::Access(access.into()))
     }
 }
@@ -93,7 +108,10 @@ pub fn transfer(d: &mut Decoder) -> Decoded {
 }
 
 fn each_part(f: impl Fn(u64, u64) -> u64 + 'static) -> Update {
-    Box::new(move |parts, operands| parts.iter_mut().zip(operands).for_each(|(old, &operand)| *old = f(*old, operand)))
+    Box::new(move |parts, operands| {
+        parts.iter_mut().zip(operands).for_each(|(old, &operand)| *old = f(*old, operand));
+        None
+    })
 }
 
 pub fn atomic(d: &mut Decoder) -> Decoded {
@@ -110,13 +128,14 @@ pub fn atomic(d: &mut Decoder) -> Decoded {
                 if old.iter().zip(operands).all(|(&old, expected)| old == expected & mask) {
                     old.copy_from_slice(&operands[parts..]);
                 }
+                None
             })
         }
         Some("exch") => each_part(|_, new| new),
         Some("inc") => each_part(move |old, limit| if old >= limit & mask { 0 } else { old + 1 }),
         Some(_) => each_part(move |old, limit| if old == 0 || old > limit & mask { limit } else { old - 1 }),
         None if ty.is_float() => {
-            // In global memory, and only there, `f32` sums flush subnormals.
+            // `f32` sums flush subnormals in global memory, where a generic address is taken to point.
             let flushes = !d.flag("noftz") && ty == Type::F32 && space != Space::Shared;
             let mode = Mode { flushes, ..Mode::new(ty) };
             let is_max = d.required(&[("add", None), ("min", Some(false)), ("max", Some(true))])?;

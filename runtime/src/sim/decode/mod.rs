@@ -1,5 +1,6 @@
 //! Turns an entry, and all that it calls, into a `Program`. An instruction that is not known in full is refused.
 
+mod asynchronous;
 mod bits;
 mod compare;
 mod control;
@@ -35,6 +36,9 @@ fn decode(d: &mut Decoder) -> Decoded<(Action, &'static str)> {
         "mul" | "mad" | "madc" | "mul24" | "mad24" => ("integer", integer::multiply),
         "div" | "rem" | "abs" | "neg" | "min" | "max" | "sad" => ("integer", integer::simple),
         "dp4a" | "dp2a" => ("integer", integer::dot),
+        "vadd2" | "vadd4" | "vsub2" | "vsub4" | "vabsdiff2" | "vabsdiff4" | "vmin2" | "vmin4" | "vmax2" | "vmax4" => {
+            ("integer", integer::packed)
+        }
         "and" | "or" | "xor" | "not" | "cnot" | "shl" | "shr" => ("integer", bits::logic),
         "popc" | "clz" | "brev" | "bfind" | "fns" => ("integer", bits::scan),
         "bfe" | "bfi" | "bmsk" | "szext" | "shf" => ("integer", bits::field),
@@ -48,7 +52,11 @@ fn decode(d: &mut Decoder) -> Decoded<(Action, &'static str)> {
         "cvta" | "isspacep" => ("move", memory::space),
         "ld" | "ldu" | "st" => ("memory", memory::transfer),
         "atom" | "red" => ("memory", memory::atomic),
-        "prefetch" | "prefetchu" | "membar" | "fence" | "createpolicy" => ("memory", memory::hint),
+        "prefetch" | "prefetchu" | "membar" | "fence" | "createpolicy" | "applypriority" | "discard" => {
+            ("memory", memory::hint)
+        }
+        "cp" => ("memory", asynchronous::copy),
+        "mbarrier" => ("barrier", asynchronous::barrier),
         "alloca" | "stacksave" | "stackrestore" => ("memory", memory::stack),
         "shfl" | "vote" | "match" | "redux" | "elect" | "activemask" => ("warp", warp::collective),
         "bar" | "barrier" => ("barrier", warp::barrier),

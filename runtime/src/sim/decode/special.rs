@@ -1,7 +1,9 @@
 //! Special registers. The device has one multiprocessor, and a cluster is one block.
 
 use super::linker::Linker;
+use crate::ptx::types::Space;
 use crate::sim::block::coordinates;
+use crate::sim::memory::window;
 use crate::sim::program::Register;
 
 impl<'m> Linker<'m> {
@@ -52,6 +54,11 @@ impl<'m> Linker<'m> {
             "dynamic_smem_size" => self.constant(dynamic),
             "total_smem_size" => {
                 self.constant(dynamic + self.program.module.entry(&self.launch.entry)?.static_shared_bytes)
+            }
+            "reserved_smem_offset_1" => {
+                // Cooperative groups keep the state of tiles wider than a warp there.
+                let start = self.allocate("reserved shared memory", Space::Shared, 1024, 16, &[]).ok()?;
+                self.constant(start - window(Space::Shared))
             }
             _ if is_environment => self.constant(0),
             _ => return None,

@@ -6,7 +6,7 @@ use super::Decoded;
 use super::linker::Linker;
 use crate::Argument;
 use crate::ptx::syntax::{self, Symbol, Variable};
-use crate::ptx::types::Space;
+use crate::ptx::types::{Space, Type};
 use crate::sim::program::{Function, Local, Register, Slot};
 
 pub struct Scopes<'l, 'm> {
@@ -117,6 +117,10 @@ impl<'m> Scopes<'_, 'm> {
             self.function.registers.extend((0..count).map(|_| self.linker.row()));
         }
         (first, first == next)
+    }
+
+    pub fn is_predicate(&self, name: &str, scope: usize) -> bool {
+        matches!(self.text.find(name, scope), Some((_, Symbol::Variable(variable))) if variable.ty == Type::PREDICATE)
     }
 
     pub fn label(&self, name: &str, scope: usize) -> Decoded<usize> {

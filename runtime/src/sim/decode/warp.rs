@@ -4,8 +4,8 @@ use super::Decoded;
 use super::linker::SINK;
 use super::operands::Decoder;
 use crate::ptx::types::Type;
-use crate::sim::collective::{Collective, Kind, Reduction};
-use crate::sim::program::{Action, Barrier, Tally, assign};
+use crate::sim::collective::{Collective, Kind, Reduction, exchange};
+use crate::sim::program::{Action, Barrier, Tally, assign, lanes};
 
 pub const REDUCTIONS: [(&str, Reduction); 6] = [
     ("add", Reduction::Add),
@@ -22,7 +22,7 @@ pub fn collective(d: &mut Decoder) -> Decoded {
     if d.opcode == "activemask" {
         return Ok(Action::Compute(Box::new(move |rows, mask| assign(&mut rows[results[0]], mask, |_| mask.into()))));
     }
-    d.required(&[("sync", ())])?;
+    let waits = d.flag("sync") || !matches!(d.opcode, "shfl" | "vote");
     let (mut sources, mut negated) = ([SINK; 3], false);
     let kind = match d.opcode {
         "shfl" => {
@@ -44,7 +44,15 @@ pub fn collective(d: &mut Decoder) -> Decoded {
         }
         _ => Kind::Elect,
     };
-    Ok(Action::Collective(Collective { kind, members: d.source(Type::U32)?, sources, negated, results }.into()))
+    let members = if waits { d.source(Type::U32)? } else { SINK };
+    let collective = Collective { kind, members, sources, negated, results };
+    if waits {
+        return Ok(Action::Collective(collective.into()));
+    }
+    // The forms from before sm_70 act on whichever lanes are there.
+    Ok(Action::Compute(Box::new(move |rows, mask| {
+        exchange(rows, kind, mask, lanes(mask).map(|lane| (lane, &collective)))
+    })))
 }
 
 pub fn barrier(d: &mut Decoder) -> Decoded {
