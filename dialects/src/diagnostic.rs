@@ -24,7 +24,7 @@ pub enum Severity {
 }
 
 /// A position in a source file. Lines and columns count from 1; 0 is unknown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Place {
     /// The file's name, as it was given.

@@ -33,6 +33,6 @@ pub use kind::Kind;
 pub use melior;
 pub use module::{Context, Module, Observer, PassRun};
 pub use pass::{Pass, PassOptions};
-pub use remark::Remark;
+pub use remark::{ENode, Remark, Saturation};
 pub use translate::{Cloner, Mapping, Translate, Types};
 pub use views::{Access, Function, Loop, names};

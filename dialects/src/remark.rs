@@ -1,11 +1,11 @@
 //! What a pass did, or why it did not. Passes run on their caller's thread, so that is where remarks collect.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::HashSet};
 
 use crate::{Op, Place};
 
 /// Something that the optimiser did or missed, at a source line.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Remark {
     /// What it is about, such as `fusion` or `coalescing`.
@@ -18,24 +18,64 @@ pub struct Remark {
     pub place: Option<Place>,
     /// What happened.
     pub message: String,
+    /// The figures behind a remark on the topic `saturation`.
+    pub saturation: Option<Saturation>,
+}
+
+/// What equality saturation made of one block.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Saturation {
+    /// Each rule that added a form, and how often, the commonest first.
+    pub rules: Vec<(String, usize)>,
+    /// The block's cost as it came, in hundredths of a simple instruction.
+    pub cost_before: u64,
+    /// The cost of what was extracted.
+    pub cost_after: u64,
+    /// The e-graph's last size.
+    pub node_count: usize,
+    /// The nodes of each class, the oldest class first. Empty if the e-graph is too large to draw.
+    pub classes: Vec<Vec<ENode>>,
+}
+
+/// One way to compute the value of a class in an e-graph.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ENode {
+    /// Its operation, constant or parameter.
+    pub label: String,
+    /// Its operands, as positions in [`Saturation::classes`].
+    pub children: Vec<usize>,
+    /// Whether it is in the block's new code.
+    pub is_extracted: bool,
 }
 
 thread_local! {
     static COLLECTED: RefCell<Option<Vec<Remark>>> = const { RefCell::new(None) };
 }
 
+struct Restore(Option<Vec<Remark>>);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        COLLECTED.set(self.0.take());
+    }
+}
+
 impl Remark {
-    /// Does `work`, and gives the remarks that it made. Outside this, remarks cost nothing.
+    /// Does `work`, and gives the remarks that it made, each once. Outside this, remarks cost nothing.
     #[doc(hidden)]
     pub fn collect<T>(work: impl FnOnce() -> T) -> (T, Vec<Self>) {
-        struct Restore(Option<Vec<Remark>>);
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                COLLECTED.set(self.0.take());
-            }
-        }
         let _outer = Restore(COLLECTED.replace(Some(Vec::new())));
-        (work(), COLLECTED.take().unwrap_or_default())
+        let (result, mut remarks, mut seen) = (work(), COLLECTED.take().unwrap_or_default(), HashSet::new());
+        // Unrolling and versioning make many operations of one in the source.
+        remarks.retain(|remark| seen.insert(remark.clone()));
+        (result, remarks)
+    }
+
+    /// Does `work` with no remarks, as on code that is only a trial.
+    #[doc(hidden)]
+    pub fn muted<T>(work: impl FnOnce() -> T) -> T {
+        let _outer = Restore(COLLECTED.take());
+        work()
     }
 
     /// Whether anyone reads remarks, for work that serves only them.
@@ -48,20 +88,34 @@ impl Remark {
 impl Op<'_> {
     /// Tells of something that was done here.
     pub fn remark(self, topic: &'static str, message: impl FnOnce() -> String) {
-        self.add_remark(topic, false, message);
+        self.add_remark(topic, false, None, message);
     }
 
     /// Tells why something was not done here, and what would let it be.
     pub fn missed(self, topic: &'static str, message: impl FnOnce() -> String) {
-        self.add_remark(topic, true, message);
+        self.add_remark(topic, true, None, message);
     }
 
-    fn add_remark(self, topic: &'static str, is_missed: bool, message: impl FnOnce() -> String) {
+    /// Tells what saturation made of the block that starts here.
+    pub fn saturated(self, figures: Saturation) {
+        let [before, after] = [figures.cost_before, figures.cost_after].map(|cost| cost as f64 / 100.0);
+        let message = || format!("saturation took this block's cost from {before:.1} to {after:.1} instructions");
+        self.add_remark("saturation", false, Some(figures), message);
+    }
+
+    fn add_remark(
+        self,
+        topic: &'static str,
+        is_missed: bool,
+        saturation: Option<Saturation>,
+        message: impl FnOnce() -> String,
+    ) {
         if Remark::is_wanted() {
             let holder = [self].into_iter().chain(self.ancestors()).find(|op| op.attr("sym_name").is_some());
             let function = holder.map(|op| op.symbol().to_owned()).unwrap_or_default();
-            let remark = Remark { topic, is_missed, function, place: self.location().place(), message: message() };
-            COLLECTED.with_borrow_mut(|collected| collected.iter_mut().for_each(|all| all.push(remark.clone())));
+            let remark =
+                Remark { topic, is_missed, function, place: self.location().place(), message: message(), saturation };
+            COLLECTED.with_borrow_mut(|collected| collected.as_mut().map(|all| all.push(remark)));
         }
     }
 }

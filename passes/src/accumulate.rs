@@ -2,10 +2,13 @@
 
 use kopt_dialects::{Access, Builder, Function, Kind, Loop, Op, PassOptions, Predicate, Result, Types, Value, Values};
 
-use crate::analysis::{
-    address::{Addresses, with_addresses},
-    dependence::footprints,
-    known::Globals,
+use crate::{
+    analysis::{
+        address::{Addresses, with_addresses},
+        dependence::footprints,
+        known::Globals,
+    },
+    explain::memory_name,
 };
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
@@ -53,6 +56,13 @@ fn cells<'a>(op: Op<'a>, addresses: &Addresses<'a, '_>) -> Vec<Cell<'a>> {
         }
         if all.iter().filter(|other| place.conflicts(other)).count() == accesses.len() {
             cells.push(Cell { store, accesses });
+        } else if all.iter().all(|other| other.address.root != place.address.root || other.coincides(&place)) {
+            store.op.missed("accumulation", || {
+                let name = memory_name(place.address.root);
+                format!(
+                    "every round stores here, since its other accesses may alias; mark {name} restrict, or use --plan"
+                )
+            });
         }
     }
     cells
@@ -77,6 +87,7 @@ fn carry<'a>(op: Op<'a>, cells: &[Cell<'a>]) -> Result<()> {
         new.take_regions(op);
         let results = new.results();
         for (cell, &last) in cells.iter().zip(&results[old.initial.len()..]) {
+            cell.store.op.remark("accumulation", || "kept this value in a register until its loop ends".to_owned());
             inside.store(cell.store.op.operand(0), last, cell.store.align, false);
             let mut current = old.body.add_argument(last.type_(), builder.location());
             for access in &cell.accesses {

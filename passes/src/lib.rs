@@ -6,6 +6,7 @@
 
 mod accumulate;
 pub mod analysis;
+mod explain;
 mod fp_mode;
 mod merge_stores;
 mod plan;
@@ -27,7 +28,7 @@ use kopt_dialects::Pass;
 pub use plan::read_plan;
 
 /// This crate's passes.
-pub static PASSES: [Pass; 18] = [
+pub static PASSES: [Pass; 19] = [
     Pass::new("spmd-fp-mode", "Set the fast-math flags to strict, contract or fast", fp_mode::run)
         .with_options(&["mode"]),
     Pass::new("spmd-scalarize", "Split vector arithmetic into lanes, and make index an i64", scalarize::run),
@@ -41,6 +42,7 @@ pub static PASSES: [Pass; 18] = [
     Pass::new("spmd-simplify", "Settle integer arithmetic by the conditions around it", simplify::run),
     Pass::new("spmd-reuse", "Forward stores to loads, drop dead stores and share address bases", reuse::run),
     Pass::new("spmd-version-alignment", "Test alignment at run time where that allows wide accesses", version::run),
+    Pass::new("spmd-explain", "Make remarks on what keeps code from being faster", explain::run),
     Pass::new("spmd-saturate", "Fuse, coalesce loads and simplify, by equality saturation", saturate::run)
         .with_options(&["max-rounds", "max-growth"]),
     Pass::new("spmd-merge-stores", "Merge adjacent stores into wide ones", merge_stores::run),

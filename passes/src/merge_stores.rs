@@ -3,11 +3,14 @@
 use bumpalo::Bump;
 use kopt_dialects::{Builder, Function, Kind, Op, PassOptions, Result};
 
-use crate::analysis::{
-    address::Addresses,
-    dependence::Segment,
-    known::{Globals, Known},
-    wide::{self, Group},
+use crate::{
+    analysis::{
+        address::Addresses,
+        dependence::Segment,
+        known::{Globals, Known},
+        wide::{self, Group},
+    },
+    explain::memory_name,
 };
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
@@ -17,7 +20,14 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
         let addresses = Addresses::new(function, &known, &arena);
         let segments = function.blocks().into_iter().flat_map(|block| Segment::all_in(block, &addresses));
         let groups: Vec<_> = segments.flat_map(|segment| wide::groups(&segment, true)).collect();
-        groups.into_iter().for_each(merge);
+        for group in groups {
+            let first = group.members[0].access;
+            first.op.remark("coalescing", || {
+                let (name, lanes, bytes) = (memory_name(addresses.of(first.address).root), group.lanes(), group.bytes);
+                format!("coalesced {lanes} elements of {name} into one {bytes}-byte store")
+            });
+            merge(group);
+        }
     }
     Ok(())
 }

@@ -55,6 +55,13 @@ impl Unroller {
                 self.budget -= size;
                 // An inner loop's bounds may have become constant.
                 self.visit(unroll(op, trips)?)?;
+            } else {
+                op.missed("budget", || {
+                    let most = most_ops.min(self.budget);
+                    let cure =
+                        if size <= self.budget { "ask for it with `#pragma unroll`" } else { "shorten the loop" };
+                    format!("not unrolled: {trips} rounds make {size} operations, over the budget of {most}; {cure}")
+                });
             }
         }
         Ok(())

@@ -9,10 +9,13 @@ use kopt_dialects::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{
-    address::Addresses,
-    known::{Globals, Known},
-    wide,
+use crate::{
+    analysis::{
+        address::Addresses,
+        known::{Globals, Known},
+        wide,
+    },
+    explain::parameter_name,
 };
 
 /// The trailing zeros that the widest access needs.
@@ -34,6 +37,14 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     for kernel in Function::all_spmd(module).into_iter().filter(is_general) {
         let planner = Planner { kernel, globals: &globals, blocks: kernel.blocks(), size: kernel.0.walk().len() };
         if let Some((block, demands)) = planner.plan() {
+            kernel.0.remark("alignment", || {
+                let each = demands.iter().map(|&(parameter, zeros)| match parameter.scalar().is_int() {
+                    true => format!("{} is a multiple of {}", parameter_name(parameter), 1 << zeros),
+                    false => format!("{} is aligned to {} bytes", parameter_name(parameter), 1 << zeros),
+                });
+                let test = each.collect::<Vec<_>>().join(", ");
+                format!("alignment is unknown, so the kernel tests it and runs a copy with wide accesses if {test}")
+            });
             version(block, &demands)?;
         }
     }
@@ -62,6 +73,12 @@ impl<'a> Planner<'a, '_> {
     /// The block to copy, and the weakest test that gives all the gain.
     fn plan(&self) -> Option<(Block<'a>, Demands<'a>)> {
         if self.size > MOST_OPS {
+            self.kernel.0.missed("budget", || {
+                format!(
+                    "alignment is not tested: the kernel has {} operations, and at most {MOST_OPS} are copied",
+                    self.size
+                )
+            });
             return None;
         }
         let parameters =

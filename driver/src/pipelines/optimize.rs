@@ -25,6 +25,7 @@ const OPTIMIZE: &[&str] = &[
     "spmd-simplify",
     "spmd-reuse",
     "spmd-share-reciprocals",
+    "spmd-explain",
     "spmd-saturate",
     "spmd-merge-stores",
     "loop-invariant-code-motion",

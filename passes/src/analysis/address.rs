@@ -140,6 +140,11 @@ impl<'a, 'b> Addresses<'a, 'b> {
         self.forms.borrow_mut().signed(value)
     }
 
+    /// How many low bits are zero in the sum of an offset's terms.
+    pub fn zeros(&self, terms: &[Term]) -> u32 {
+        self.forms.borrow().zeros(terms)
+    }
+
     fn rooted(&self, pointer: Value<'a>, root: Root<'a>) -> Address<'a, 'b> {
         let space = pointer.scalar().space().unwrap_or(Space::Generic);
         Address {

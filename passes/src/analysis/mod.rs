@@ -10,6 +10,7 @@ pub(crate) mod fold;
 pub(crate) mod known;
 pub(crate) mod operator;
 pub(crate) mod print;
+pub(crate) mod strides;
 mod uniformity;
 pub(crate) mod wide;
 

@@ -3,10 +3,10 @@
 use kopt_dialects::{Access, Axis, Block, Function, Kind, Loop, Op, Space, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::strides::Strides;
 use crate::analysis::{
     address::{Addresses, Root},
     dependence::Segment,
+    strides::Strides,
     wide,
 };
 

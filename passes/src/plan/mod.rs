@@ -7,17 +7,18 @@ mod assume;
 mod attribute;
 mod branches;
 mod build;
+mod describe;
 mod estimate;
 mod freedom;
 mod ids;
 mod jam;
 mod search;
 mod steps;
-mod strides;
 
 pub use attribute::read_plan;
-use kopt_dialects::{Function, Op, PassOptions, Result};
+use kopt_dialects::{Function, Op, PassOptions, Remark, Result};
 use kopt_runtime::plan::Entry;
+use rustc_hash::FxHashSet;
 
 use self::build::Detail;
 use crate::analysis::known::Globals;
@@ -39,16 +40,19 @@ pub(crate) fn is_specialised(function: Function<'_>) -> bool {
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let (globals, functions) = (Globals::of(module), Function::all_spmd(module));
-    let planned: Vec<_> = functions.iter().filter_map(|function| function.0.attr(KERNEL)?.text()).collect();
+    let mut taken = module.body().ops().iter().map(|op| op.symbol().to_owned()).collect();
+    let planned: FxHashSet<_> = functions.iter().filter_map(|function| function.0.attr(KERNEL)?.text()).collect();
     for &kernel in functions.iter().filter(|&&function| function.is_kernel() && !is_specialised(function)) {
         if planned.contains(&kernel.0.symbol()) {
             continue;
         }
-        // Each goes straight after its kernel, so the last comes first.
-        for (index, mut entry) in search::entries(kernel, &globals)?.into_iter().enumerate().rev() {
-            entry.name = free_name(module, format!("{}__plan{}", kernel.0.symbol(), index + 1));
-            add(kernel, &entry, &globals)?;
+        let mut entries = search::entries(kernel, &globals)?;
+        for (entry, number) in entries.iter_mut().zip(1..) {
+            entry.name = free_name(&mut taken, format!("{}__plan{number}", kernel.0.symbol()));
+            kernel.0.remark("coarsening", || describe::entry(kernel, entry));
         }
+        // Each goes straight after its kernel, so the last comes first.
+        Remark::muted(|| entries.iter().rev().try_for_each(|entry| add(kernel, entry, &globals)))?;
     }
     Ok(())
 }
@@ -59,8 +63,8 @@ fn add<'a>(kernel: Function<'a>, entry: &Entry, globals: &Globals<'a>) -> Result
     Ok(())
 }
 
-fn free_name(module: Op<'_>, mut name: String) -> String {
-    while module.body().ops().iter().any(|op| op.symbol() == name) {
+fn free_name(taken: &mut FxHashSet<String>, mut name: String) -> String {
+    while !taken.insert(name.clone()) {
         name.push('_');
     }
     name

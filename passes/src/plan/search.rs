@@ -1,6 +1,6 @@
 //! Chooses a kernel's entries: first the launch, under every fact that might help, then the facts that it needs.
 
-use kopt_dialects::{Axis, Function, Keyword, Kind, Result};
+use kopt_dialects::{Axis, Function, Keyword, Kind, Remark, Result};
 use kopt_runtime::plan::{Entry, Requirement};
 
 use super::{
@@ -60,13 +60,7 @@ pub(super) fn entries<'a>(kernel: Function<'a>, globals: &Globals<'a>) -> Result
         (freedom::of(kernel, addresses), assume::candidates(kernel, addresses))
     });
     let mut search = Search { kernel, globals, size, budget: BUDGET, freedom: freedom.ok(), obstacle: freedom.err() };
-    let blocks = search.blocks()?;
-    let mut entries = Vec::new();
-    for &block in &blocks {
-        let mut plain = Entry::new("", vec![Requirement::InstancesBelow { limit: INSTANCE_LIMIT }]);
-        plain.requires.extend(block.map(|sides| Requirement::Block { sides }));
-        entries.extend(search.for_block(&plain, &facts, MOST_ENTRIES / blocks.len())?);
-    }
+    let entries = Remark::muted(|| search.entries(&facts))?;
     if entries.iter().all(|entry| entry.instances == [1; 3]) {
         let Obstacle { op, reason } = search.obstacle.unwrap_or(Obstacle { op: kernel.0, reason: NO_GAIN });
         op.missed("coarsening", || format!("not coarsened: {reason}"));
@@ -92,6 +86,16 @@ struct Trial {
 }
 
 impl<'a> Search<'a, '_> {
+    fn entries(&mut self, facts: &[Requirement]) -> Result<Vec<Entry>> {
+        let (blocks, mut entries) = (self.blocks()?, Vec::new());
+        for &block in &blocks {
+            let mut plain = Entry::new("", vec![Requirement::InstancesBelow { limit: INSTANCE_LIMIT }]);
+            plain.requires.extend(block.map(|sides| Requirement::Block { sides }));
+            entries.extend(self.for_block(&plain, facts, MOST_ENTRIES / blocks.len())?);
+        }
+        Ok(entries)
+    }
+
     fn reads(&self, wanted: impl Fn(Kind, Axis) -> bool) -> bool {
         self.kernel.0.walk().into_iter().any(|op| is_id(op.kind()) && wanted(op.kind(), op.keyword()))
     }

@@ -20,6 +20,13 @@ const MOST_SWEEPS: usize = 6;
 /// The node of each class that is needed.
 pub(super) type Choices = FxHashMap<Id, Node>;
 
+pub(super) struct Extraction {
+    pub choices: Choices,
+    pub cost: Cost,
+    /// The cost of the input's own nodes.
+    pub cost_before: Cost,
+}
+
 struct Candidate {
     node: Node,
     cost: Cost,
@@ -35,7 +42,7 @@ struct Problem {
     group_moves: Vec<Vec<(usize, usize)>>,
 }
 
-pub(super) fn extract(imported: &Imported<'_>) -> Choices {
+pub(super) fn extract(imported: &Imported<'_>) -> Extraction {
     let problem = Problem::new(imported);
     let as_given = Solution::new(&problem, vec![0; problem.classes.len()]);
     let greedy = problem.greedy(&as_given.references);
@@ -44,7 +51,8 @@ pub(super) fn extract(imported: &Imported<'_>) -> Choices {
     let solutions = [start, greedy].map(|choices| Solution::new(&problem, choices).improved());
     let best = solutions.iter().min_by_key(|solution| solution.cost).expect("there are two");
     let needed = problem.classes.iter().enumerate().filter(|&(class, _)| best.references[class] > 0);
-    needed.map(|(class, (id, candidates))| (*id, candidates[best.choices[class]].node.clone())).collect()
+    let choices = needed.map(|(class, (id, candidates))| (*id, candidates[best.choices[class]].node.clone())).collect();
+    Extraction { choices, cost: best.cost, cost_before: as_given.cost }
 }
 
 impl Problem {

@@ -13,14 +13,15 @@ mod pattern;
 mod proofs;
 #[cfg(test)]
 mod properties;
+mod remarks;
 mod rewrite;
 mod rules;
 mod sums;
 
 use bumpalo::Bump;
-use kopt_dialects::{Function, Op, PassOptions, Result};
+use kopt_dialects::{Function, Op, PassOptions, Remark, Result};
 
-use self::rewrite::Budget;
+use self::{remarks::Teller, rewrite::Budget};
 use crate::analysis::{
     address::Addresses,
     dependence::Segment,
@@ -40,9 +41,18 @@ pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         // Inner blocks first: a product that they all fuse is dead by the time that its own block is read.
         for (block, segments) in blocks.into_iter().rev() {
             let mut imported = import::import(block, &segments, &known);
-            rewrite::saturate(&mut imported.graph, rules::all(), budget);
-            let choices = extract::extract(&imported);
-            export::export(&imported, &choices);
+            let outcome = rewrite::saturate(&mut imported.graph, rules::all(), budget);
+            let extraction = extract::extract(&imported);
+            if Remark::is_wanted() {
+                let teller = Teller { imported: &imported, outcome: &outcome, extraction: &extraction };
+                teller.wide_loads(&addresses);
+                // A specialised entry fuses what its kernel does.
+                if !crate::plan::is_specialised(function) {
+                    teller.fusions();
+                    teller.summary();
+                }
+            }
+            export::export(&imported, &extraction.choices);
             block.erase_dead_ops();
         }
     }

@@ -72,28 +72,36 @@ pub(super) fn admits(graph: &Graph, rule: &Rule, variables: &[(&'static str, Id)
     rule.guard.is_none_or(|guard| guard(&Match { graph, bindings: &bindings, ty }))
 }
 
-pub(super) fn saturate(graph: &mut Graph, rules: &RuleSet, budget: Budget) {
+pub(super) struct Outcome<'r> {
+    /// A rule's name for each time that it changed the e-graph.
+    pub fired: Vec<&'r str>,
+    /// The option of the pass whose budget ran out.
+    pub exhausted: Option<&'static str>,
+}
+
+pub(super) fn saturate<'r>(graph: &mut Graph, rules: &'r RuleSet, budget: Budget) -> Outcome<'r> {
     // Small blocks get room to spare.
     let most_nodes = (graph.nodes().len() + 64).saturating_mul(budget.growth);
     graph.rebuild();
+    let mut fired = Vec::new();
     for _ in 0..budget.rounds {
-        let (mut changed, mut next) = (false, 0);
+        let (before, mut next) = (fired.len(), 0);
         // Oldest first, and new nodes too, so that one round carries a change from operands to their users.
         while next < graph.nodes().len() && graph.nodes().len() < most_nodes {
-            changed |= rewrite_node(graph, rules, Id::from(next));
+            rewrite_node(graph, rules, Id::from(next), &mut fired);
             next += 1;
         }
         graph.rebuild();
-        if !changed {
-            break;
+        if fired.len() == before {
+            return Outcome { fired, exhausted: (graph.nodes().len() >= most_nodes).then_some("max-growth") };
         }
     }
+    Outcome { fired, exhausted: Some("max-rounds") }
 }
 
-fn rewrite_node(graph: &mut Graph, rules: &RuleSet, id: Id) -> bool {
+fn rewrite_node<'r>(graph: &mut Graph, rules: &'r RuleSet, id: Id, fired: &mut Vec<&'r str>) {
     let node = graph.id_to_node(id).clone();
-    let Head::Apply(Operator { kind, ty, .. }) = node.head else { return false };
-    let mut changed = false;
+    let Head::Apply(Operator { kind, ty, .. }) = node.head else { return };
     for rule in rules.get(&kind).into_iter().flatten() {
         if graph[id].data.constant.is_some() {
             break;
@@ -108,11 +116,11 @@ fn rewrite_node(graph: &mut Graph, rules: &RuleSet, id: Id) -> bool {
         for bindings in matches {
             let new = instantiate(graph, &rule.right, &bindings, ty, ty);
             assert_eq!(graph[new].data.ty, ty, "the rule {} changes the type", rule.name);
-            changed |=
+            let is_news =
                 if rule.is_equation && bindings.is_plain { graph.union(id, new) } else { graph::allow(graph, id, new) };
+            fired.extend(is_news.then_some(rule.name.as_str()));
         }
     }
-    changed
 }
 
 struct Matcher<'m> {

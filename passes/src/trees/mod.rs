@@ -38,6 +38,12 @@ pub(crate) fn shuffle_trees<'a>(kernel: Function<'a>, globals: &Globals<'a>) -> 
 
 /// With `must_test`, the old rounds stay for blocks that lack a thread which the tree gives work to.
 fn replace<'a>(tree: &Tree<'a>, must_test: bool) -> Result<Value<'a>> {
+    tree.rounds[0].branch.remark("tree", || {
+        format!(
+            "one warp does these {} rounds in registers and by shuffles, with no barrier between",
+            tree.rounds.len()
+        )
+    });
     // The barrier before the first round serves both forms.
     let old: Vec<_> = tree.rounds.iter().flat_map(|round| [round.barrier, round.branch]).skip(1).collect();
     let old = [old, tree.closing.into_iter().collect(), tree.ending.clone().unwrap_or_default()].concat();

@@ -3,16 +3,16 @@
 use kopt_dialects::{Axis, Function, Kind, Loop, Op, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::operator::is_id;
+use super::operator::is_id;
 
 /// The stride of a value that follows no pattern.
-const SCATTERED: f64 = 1e6;
+pub(crate) const SCATTERED: f64 = 1e6;
 
 const SECTOR_BYTES: f64 = 32.0;
 const LINE_BYTES: f64 = 128.0;
 const WARP: f64 = 32.0;
 
-pub(super) struct Strides<'a>(FxHashMap<Value<'a>, f64>);
+pub(crate) struct Strides<'a>(FxHashMap<Value<'a>, f64>);
 
 impl<'a> Strides<'a> {
     /// For threads that follow each other along `axis`.
@@ -65,7 +65,7 @@ impl<'a> Strides<'a> {
         (self.of(address).abs() * WARP / bytes).clamp(1.0, WARP)
     }
 
-    fn of(&self, value: Value<'a>) -> f64 {
+    pub fn of(&self, value: Value<'a>) -> f64 {
         self.0.get(&value).copied().unwrap_or_default()
     }
 

@@ -1,0 +1,137 @@
+//! Why adjacent accesses do not merge.
+
+use indexmap::IndexMap;
+use kopt_dialects::{Access, Block, Function, Kind, Op, Space};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{at_line, memory_name};
+use crate::analysis::{
+    address::{Addresses, Footprint, Root},
+    dependence::{Segment, footprints},
+    wide,
+};
+
+const WIDEST_BYTES: u64 = 16;
+
+/// How many operations between two accesses are searched for one that stands in the way.
+const MOST_BETWEEN: usize = 1024;
+
+pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>) {
+    // Code is copied for odd alignments and for a loop's last rounds. A line that merges in one copy has not missed.
+    let blocks = function.blocks();
+    let segments = blocks.iter().flat_map(|&block| Segment::all_in(block, addresses));
+    let groups = segments.flat_map(|segment| [false, true].map(|stores| wide::groups(&segment, stores))).flatten();
+    let members: FxHashSet<_> = groups.flat_map(|group| group.members).map(|member| member.access.op).collect();
+    let source = |op: Op<'a>| op.location().place().map(|place| (place.line, place.column, op.kind()));
+    let merged: FxHashSet<_> = members.iter().filter_map(|&op| source(op)).collect();
+    let is_left = |op: Op<'a>| !members.contains(&op) && source(op).is_none_or(|source| !merged.contains(&source));
+    for block in blocks {
+        let order: FxHashMap<_, _> = block.ops().into_iter().zip(0..).collect();
+        for run in runs(block, addresses, is_left) {
+            Run { accesses: run, addresses, order: &order }.explain();
+        }
+    }
+}
+
+/// The sets of two or more loads, or stores, that lie end to end, each in the order of its addresses.
+fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>, is_left: impl Fn(Op<'a>) -> bool) -> Vec<Vec<Access<'a>>> {
+    let mut families = IndexMap::<_, Vec<_>>::new();
+    for access in block.ops().into_iter().filter(|&op| is_left(op)).filter_map(Access::of) {
+        let is_number = access.ty.scalar.space().is_none() && access.ty.bytes().is_power_of_two();
+        if is_number && access.ty.bytes() < WIDEST_BYTES && access.space() != Space::Private {
+            let address = addresses.of(access.address);
+            let key = (address.family(), access.stored.is_some(), access.ty.bytes());
+            families.entry(key).or_default().push((address.offset.constant as i64, access));
+        }
+    }
+    let mut found = Vec::new();
+    for ((_, _, bytes), mut family) in families {
+        family.sort_by_key(|&(offset, _)| offset);
+        family.dedup_by_key(|&mut (offset, _)| offset);
+        let runs = family.chunk_by(|low, high| high.0.wrapping_sub(low.0) == bytes as i64);
+        // Nothing narrower than a word is worth merging.
+        let runs = runs.filter(|run| run.len() > 1 && run.len() as u64 * bytes >= 4);
+        found.extend(runs.map(|run| run.iter().map(|&(_, access)| access).collect()));
+    }
+    found
+}
+
+struct Run<'a, 'b, 'r> {
+    accesses: Vec<Access<'a>>,
+    addresses: &'r Addresses<'a, 'b>,
+    /// Each operation's position in the block.
+    order: &'r FxHashMap<Op<'a>, usize>,
+}
+
+impl<'a, 'b> Run<'a, 'b, '_> {
+    /// Gives the first reason whose cure would not be in vain.
+    fn explain(&self) {
+        let first = self.accesses[0];
+        let address = self.addresses.footprint(&first).address;
+        let (name, needed) = (memory_name(address.root), (2 * first.ty.bytes()).max(4));
+        let step = 1 << self.addresses.zeros(address.offset.terms).min(WIDEST_BYTES.ilog2());
+        let (op, reason) = if let Some(access) = self.accesses.iter().find(|access| access.volatile) {
+            (access.op, "they are volatile; drop `volatile`, and order them with barriers or atomics".to_owned())
+        } else if step < needed && address.congruence.modulus < needed {
+            let reason = format!(
+                "their place in {name} is only known to be a multiple of {step} bytes, and a wider access needs \
+                 {needed}; pad the elements or scale the index, or use --plan to merge those of neighbouring threads"
+            );
+            (first.op, reason)
+        } else if let Some(obstacle) = self.accesses.windows(2).find_map(|pair| self.obstacle(pair[0], pair[1])) {
+            obstacle
+        } else if address.congruence.modulus < needed && !self.could_be_tested_in_vain(needed) {
+            let reason = format!(
+                "alignment of {name} is unknown beyond {} bytes; access it through a pointer to a vector type, \
+                 or state `spmd.align`",
+                address.congruence.modulus
+            );
+            (first.op, reason)
+        } else {
+            let reason = format!("they fill no aligned {needed} bytes; start them at a multiple of {needed} bytes");
+            (first.op, reason)
+        };
+        let (count, what) = (self.accesses.len(), if first.stored.is_some() { "stores to" } else { "loads of" });
+        op.missed("coalescing", || format!("{count} adjacent {what} {name} are not merged: {reason}"));
+    }
+
+    /// Whether they would fill no window even if their root were aligned.
+    fn could_be_tested_in_vain(&self, needed: u64) -> bool {
+        let address = self.addresses.of(self.accesses[0].address);
+        let skipped = address.offset.constant.wrapping_neg() % needed;
+        matches!(address.root, Root::Parameter { .. })
+            && skipped + needed > self.accesses.len() as u64 * self.accesses[0].ty.bytes()
+    }
+
+    /// What keeps the two from meeting: a load moves up to the other, and a store down.
+    fn obstacle(&self, one: Access<'a>, other: Access<'a>) -> Option<(Op<'a>, String)> {
+        let (early, late) = if self.order[&one.op] < self.order[&other.op] { (one, other) } else { (other, one) };
+        let moving = self.addresses.footprint(if early.stored.is_some() { &early } else { &late });
+        let between = std::iter::successors(early.op.next(), |op| op.next()).take_while(|&op| op != late.op);
+        between.take(MOST_BETWEEN).find_map(|op| match footprints(op, self.addresses) {
+            Some(touched) => Some((op, aliasing(&moving, touched.iter().find(|other| moving.conflicts(other))?))),
+            None => {
+                let what = match op.kind() {
+                    Kind::Barrier => "barrier",
+                    Kind::Atomic | Kind::AtomicCas => "atomic",
+                    Kind::For | Kind::While => "loop",
+                    Kind::If => "branch",
+                    _ => "operation",
+                };
+                Some((late.op, format!("no access may cross the {what}{}; put them on one side of it", at_line(op))))
+            }
+        })
+    }
+}
+
+fn aliasing<'a, 'b>(moving: &Footprint<'a, 'b>, other: &Footprint<'a, 'b>) -> String {
+    let what = if other.writes { "store" } else { "load" };
+    let written = if other.writes { other } else { moving }.address.root;
+    let cure = match [moving.address.root, other.address.root] {
+        [Root::Parameter { value: one, .. }, Root::Parameter { value: two, .. }] if one != two => {
+            format!("mark {} restrict", memory_name(written))
+        }
+        _ => "make all the loads before the stores".to_owned(),
+    };
+    format!("this {what} may alias; {cure}")
+}
