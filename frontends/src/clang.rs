@@ -42,9 +42,13 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-cl-ext=+cl_khr_fp16,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
 ];
 
-const SUB_GROUP_ARGUMENTS: &[&str] = &[
+/// For OpenCL C 2.0 and 3.0.
+const LATER_ARGUMENTS: &[&str] = &[
     "-Xclang",
-    "-cl-ext=+cl_khr_subgroups,+__opencl_c_subgroups",
+    "-cl-ext=+cl_khr_subgroups,+__opencl_c_subgroups,+__opencl_c_generic_address_space,\
+        +__opencl_c_program_scope_global_variables,+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst",
+    "-D__opencl_c_atomic_order_seq_cst",
+    "-D__opencl_c_atomic_scope_device",
     "-Dcl_khr_subgroup_extended_types",
     "-Dcl_khr_subgroup_non_uniform_vote",
     "-Dcl_khr_subgroup_non_uniform_arithmetic",
@@ -86,11 +90,10 @@ fn find() -> Result<PathBuf> {
 pub fn compile(source: Source<'_>, arguments: &[OsString]) -> Result<Compiled> {
     let clang = find()?;
     let standard = arguments.iter().rev().find_map(|argument| argument.to_str()?.strip_prefix("-cl-std="));
-    let has_sub_groups = standard.is_some_and(|name| name.ends_with("2.0") || name.ends_with("3.0"));
-    let mut command = Command::new(&clang);
-    command.args(FIXED_ARGUMENTS).args(if has_sub_groups { SUB_GROUP_ARGUMENTS } else { &[] });
-    // A driver defines this, and clang does not. The user's `-D` comes later, and wins.
     let version = standard.and_then(|name| name.get(2..)).filter(|number| ["2.0", "3.0"].contains(number));
+    let mut command = Command::new(&clang);
+    command.args(FIXED_ARGUMENTS).args(if version.is_some() { LATER_ARGUMENTS } else { &[] });
+    // A driver defines this, and clang does not. The user's `-D` comes later, and wins.
     command.arg(format!("-D__OPENCL_VERSION__={}0", version.unwrap_or("1.2").replace('.', "")));
     command.args(arguments).args(["-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let text = match source {

@@ -26,6 +26,10 @@ fn is_variable(op: &Op<'_>) -> bool {
     op.name() == "llvm.mlir.global"
 }
 
+fn is_defined(variable: Op<'_>) -> bool {
+    variable.attr("value").is_some() || variable.entry(0).is_some()
+}
+
 fn name_in<'a>(address_of: Op<'a>) -> Option<&'a str> {
     address_of.attr("global_name")?.text()
 }
@@ -68,8 +72,8 @@ impl<'a> Globals<'a> {
             return self.text(op.operand(0));
         }
         let variable = self.variable(name_in(op)?).filter(|variable| variable.attr("constant").is_some())?;
-        let is_zero = || variable.walk().first().is_some_and(|first| first.name() == "llvm.mlir.zero");
-        let bytes = variable.attr("value").and_then(Attr::bytes).or_else(|| is_zero().then_some(&[]))?;
+        // Only a value that is all zeros is imported as something other than a string.
+        let bytes = is_defined(variable).then(|| variable.attr("value").and_then(Attr::bytes).unwrap_or_default())?;
         bytes.split(|&byte| byte == 0).next()
     }
 
@@ -83,7 +87,7 @@ impl<'a> Globals<'a> {
         let stored = global.attr("global_type").and_then(Attr::as_type).expect("a global has a type");
         let layout = layout::of(stored).ok_or_else(|| refuse("has an unsupported type"))?;
         let align = global.number("alignment").unwrap_or(layout.align);
-        if global.attr("value").is_none() && global.entry(0).is_none() {
+        if !is_defined(global) {
             return match declared {
                 Space::Shared if align > DYNAMIC_SHARED_ALIGN => Err(refuse("needs more alignment than 16 bytes")),
                 Space::Shared => Ok(builder.op(Kind::DynamicShared, &[]).value(Scalar::Ptr(Space::Shared))),
