@@ -2,7 +2,7 @@
 
 use std::{iter::successors, marker::PhantomData};
 
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, core::*, prelude::*};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMOpcode, core::*, prelude::*};
 
 use super::{Module, llvm, name_of, non_null, take_message};
 
@@ -64,6 +64,17 @@ impl Function<'_> {
                 non_null(llvm!(LLVMGetNextInstruction(it)))
             })
         })
+    }
+
+    /// Makes its integer arithmetic wrap, where overflow was poison.
+    pub(super) fn clear_overflow_flags(self) {
+        use LLVMOpcode::*;
+        let can_overflow =
+            |&it: &_| matches!(llvm!(LLVMGetInstructionOpcode(it)), LLVMAdd | LLVMSub | LLVMMul | LLVMShl);
+        for instruction in self.instructions().filter(can_overflow) {
+            llvm!(LLVMSetNSW(instruction, 0));
+            llvm!(LLVMSetNUW(instruction, 0));
+        }
     }
 
     /// The names that its parameters have as values, which may be empty.

@@ -66,6 +66,11 @@ impl Module<'_> {
         Ok(())
     }
 
+    /// Makes integer arithmetic wrap in all functions but the kernels.
+    pub fn wrap_outside_kernels(&mut self) {
+        self.definitions().map(Function::wrap).filter(|it| !it.is_kernel()).for_each(Function::clear_overflow_flags);
+    }
+
     /// Adds the definitions in IR text.
     pub fn link_text(&mut self, text: &str) -> Result<(), String> {
         self.link(self.context.parse(text.as_bytes(), "definitions")?)

@@ -63,6 +63,8 @@ pub fn prepare_llvm(module: &mut Module<'_>, preparation: &Preparation<'_>) -> R
         module.run_passes("nvvm-reflect", Some(&Target::new(chip, chip.least_ptx_version())?))?;
     }
     if reflects || !from_libclc.is_empty() || !from_libdevice.is_empty() {
+        // libdevice marks operations as `nsw` that are meant to wrap, such as the product in `__mul24`.
+        module.wrap_outside_kernels();
         module.inline_into_kernels();
         module.run_passes(LLVM_PASSES, None)?;
     }
