@@ -16,6 +16,8 @@ pub(super) const LEAVE: &str = "__kopt_leave";
 
 const FRAME: &str = "__kopt_frame";
 
+const KEEP: &str = "__kopt_keep";
+
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let mut has_frames = false;
     for function in module.body().ops().into_iter().filter(|op| op.name() == "llvm.func") {
@@ -71,6 +73,7 @@ fn begin<'a>(function: Op<'a>, outside: Builder<'a>, has_frames: &mut bool) -> V
     let arguments = [parameters[0], intrinsic(builder, "llvm.coro.size", &[]).value(Scalar::I64), number, count];
     if !std::mem::replace(has_frames, true) {
         nvvm::function(outside, FRAME, &arguments.map(Value::type_), "ptr").build();
+        nvvm::function(outside, KEEP, &[ptr, number.type_(), ptr], "void").build();
     }
     let frame = call(builder, FRAME, &arguments).typed_value(ptr);
     let has_frame = compare(builder, Predicate::Ne, frame, null);
@@ -83,7 +86,10 @@ fn begin<'a>(function: Op<'a>, outside: Builder<'a>, has_frames: &mut bool) -> V
     }
     branch(outside.within(entry), has_frame, [body, failed]);
     outside.within(failed).named("llvm.return", &[]).build();
-    intrinsic(Builder::before(first_of(body)), "llvm.coro.begin", &[token, frame]).typed_value(ptr)
+    let inside = Builder::before(first_of(body));
+    let handle = intrinsic(inside, "llvm.coro.begin", &[token, frame]).typed_value(ptr);
+    call(inside, KEEP, &[parameters[0], number, handle]).build();
+    handle
 }
 
 fn first_of(block: Block<'_>) -> Op<'_> {

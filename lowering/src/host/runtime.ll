@@ -1,11 +1,11 @@
-; What every host object carries: threads, the loops over blocks and instances, and two conversions that older
+; What every host object carries: threads, the loops over blocks and instances, and a conversion that older
 ; libgcc lacks. The definitions that are not weak become internal when they are linked.
 
 ; arguments, the kernel's loop over blocks, grid, block, shared bytes, blocks, blocks in a share, next block, error
 %launch = type { ptr, ptr, ptr, ptr, i64, i64, i64, i64, ptr }
 
-; One thread's error, the frames of a block's suspended instances, and the size of each.
-%worker = type { ptr, ptr, i64 }
+; One thread's error, the frames of a block's suspended instances, and their handles, which follow the frames.
+%worker = type { ptr, ptr, ptr }
 
 @__kopt_no_memory = private constant [36 x i8] c"there is no memory left for a block\00"
 
@@ -162,11 +162,14 @@ entry:
   br i1 %is_first, label %allocate, label %find
 allocate:
   %count.wide = zext i32 %count to i64
-  %bytes = mul i64 %size, %count.wide
+  %frame_bytes = mul i64 %size, %count.wide
+  %handle_bytes = mul i64 8, %count.wide
+  %bytes = add i64 %frame_bytes, %handle_bytes
   %new = call ptr @__kopt_allocate(ptr %worker, i64 %bytes)
   store ptr %new, ptr %frames.at
-  %size.at = getelementptr %worker, ptr %worker, i32 0, i32 2
-  store i64 %size, ptr %size.at
+  %handles = getelementptr i8, ptr %new, i64 %frame_bytes
+  %handles.at = getelementptr %worker, ptr %worker, i32 0, i32 2
+  store ptr %handles, ptr %handles.at
   %has_failed = icmp eq ptr %new, null
   br i1 %has_failed, label %fail, label %find
 fail:
@@ -179,12 +182,20 @@ find:
   ret ptr %frame
 }
 
+; LLVM takes a handle for the only way into its frame, and would drop the stores to one that is not kept.
+define void @__kopt_keep(ptr %worker, i32 %number, ptr %handle) alwaysinline {
+  %handles.at = getelementptr %worker, ptr %worker, i32 0, i32 2
+  %handles = load ptr, ptr %handles.at
+  %slot = getelementptr ptr, ptr %handles, i32 %number
+  store ptr %handle, ptr %slot
+  ret void
+}
+
 ; Runs each waiting instance to its next barrier, in rounds, until all have finished or one has failed.
 define void @__kopt_resume_all(ptr %worker, i64 %count) noinline {
 entry:
   %state = load %worker, ptr %worker
-  %frames = extractvalue %worker %state, 1
-  %size = extractvalue %worker %state, 2
+  %handles = extractvalue %worker %state, 2
   br label %round
 round:
   %error = load ptr, ptr %worker
@@ -193,12 +204,12 @@ round:
 instance:
   %number = phi i64 [ 0, %round ], [ %number.next, %next ]
   %any_ran = phi i1 [ false, %round ], [ %ran, %next ]
-  %offset = mul i64 %number, %size
-  %frame = getelementptr i8, ptr %frames, i64 %offset
-  %has_finished = call i1 @llvm.coro.done(ptr %frame)
+  %slot = getelementptr ptr, ptr %handles, i64 %number
+  %handle = load ptr, ptr %slot
+  %has_finished = call i1 @llvm.coro.done(ptr %handle)
   br i1 %has_finished, label %next, label %resume
 resume:
-  call void @llvm.coro.resume(ptr %frame)
+  call void @llvm.coro.resume(ptr %handle)
   br label %next
 next:
   %ran = phi i1 [ %any_ran, %instance ], [ true, %resume ]
@@ -319,23 +330,5 @@ define weak hidden bfloat @__truncsfbf2(float %x) {
   %word = select i1 %is_nan, i32 %quiet, i32 %rounded
   %narrow = trunc i32 %word to i16
   %result = bitcast i16 %narrow to bfloat
-  ret bfloat %result
-}
-
-; Rounding to odd on the way keeps the second rounding right.
-define weak hidden bfloat @__truncdfbf2(double %x) {
-  %near = fptrunc double %x to float
-  %back = fpext float %near to double
-  %size = call double @llvm.fabs.f64(double %x)
-  %back.size = call double @llvm.fabs.f64(double %back)
-  %has_grown = fcmp ogt double %back.size, %size
-  %is_inexact = fcmp one double %back, %x
-  %bits = bitcast float %near to i32
-  %step = zext i1 %has_grown to i32
-  %toward_zero = sub i32 %bits, %step
-  %sticky = zext i1 %is_inexact to i32
-  %odd = or i32 %toward_zero, %sticky
-  %single = bitcast i32 %odd to float
-  %result = call bfloat @__truncsfbf2(float %single)
   ret bfloat %result
 }
