@@ -3,6 +3,7 @@
 //! In: `spmd` kernels after `spmd-expand` and `spmd-scalarize`, with no calls. `simt` settles floating point and member masks, so
 //! nothing after it changes a value. Out: PTX with no unresolved symbol.
 
+mod bfloat;
 mod combining;
 pub mod cuda;
 mod expand;

@@ -17,6 +17,7 @@ use kopt_dialects::{
 
 pub(crate) use self::debugging::SYSTEM_CALLS;
 use self::memory::pointer_type;
+use crate::bfloat;
 
 /// The array that stands for all of a block's dynamic shared memory.
 const DYNAMIC_SHARED: &str = "__kopt_dynamic_shared";
@@ -160,16 +161,21 @@ impl<'a> Lowering<'a> {
 /// that too, and would carry a loaded value across a barrier.
 pub(crate) fn is_unshared<'a>(pointer: Value<'a>, kernel: &[Op<'a>]) -> bool {
     use Kind::*;
-    fn is_only_read(pointer: Value<'_>) -> bool {
-        pointer.uses().into_iter().all(|(user, _)| match user.kind() {
-            SimtPtrAdd | SimtCast => is_only_read(user.result()),
-            kind => matches!(kind, SimtLoad | SimtPtrToInt),
-        })
-    }
+    let is_only_read = || {
+        let mut pending = pointer.uses();
+        while let Some((user, _)) = pending.pop() {
+            match user.kind() {
+                SimtPtrAdd | SimtCast => pending.extend(user.result().uses()),
+                SimtLoad | SimtPtrToInt => {}
+                _ => return false,
+            }
+        }
+        true
+    };
     let synchronizes =
         |op: &Op<'a>| matches!(op.kind(), SimtBarrier | WarpSync | SimtFence | SimtAtomic | SimtAtomicCas);
     let makes_pointers = kernel.iter().any(|op| op.kind() == SimtIntToPtr);
-    !kernel.iter().any(synchronizes) || !makes_pointers && is_only_read(pointer)
+    !kernel.iter().any(synchronizes) || !makes_pointers && is_only_read()
 }
 
 pub(crate) fn function<'a>(
@@ -226,7 +232,10 @@ impl<'a> Translate<'a> for Lowering<'a> {
                     None => instructions::lower(builder, op, &operands, &types, self.chip)?,
                 }
             }
-            _ => return self.copy(builder, op).map(loops::annotate),
+            _ => match bfloat::round_once(builder, op, &operands, Some(self.chip))? {
+                Some(value) => [value].into_iter().collect(),
+                None => return self.copy(builder, op).map(loops::annotate),
+            },
         };
         self.bind(builder, &op.results(), &results)
     }

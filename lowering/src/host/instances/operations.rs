@@ -6,7 +6,7 @@ use kopt_dialects::{
 
 use super::{IDS, Lowering, alignment, host_type, id};
 use crate::{
-    format,
+    bfloat, format,
     host::{address_of, bytes_type, call, exits, intrinsic, object_symbol, offset, offset_by, pointer},
     nvvm::{atomics, libdevice},
 };
@@ -97,7 +97,7 @@ impl<'a> Lowering<'_, 'a> {
             _ if kind.dialect() == "simt" => {
                 return Err(op.error(format!("the host has no warps, and so no '{}'; compile it from spmd", op.name())));
             }
-            _ => return Ok(None),
+            _ => return bfloat::round_once(builder, op, operands, None),
         }))
     }
 
