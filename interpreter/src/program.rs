@@ -1,4 +1,4 @@
-//! A kernel and the functions that it calls, with a register for each value.
+//! A kernel and the functions that it calls, with a register for each value. Values that never live together share one.
 
 use kopt_dialects::{Attr, Block, Flags, Function, Kind, Op, Result, Scalar, Ty, Value};
 use rustc_hash::FxHashMap;
@@ -45,12 +45,19 @@ struct Decoder<'a> {
     slots: FxHashMap<Value<'a>, Slot>,
     /// Each function's first block, or nothing while it is being decoded.
     functions: FxHashMap<Op<'a>, Option<usize>>,
+    symbols: FxHashMap<&'a str, Op<'a>>,
+    /// For each size, the starts of this function's slots that are free.
+    free: FxHashMap<usize, Vec<usize>>,
+    /// The results that are dead after each operation.
+    deaths: FxHashMap<Op<'a>, SmallVec<[Value<'a>; 2]>>,
 }
 
 impl<'a> Program<'a> {
     pub fn decode(module: Op<'a>, kernel: Function<'a>) -> Result<Self> {
         let program = Self { module, kernel, blocks: Vec::new(), register_count: 0 };
-        let mut decoder = Decoder { program, slots: FxHashMap::default(), functions: FxHashMap::default() };
+        let symbols = module.body().ops().into_iter().map(|op| (op.symbol(), op)).collect();
+        let (slots, functions, free, deaths) = Default::default();
+        let mut decoder = Decoder { program, slots, functions, symbols, free, deaths };
         decoder.function(kernel.0, kernel.0)?;
         Ok(decoder.program)
     }
@@ -64,7 +71,11 @@ impl<'a> Decoder<'a> {
         }
         let body = function.entry(0).ok_or_else(|| call.error(format!("'{name}' is called but has no body")))?;
         self.functions.insert(function, None);
+        // Other calls of it come while other values of the caller live.
+        let callers = std::mem::take(&mut self.free);
+        last_uses(function).for_each(|(value, user)| self.deaths.entry(user).or_default().push(value));
         let number = self.block(function, body)?;
+        self.free = callers;
         self.functions.insert(function, Some(number));
         Ok(number)
     }
@@ -82,31 +93,28 @@ impl<'a> Decoder<'a> {
         if op.kind() == Kind::Other {
             return Err(op.unsupported());
         }
-        let callee = op.attr("callee").and_then(Attr::text);
-        let callee =
-            callee.and_then(|name| self.program.module.body().ops().into_iter().find(|op| op.symbol() == name));
+        // Lanes that leave a loop set its results, so those share nothing with its body.
+        let results = self.define(op, &op.results())?;
+        let callee = op.attr("callee").and_then(Attr::text).and_then(|name| self.symbols.get(name).copied());
         let blocks = match callee {
             Some(callee) => [self.function(op, callee)?].into_iter().collect(),
             None => op.blocks().into_iter().map(|block| self.block(op, block)).collect::<Result<_>>()?,
         };
         let operands = op.operands().iter().map(|operand| self.slots[operand]).collect();
-        Ok(Instruction {
-            op,
-            kind: op.kind(),
-            flags: op.flags(),
-            operands,
-            results: self.define(op, &op.results())?,
-            blocks,
-        })
+        for slot in self.deaths.remove(&op).into_iter().flatten().map(|value| self.slots[&value]) {
+            self.free.entry(slot.ty.count()).or_default().push(slot.start);
+        }
+        Ok(Instruction { op, kind: op.kind(), flags: op.flags(), operands, results, blocks })
     }
 
     fn define(&mut self, op: Op<'a>, values: &[Value<'a>]) -> Result<Slots> {
         let define = |&value: &Value<'a>| {
-            let slot = Slot { start: self.program.register_count, ty: value.ty() };
+            let free = self.free.get_mut(&value.ty().count()).and_then(Vec::pop);
+            let slot = Slot { start: free.unwrap_or(self.program.register_count), ty: value.ty() };
             if slot.ty.scalar == Scalar::Other || slot.ty.scalar.bits() > 128 {
                 return Err(op.error(format!("the interpreter has no type '{}'", value.type_())));
             }
-            self.program.register_count += slot.ty.count();
+            self.program.register_count = self.program.register_count.max(slot.start + slot.ty.count());
             if self.program.register_count > MOST_REGISTERS {
                 return Err(op.error(format!("the interpreter holds at most {MOST_REGISTERS} scalars for an instance")));
             }
@@ -115,4 +123,18 @@ impl<'a> Decoder<'a> {
         };
         values.iter().map(define).collect()
     }
+}
+
+/// Each result in a function, with the last operation of its own block that needs it.
+fn last_uses<'a>(function: Op<'a>) -> impl Iterator<Item = (Value<'a>, Op<'a>)> {
+    // The operation that the walk is in, for each block that it has entered.
+    let mut current = FxHashMap::default();
+    let (ops, mut last) = (function.walk(), FxHashMap::default());
+    for &op in &ops {
+        current.insert(op.block(), op);
+        for value in op.operands().into_iter().chain(op.results()) {
+            last.extend(current.get(&value.block()).map(|&user| (value, user)));
+        }
+    }
+    ops.into_iter().flat_map(Op::results).map(move |value| (value, last[&value]))
 }

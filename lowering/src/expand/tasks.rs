@@ -4,7 +4,7 @@ use kopt_dialects::{
     Attr, Axis, Builder, Flags, Function, Keyword, Kind, Loop, Mapping, Op, Result, Scalar, Translate, Type, Types,
     Value, Values, names,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{active_count, gang_barrier, lanes::gang_count, query, rank};
 
@@ -79,11 +79,9 @@ pub(super) fn inline_launches(module: Op<'_>) -> Result<()> {
             launch.erase();
         }
     }
-    for task in all.into_iter().filter(|function| function.0.attr(names::TASK).is_some() && !function.is_kernel()) {
-        if !module.walk().into_iter().any(|op| callee(op) == Some(task.0.symbol())) {
-            task.0.erase();
-        }
-    }
+    let called: FxHashSet<_> = module.walk().into_iter().filter_map(callee).collect();
+    let tasks = all.into_iter().filter(|function| function.0.attr(names::TASK).is_some() && !function.is_kernel());
+    tasks.filter(|task| !called.contains(task.0.symbol())).for_each(|task| task.0.erase());
     Ok(())
 }
 

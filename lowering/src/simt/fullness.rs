@@ -2,7 +2,7 @@
 //!
 //! A constant mask halves the machine instructions of a shuffle, and allows the butterfly forms.
 
-use kopt_dialects::{Builder, Kind, Op, Predicate, Result, Scalar, Translate, Value, Values};
+use kopt_dialects::{Block, Builder, Kind, Op, Predicate, Result, Scalar, Translate, Value, Values};
 use kopt_passes::analysis::Spread;
 use rustc_hash::FxHashSet;
 
@@ -14,7 +14,27 @@ const LONGEST_RUN: usize = 400;
 /// A run with fewer shuffles does not repay the test.
 const FEWEST_SHUFFLES: usize = 3;
 
+/// An operation, with all that it holds.
+#[derive(Clone, Copy)]
+pub(super) struct Weight {
+    size: usize,
+    shuffles: usize,
+}
+
 impl<'a> Lowering<'a> {
+    /// Fills `weights`, from the inside out.
+    pub(super) fn weigh(&mut self) {
+        for op in self.kernel.0.walk().into_iter().rev() {
+            let own = (!self.ends_run(op)).then(|| Weight { size: 1, shuffles: self.shuffles(op) });
+            let add = |sum: Weight, inner| {
+                let Weight { size, shuffles } = self.weights.get(&inner)?;
+                Some(Weight { size: sum.size + size, shuffles: sum.shuffles + shuffles })
+            };
+            let whole = own.and_then(|own| op.blocks().into_iter().flat_map(Block::ops).try_fold(own, add));
+            self.weights.extend(whole.map(|whole| (op, whole)));
+        }
+    }
+
     /// Translates a block's operations, and versions the runs that gain from it.
     pub(super) fn translate_runs(&mut self, builder: Builder<'a>, mut ops: &[Op<'a>]) -> Result<()> {
         while let Some(&op) = ops.first() {
@@ -36,15 +56,13 @@ impl<'a> Lowering<'a> {
             return 0;
         }
         let (mut size, mut shuffles, mut length) = (0, 0, 0);
-        for (position, &op) in ops.iter().enumerate() {
-            let all = [vec![op], op.walk()].concat();
-            let own: usize = all.iter().map(|&inner| self.shuffles(inner)).sum();
-            size += all.len();
-            if size > LONGEST_RUN || all.iter().any(|&inner| self.ends_run(inner)) || position == 0 && own == 0 {
+        for (position, weight) in ops.iter().map_while(|op| self.weights.get(op)).enumerate() {
+            size += weight.size;
+            if size > LONGEST_RUN || position == 0 && weight.shuffles == 0 {
                 break;
             }
-            shuffles += own;
-            length = if own > 0 { position + 1 } else { length };
+            shuffles += weight.shuffles;
+            length = if weight.shuffles > 0 { position + 1 } else { length };
         }
         if shuffles >= FEWEST_SHUFFLES { length } else { 0 }
     }

@@ -13,7 +13,7 @@ use kopt_dialects::{
     Type, Types, Value, Values, names,
 };
 use kopt_passes::analysis::{Spread, Uniformity};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::masks::linear_thread;
 use self::warp::Warp;
@@ -47,6 +47,8 @@ struct Lowering<'a> {
     mask: Option<Value<'a>>,
     /// A mask that a test has found not to be full here.
     partial_mask: Option<Value<'a>>,
+    /// What each operation adds to a run, unless it ends one.
+    weights: FxHashMap<Op<'a>, fullness::Weight>,
 }
 
 fn simt_scalar(scalar: Scalar) -> Option<Scalar> {
@@ -69,7 +71,10 @@ fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
 impl<'a> Lowering<'a> {
     fn new(kernel: Function<'a>, chip: Chip) -> Self {
         let warp_ops = kernel.0.walk().into_iter().filter(|&op| op.kind().is_convergent() && !is_block_barrier(op));
-        let needs_mask = warp_ops.filter(|op| op.attr(names::WHOLE_GANG).is_none()).flat_map(Op::ancestors).collect();
+        let mut needs_mask = FxHashSet::default();
+        for op in warp_ops.filter(|op| op.attr(names::WHOLE_GANG).is_none()) {
+            _ = op.ancestors().all(|holder| needs_mask.insert(holder));
+        }
         Self {
             kernel,
             chip,
@@ -78,6 +83,7 @@ impl<'a> Lowering<'a> {
             needs_mask,
             mask: None,
             partial_mask: None,
+            weights: FxHashMap::default(),
         }
     }
 
@@ -120,6 +126,9 @@ impl<'a> Lowering<'a> {
             }
         }
         self.mask = self.needs_mask.contains(&old.0).then(|| masks::existing_lanes(inside, old.block_size()));
+        if self.mask.is_some() {
+            self.weigh();
+        }
         self.translate_all(inside, &old.body().ops())
     }
 
@@ -155,6 +164,7 @@ impl<'a> Lowering<'a> {
         }
         Ok(match op.kind() {
             Other => return Err(op.unsupported()),
+            IndexSwitch => return Err(not_scalarized()),
             Call => return Err(op.error("this call could not be inlined")),
             FromElements | Assume => Some(operands),
             Extract => {

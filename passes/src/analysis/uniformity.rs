@@ -1,5 +1,7 @@
 //! Which values are the same in all the instances that compute them together.
 
+use std::iter::successors;
+
 use kopt_dialects::{Access, Axis, Block, Function, Kind, Loop, Op, Predicate, ShuffleMode, Space, Value, names};
 use rustc_hash::FxHashMap;
 
@@ -21,20 +23,38 @@ pub struct Uniformity<'a> {
     spreads: FxHashMap<Value<'a>, Spread>,
     /// The declared block.
     block: Option<[i64; 3]>,
-    changed: bool,
+    /// The values whose spread has grown since their users last saw it.
+    pending: Vec<Value<'a>>,
 }
 
 impl<'a> Uniformity<'a> {
     /// Analyses a function.
     pub fn new(function: Function<'a>) -> Self {
-        let mut uniformity = Self { spreads: FxHashMap::default(), block: function.block_size(), changed: true };
+        let mut uniformity = Self { spreads: FxHashMap::default(), block: function.block_size(), pending: Vec::new() };
         for parameter in function.body().arguments() {
             if !function.is_kernel() || parameter.scalar().space() == Some(Space::Private) {
                 uniformity.raise(&[parameter], Spread::Varying);
             }
         }
-        while std::mem::take(&mut uniformity.changed) {
-            uniformity.visit(function.body());
+        let mut flows = Flows::default();
+        for op in function.0.walk() {
+            match op.kind() {
+                Kind::If | Kind::For | Kind::While => flows.add(op),
+                _ if op.region_count() == 0 => uniformity.raise(&op.results(), uniformity.of_results(op)),
+                _ => {
+                    uniformity.raise(&op.results(), Spread::Varying);
+                    op.blocks().into_iter().for_each(|block| uniformity.raise(&block.arguments(), Spread::Varying));
+                }
+            }
+        }
+        // A value grows at most twice, so this is linear.
+        while let Some(value) = uniformity.pending.pop() {
+            uniformity.raise(flows.0.get(&value).map_or(&[], Vec::as_slice), uniformity.of(value));
+            for (user, _) in value.uses() {
+                if user.region_count() == 0 && !matches!(user.kind(), Kind::Yield | Kind::Condition) {
+                    uniformity.raise(&user.results(), uniformity.of_results(user));
+                }
+            }
         }
         uniformity
     }
@@ -63,19 +83,8 @@ impl<'a> Uniformity<'a> {
         for &value in values {
             if spread > self.of(value) {
                 self.spreads.insert(value, spread);
-                self.changed = true;
+                self.pending.push(value);
             }
-        }
-    }
-
-    fn flow(&mut self, targets: &[Value<'a>], sources: &[Value<'a>]) {
-        targets.iter().zip(sources).for_each(|(&target, &source)| self.raise(&[target], self.of(source)));
-    }
-
-    fn visit(&mut self, block: Block<'a>) {
-        for op in block.ops() {
-            let spread = if op.region_count() > 0 { self.visit_regions(op) } else { self.of_results(op) };
-            self.raise(&op.results(), spread);
         }
     }
 
@@ -128,34 +137,47 @@ impl<'a> Uniformity<'a> {
         };
         ignores && id_along_x(id).is_some() && self.block.is_some_and(|sides| sides[0] % 32 == 0)
     }
+}
 
-    /// Passes values into and out of a branch or loop, and returns the spread of its control.
-    fn visit_regions(&mut self, op: Op<'a>) -> Spread {
+/// For each value, those that a branch or loop makes at least as widely spread.
+#[derive(Default)]
+struct Flows<'a>(FxHashMap<Value<'a>, Vec<Value<'a>>>);
+
+impl<'a> Flows<'a> {
+    fn add(&mut self, op: Op<'a>) {
         let (blocks, results) = (op.blocks(), op.results());
         let passed = |block: Block<'a>| block.terminator().operands();
         match (op.kind(), Loop::of(op), &blocks[..]) {
             (_, Some(counted), _) => {
-                self.raise(&[counted.index], self.widest(&[counted.lower, counted.step]));
-                self.flow(&counted.carried, &counted.initial);
-                self.visit(counted.body);
-                self.flow(&counted.carried, &passed(counted.body));
-                self.flow(&results, &counted.carried);
+                self.decide(&[counted.lower, counted.step], &[counted.index]);
+                self.decide(&[counted.lower, counted.upper, counted.step], &results);
+                self.pass(&counted.initial, &counted.carried);
+                self.pass(&passed(counted.body), &counted.carried);
+                self.pass(&counted.carried, &results);
             }
             (Kind::While, _, &[before, after]) => {
-                self.flow(&before.arguments(), &op.operands());
-                self.visit(before);
-                self.flow(&after.arguments(), &passed(before)[1..]);
-                self.flow(&results, &passed(before)[1..]);
-                self.visit(after);
-                self.flow(&before.arguments(), &passed(after));
+                let outcome = passed(before);
+                self.decide(&outcome[..1], &results);
+                self.pass(&op.operands(), &before.arguments());
+                self.pass(&outcome[1..], &after.arguments());
+                self.pass(&outcome[1..], &results);
+                self.pass(&passed(after), &before.arguments());
             }
-            _ => blocks.iter().for_each(|&arm| {
-                self.raise(&arm.arguments(), Spread::Varying);
-                self.visit(arm);
-                self.flow(&results, &passed(arm));
-            }),
+            _ => {
+                self.decide(&op.operands(), &results);
+                blocks.iter().for_each(|&arm| self.pass(&passed(arm), &results));
+            }
         }
-        self.of_control(op)
+    }
+
+    /// Each source goes to the target at its place.
+    fn pass(&mut self, sources: &[Value<'a>], targets: &[Value<'a>]) {
+        sources.iter().zip(targets).for_each(|(&source, &target)| self.decide(&[source], &[target]));
+    }
+
+    /// Each source bears on all the targets.
+    fn decide(&mut self, sources: &[Value<'a>], targets: &[Value<'a>]) {
+        sources.iter().for_each(|&source| self.0.entry(source).or_default().extend(targets));
     }
 }
 
@@ -165,13 +187,15 @@ fn is_fixed(load: Op<'_>) -> bool {
     is_constant || load.attr(names::READ_ONLY).is_some()
 }
 
+/// How far to look for an id.
+const MOST_CASTS: usize = 4;
+
 /// The kind of id along x that `value` is, at any width of 32 bits or more.
-fn id_along_x(value: Value<'_>) -> Option<Kind> {
+fn id_along_x<'a>(value: Value<'a>) -> Option<Kind> {
     use Kind::*;
-    let op = value.def().filter(|_| value.scalar().bits() >= 32)?;
-    match op.kind() {
-        ExtSI | ExtUI | TruncI | IndexCast | IndexCastUI => id_along_x(op.operand(0)),
-        kind @ (ThreadId | GlobalId) if op.keyword::<Axis>() == Axis::X => Some(kind),
-        _ => None,
-    }
+    let source = |value: Value<'a>| value.def().filter(|_| value.scalar().bits() >= 32);
+    let is_cast = |op: &Op<'a>| matches!(op.kind(), ExtSI | ExtUI | TruncI | IndexCast | IndexCastUI);
+    let op =
+        successors(source(value), |op| source(*op.operands().first()?)).take(MOST_CASTS + 1).find(|op| !is_cast(op))?;
+    (matches!(op.kind(), ThreadId | GlobalId) && op.keyword::<Axis>() == Axis::X).then(|| op.kind())
 }
