@@ -28,3 +28,8 @@ run() {
     done
     echo "$first"
 }
+
+# The values of argument N, one a line, from what `run` printed.
+values() {
+    sed -nE "s/^arg$1: .* = \[(.*)\]$/\1/p" | tr -d ' ' | tr , '\n'
+}

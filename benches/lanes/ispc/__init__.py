@@ -1,0 +1,1 @@
+"""Compares kopt's results with those of ISPC, for a gang of 32."""
