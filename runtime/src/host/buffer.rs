@@ -14,20 +14,28 @@ pub struct Buffer {
     pub(super) stored: Stored,
 }
 
+/// As in NumPy.
+const MOST_DIMENSIONS: usize = 64;
+
 /// Zeroed bytes, unless the machine cannot give that many.
-pub(super) fn allocate(size: Option<u64>) -> Result<Vec<u8>, String> {
-    let size = size.and_then(|size| usize::try_from(size).ok());
-    let size = size.filter(|&size| Vec::<u8>::new().try_reserve_exact(size).is_ok());
+pub(super) fn allocate(size: u64) -> Result<Vec<u8>, String> {
+    let size = usize::try_from(size).ok().filter(|&size| Vec::<u8>::new().try_reserve_exact(size).is_ok());
     size.map(|size| vec![0; size]).ok_or_else(|| "it is too large for this machine's memory".to_owned())
 }
 
-pub(super) fn product(first: u64, shape: &[u64]) -> Option<u64> {
-    shape.iter().try_fold(first, |total, &side| total.checked_mul(side))
+/// The size of an array. As in NumPy, a shape is refused if it would be too large without its zeros.
+pub(super) fn byte_size(item: usize, shape: &[u64]) -> Result<u64, String> {
+    if shape.len() > MOST_DIMENSIONS {
+        return Err(format!("it has {} dimensions, but the limit is {MOST_DIMENSIONS}", shape.len()));
+    }
+    let factors = || shape.iter().copied().chain([item as u64]);
+    let bound = factors().try_fold(1i64, |total, side| total.checked_mul(side.max(1).try_into().ok()?));
+    bound.map(|_| factors().product()).ok_or_else(|| "its shape is too large".to_owned())
 }
 
 /// Each element's distance from the first, in row-major order.
 pub(super) fn offsets<'s>(shape: &'s [u64], strides: &'s [i64]) -> impl Iterator<Item = i64> + 's {
-    (0..product(1, shape).unwrap_or(0)).map(move |mut rest| {
+    (0..shape.iter().product::<u64>()).map(move |mut rest| {
         let term = |(&side, &stride): (&u64, &i64)| {
             let index = rest % side;
             rest /= side;
@@ -40,7 +48,7 @@ pub(super) fn offsets<'s>(shape: &'s [u64], strides: &'s [i64]) -> impl Iterator
 impl Buffer {
     /// An array of zeros.
     pub fn zeros(element: Element, shape: &[u64]) -> Result<Self, String> {
-        let bytes = allocate(product(element.size() as u64, shape))?;
+        let bytes = allocate(byte_size(element.size(), shape)?)?;
         Ok(Self { element: Some(element), shape: shape.into(), bytes, stored: Stored::of(element) })
     }
 

@@ -98,7 +98,7 @@ impl Layout {
 
     /// The memory that holds the array's elements in their places.
     pub fn scatter(&self, buffer: &Buffer) -> Result<Vec<u8>, String> {
-        let (mut memory, size) = (allocate(Some(self.size as u64))?, buffer.element.map_or(1, Element::size));
+        let (mut memory, size) = (allocate(self.size as u64)?, buffer.element.map_or(1, Element::size));
         for (bytes, place) in buffer.bytes.chunks(size).zip(self.places(size)) {
             memory[place..][..size].copy_from_slice(bytes);
         }

@@ -1,14 +1,15 @@
 //! NumPy's `.npy` files.
 
+mod header;
+
 use std::io::{self, Read, Write};
 
-use npyz::{
-    DType, DTypeError, Endianness, NpyHeader, Order, TypeChar, TypeStr, TypeWrite, WriteOptions, WriterBuilder,
-};
+use header::{Header, invalid};
+use npyz::{DType, Endianness, TypeChar, TypeStr};
 
 use super::{
     Buffer, Element,
-    buffer::{offsets, product},
+    buffer::{byte_size, offsets},
 };
 
 /// A type as NumPy names it.
@@ -69,60 +70,46 @@ fn word_size(ty: &TypeStr) -> usize {
     }
 }
 
-fn invalid(message: String) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message)
+fn has_big_endian_part(ty: &DType) -> bool {
+    match ty {
+        DType::Plain(plain) => plain.endianness() == Endianness::Big,
+        DType::Array(_, inner) => has_big_endian_part(inner),
+        DType::Record(fields) => fields.iter().any(|field| has_big_endian_part(&field.dtype)),
+    }
 }
 
 impl Buffer {
     /// Reads a `.npy` file. Column-major and big-endian arrays are converted.
     pub fn read_npy(mut reader: impl Read) -> io::Result<Self> {
-        let header =
-            NpyHeader::from_reader(&mut reader).map_err(|error| invalid(format!("bad .npy header: {error}")))?;
-        let (stored, shape) = (Stored(header.dtype()), header.shape().to_vec());
-        let item = stored.0.num_bytes().unwrap_or(usize::MAX);
-        let size = product(item as u64, &shape).ok_or_else(|| invalid("its shape is too large".to_owned()))?;
+        let Header { ty, is_column_major, shape } = Header::read(&mut reader)?;
+        let item = ty.num_bytes().ok_or_else(|| invalid("its type is too large"))?;
+        let size = byte_size(item, &shape).map_err(invalid)?;
         let mut bytes = Vec::new();
         reader.take(size).read_to_end(&mut bytes)?;
         if bytes.len() as u64 != size {
             return Err(invalid(format!("it holds {} of the {size} bytes that its header promises", bytes.len())));
         }
-        stored.reorder(&mut bytes);
-        if header.order() == Order::Fortran && size > 0 {
-            let strides: Vec<_> = header.strides().iter().map(|&stride| stride as i64).collect();
+        let stored = Stored(ty);
+        if has_big_endian_part(&stored.0) {
+            stored.reorder(&mut bytes);
+        }
+        if is_column_major && size > 0 {
+            let strides = Vec::from_iter((0..shape.len()).map(|axis| shape[..axis].iter().product::<u64>() as i64));
             bytes = offsets(&shape, &strides).flat_map(|at| &bytes[at as usize * item..][..item]).copied().collect();
         }
         Ok(Self { element: stored.element(), shape, bytes, stored })
     }
 
     /// Writes a `.npy` file, with the type that the buffer was read with.
-    pub fn write_npy(&self, writer: impl Write) -> io::Result<()> {
-        let options = WriteOptions::<Item>::new().dtype(self.stored.0.clone()).shape(&self.shape);
-        let mut file = options.writer(writer).begin_nd()?;
-        let mut item = Item(vec![0; self.stored.0.num_bytes().unwrap_or(0)]);
-        for bytes in self.bytes.chunks(item.0.len().max(1)) {
-            item.0.copy_from_slice(bytes);
-            self.stored.reorder(&mut item.0);
-            file.push(&item)?;
+    pub fn write_npy(&self, mut writer: impl Write) -> io::Result<()> {
+        header::write(&mut writer, &self.stored.0, &self.shape)?;
+        if has_big_endian_part(&self.stored.0) {
+            let mut bytes = self.bytes.clone();
+            self.stored.reorder(&mut bytes);
+            writer.write_all(&bytes)?;
+        } else {
+            writer.write_all(&self.bytes)?;
         }
-        file.finish()
-    }
-}
-
-/// An element of any type, as its bytes.
-struct Item(Vec<u8>);
-
-impl TypeWrite for Item {
-    type Value = Self;
-
-    fn write_one<W: Write>(&self, mut writer: W, value: &Self) -> io::Result<()> {
-        writer.write_all(&value.0)
-    }
-}
-
-impl npyz::Serialize for Item {
-    type TypeWriter = Self;
-
-    fn writer(_: &DType) -> Result<Self, DTypeError> {
-        Ok(Self(Vec::new()))
+        writer.flush()
     }
 }
