@@ -63,7 +63,8 @@ pub(crate) fn run_ptx(
     let module = module.map_err(|error| Diagnostic::new(Severity::Error, in_ptx(error.line), error.to_string()))?;
     let mut options = sim::Options::default();
     options.step_limit = watch.step_limit.unwrap_or(options.step_limit);
-    options.schedule = watch.schedule;
+    (options.schedule, options.barriers_by_source) = (watch.schedule, file.is_none());
+    options.buffer_names.extend((0..bound.memory.len()).map(|buffer| format!("argument {}", bound.origin(buffer).0)));
     (options.counts, options.output, options.progress) = (counts, watch.output, watch.progress);
     let outcome = sim::run(&module, &bound.launch, &bound.arguments, &mut bound.memory, options);
     outcome.map(Measure::Counts).map_err(|fault| {

@@ -3,6 +3,7 @@
 mod body;
 mod lexer;
 mod parser;
+mod shared;
 pub(crate) mod syntax;
 pub(crate) mod types;
 mod variable;

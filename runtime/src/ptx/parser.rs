@@ -1,11 +1,9 @@
 //! Reads the top level of a module.
 
-use rustc_hash::FxHashSet;
-
 use super::lexer::Lexer;
 use super::syntax::{Function, Scope, Symbol, Variable};
-use super::types::{Class, Space};
-use super::{Entry, Error, Module, Parameter, ParameterKind, body, variable};
+use super::types::Class;
+use super::{Entry, Error, Module, Parameter, ParameterKind, body, shared, variable};
 
 const MOST_PARAMETER_BYTES: u64 = 32764;
 
@@ -17,9 +15,8 @@ pub fn parse(text: &str) -> Result<Module, Error> {
     while !lexer.token.is_empty() {
         directive(lexer, &mut module)?;
     }
-    for index in 0..module.entries.len() {
-        module.entries[index].static_shared_bytes = static_shared_bytes(&module, &module.entries[index].name);
-    }
+    let sizes = shared::static_bytes(&module);
+    module.entries.iter_mut().zip(sizes).for_each(|(entry, bytes)| entry.static_shared_bytes = bytes);
     Ok(module)
 }
 
@@ -143,34 +140,4 @@ fn describe((name, variable): &(String, Variable)) -> Parameter {
     };
     let (size, align) = (variable.size as usize, variable.align as usize);
     Parameter { name: name.clone(), size, align, kind, pointer: variable.is_pointer }
-}
-
-fn static_shared_bytes(module: &Module, entry: &str) -> u64 {
-    let mut bytes = 0u64;
-    let mut add = |variable: &Variable| {
-        if variable.space == Space::Shared && !variable.is_extern {
-            bytes = bytes.min(1 << 62).next_multiple_of(variable.align) + variable.size;
-        }
-    };
-    let mut seen = FxHashSet::from_iter([(None, entry)]);
-    let mut pending = vec![entry];
-    while let Some(owner) = pending.pop() {
-        let Some(function) = module.functions.get(owner) else { continue };
-        for instruction in &function.instructions {
-            let mut visit = |name| match function.find(name, instruction.scope) {
-                Some((scope, Symbol::Variable(variable)))
-                    if variable.space == Space::Shared && seen.insert((Some((owner, scope)), name)) =>
-                {
-                    add(variable)
-                }
-                None if seen.insert((None, name)) => match module.variables.get(name) {
-                    Some(variable) => add(variable),
-                    None => pending.push(name),
-                },
-                _ => {}
-            };
-            instruction.operands.iter().for_each(|operand| operand.names(&mut visit));
-        }
-    }
-    bytes
 }

@@ -75,7 +75,7 @@ pub struct Relocation {
 }
 
 /// A `.loc`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     pub file: u32,
     pub line: u32,

@@ -2,13 +2,16 @@
 
 use super::execute::Machine;
 use super::fault::{Fault, FaultKind, Stop};
-use super::program::{self, Action, Mask, Tally, assign, first, lanes};
+use super::program::{self, Action, Mask, Row, Tally, assign, first, lanes};
 use super::warp::{Group, Wait, Warp};
 
 /// A set of a block's warps.
 type Warps = u32;
 /// A stop, and its warp.
 type Stopped = (usize, Stop);
+
+/// The most that the registers of a block's warps may take together.
+const MOST_REGISTER_BYTES: usize = 768 << 20;
 
 #[derive(Clone, Copy, Default)]
 struct Barrier {
@@ -19,6 +22,8 @@ struct Barrier {
     threads: Option<u32>,
     /// The aligned instruction that the first warp came by.
     instruction: Option<usize>,
+    /// The first instruction that any came by and that has a place in the source.
+    placed: Option<usize>,
 }
 
 #[derive(Default)]
@@ -27,6 +32,7 @@ struct Block<'m> {
     resident: Vec<Option<Box<Warp<'m>>>>,
     #[expect(clippy::vec_box, reason = "warps move to and from `resident`")]
     spare: Vec<Box<Warp<'m>>>,
+    register_bytes: usize,
     unfinished: Warps,
     barriers: [Barrier; 16],
 }
@@ -78,6 +84,14 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn give_turn(&mut self, block: &mut Block<'a>, index: usize) -> Result<(), Stop> {
+        if block.resident[index].is_none() && block.spare.is_empty() {
+            block.register_bytes += self.program.rows * size_of::<Row>();
+            if block.register_bytes > MOST_REGISTER_BYTES {
+                let (rows, most) = (self.program.rows, MOST_REGISTER_BYTES >> 20);
+                let message = format!("with {rows} registers a thread, a block needs over {most} MB to be simulated");
+                return Err(Stop::new(FaultKind::Unsupported, 0, message));
+            }
+        }
         let warp = match &mut block.resident[index] {
             Some(warp) if warp.has_ready() => warp,
             Some(_) => return Ok(()),
@@ -147,12 +161,30 @@ impl<'a> Machine<'a, '_> {
                     return stop(format!("divergent barrier: other threads of the block wait at PTX line {line}"));
                 }
             }
+            if self.options.barriers_by_source && threads.is_none() {
+                self.check_source(barrier, group)?;
+            }
             leaving |= if instruction.waits { 0 } else { group.mask };
         }
         barrier.arrivals += 1;
         barrier.waiting |= Warps::from(leaving != warp.alive) << warp.index;
         warp.release(leaving);
         Ok(())
+    }
+
+    /// Blames the earlier of two barriers of the source, which is likely the one that some threads went past.
+    fn check_source(&self, barrier: &mut Barrier, group: &Group) -> Result<(), Stop> {
+        let placed = |pc: usize| self.program.ops[pc].source.map(|it| (it.position, pc)).filter(|(at, _)| at.line > 0);
+        let Some(ours) = placed(group.pc) else { return Ok(()) };
+        let Some(theirs) = placed(*barrier.placed.get_or_insert(group.pc)).filter(|theirs| theirs.0 != ours.0) else {
+            return Ok(());
+        };
+        let (earlier, later) = (ours.min(theirs), ours.max(theirs));
+        let message = format!(
+            "divergent barrier: some threads of the block never reach it, and wait at the one on line {}",
+            later.0.line
+        );
+        Err(Stop::new(FaultKind::Barrier, first(group.mask), message).at(earlier.1))
     }
 
     fn open(&self, block: &mut Block, id: usize) {

@@ -8,7 +8,6 @@ use super::warp::{Frame, Group, Warp};
 use crate::ptx::types::Space;
 
 const DEEPEST: usize = 4096;
-const MOST_SAVED: usize = 1 << 18;
 
 /// Whether arguments have the number and sizes of these parameters.
 pub fn fits(arguments: &[Slot], parameters: &[Slot]) -> bool {
@@ -62,7 +61,7 @@ impl<'a> Machine<'a, '_> {
         for lane in lanes(group.mask) {
             let arguments = self.gather(warp, &call.arguments, lane)?;
             let stack = &mut warp.stacks[lane];
-            if group.calls.len() == DEEPEST || stack.saved.len() > MOST_SAVED {
+            if group.calls.len() == DEEPEST || stack.is_full() {
                 let message = format!("stack overflow: calls nest {} deep", group.calls.len());
                 return Err(Stop::new(FaultKind::StackOverflow, lane, message));
             }

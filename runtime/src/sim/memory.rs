@@ -116,10 +116,12 @@ impl Memory {
     }
 
     /// Takes the buffers' bytes, with no copy, until `return_buffers`.
-    pub fn borrow_buffers(&mut self, buffers: &mut [Vec<u8>]) {
-        self.regions.extend(buffers.iter_mut().enumerate().map(|(index, bytes)| {
-            Region::new(Argument::simulated_address(index), std::mem::take(bytes), format!("buffer {index}"))
-        }));
+    pub fn borrow_buffers(&mut self, buffers: &mut [Vec<u8>], name: impl Fn(usize) -> String) {
+        self.regions.extend(
+            buffers.iter_mut().enumerate().map(|(index, bytes)| {
+                Region::new(Argument::simulated_address(index), std::mem::take(bytes), name(index))
+            }),
+        );
     }
 
     pub fn return_buffers(&mut self, buffers: &mut [Vec<u8>]) {

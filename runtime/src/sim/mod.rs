@@ -38,6 +38,11 @@ pub struct Options<'a> {
     pub counts: bool,
     /// The order in which a warp's lanes run.
     pub schedule: Schedule,
+    /// Whether threads that meet at a barrier of the whole block must have come by the same place in the source, as
+    /// OpenCL and `spmd` demand. PTX itself lets them come by different `barrier.sync` instructions.
+    pub barriers_by_source: bool,
+    /// What faults call each buffer. By default it is `argument N`, after the first parameter that points into it.
+    pub buffer_names: Vec<String>,
     /// Where `printf` writes. Without it, the text is dropped.
     pub output: Option<&'a mut dyn Write>,
     /// Called after each block, with the blocks done and their total.
@@ -46,7 +51,15 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { step_limit: 200_000_000, counts: false, schedule: Schedule::default(), output: None, progress: None }
+        Self {
+            step_limit: 200_000_000,
+            counts: false,
+            schedule: Schedule::default(),
+            barriers_by_source: false,
+            buffer_names: Vec::new(),
+            output: None,
+            progress: None,
+        }
     }
 }
 
@@ -75,9 +88,15 @@ pub fn run(
     let refuse = |message| Fault::new(FaultKind::Launch, message);
     let entry = Limits::LARGEST.check(module, launch, arguments, buffers.len()).map_err(refuse)?;
     let (program, mut memory) = decode::link(module, entry, launch, arguments)?;
-    memory.borrow_buffers(buffers);
+    memory.borrow_buffers(buffers, |buffer| buffer_name(buffer, arguments, &options));
     let mut machine = execute::Machine::new(&program, launch, memory, options);
     let outcome = machine.run_grid();
     machine.memory.return_buffers(buffers);
     outcome.map(|()| machine.counter.map_or_else(Stats::default, |counter| counter.finish(&program)))
+}
+
+fn buffer_name(buffer: usize, arguments: &[Argument], options: &Options) -> String {
+    let points_into = |argument: &Argument| matches!(*argument, Argument::Pointer { buffer: it, .. } if it == buffer);
+    let by_position = || Some(format!("argument {}", arguments.iter().position(points_into)?));
+    options.buffer_names.get(buffer).cloned().or_else(by_position).unwrap_or_else(|| format!("buffer {buffer}"))
 }

@@ -6,8 +6,8 @@ use crate::ptx::types::Space;
 
 /// CUDA's limit on a thread's local memory.
 const MOST_BYTES: u64 = 512 << 10;
-/// With these, addresses stay within 32 bits.
-const MOST_VARIABLES: usize = 1 << 16;
+/// The most that it may cost to keep track of a thread's variables and calls. This keeps addresses within 32 bits too.
+const MOST_OVERHEAD: usize = 256 << 10;
 const GAP: u64 = 16 << 10;
 
 struct Variable<'m> {
@@ -30,7 +30,7 @@ impl<'m> Stack<'m> {
     /// Adds a variable, and gives its local address.
     pub fn push(&mut self, lane: usize, name: &'m str, size: u64, align: u64) -> Result<u64, Stop> {
         let used = self.bytes.len();
-        if size > MOST_BYTES - used as u64 || self.variables.len() == MOST_VARIABLES {
+        if size > MOST_BYTES - used as u64 || self.is_full() {
             let message = format!("stack overflow: a thread has {MOST_BYTES} bytes of local memory");
             return Err(Stop::new(FaultKind::StackOverflow, lane, message));
         }
@@ -40,6 +40,10 @@ impl<'m> Stack<'m> {
         let storage = used..self.bytes.len();
         self.variables.push(Variable { name, start: window(Space::Local) + start, storage, before });
         Ok(start)
+    }
+
+    pub fn is_full(&self) -> bool {
+        size_of_val(&self.variables[..]) + size_of_val(&self.saved[..]) > MOST_OVERHEAD
     }
 
     pub fn height(&self) -> usize {

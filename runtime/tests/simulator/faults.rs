@@ -10,8 +10,8 @@ use crate::support::{fault, kernel, launch, pointer, run};
 fn bounds_are_checked_to_the_byte() {
     run("ld.u8 r, [data+1023]; ld.shared.u8 r, [tile+4095];", 1);
     for (body, message) in [
-        ("ld.u8 r, [data+1024];", "global load of 1 byte at offset 1024 of buffer 0, which has 1024 bytes"),
-        ("st.global.u32 [data+-4], 0;", "global store of 4 bytes at offset -4 of buffer 0, which has 1024 bytes"),
+        ("ld.u8 r, [data+1024];", "global load of 1 byte at offset 1024 of argument 0, which has 1024 bytes"),
+        ("st.global.u32 [data+-4], 0;", "global store of 4 bytes at offset -4 of argument 0, which has 1024 bytes"),
         (
             "red.shared.add.u32 [tile+4096], 1;",
             "shared store of 4 bytes at offset 4096 of `tile`, which has 4096 bytes",
@@ -45,6 +45,19 @@ fn endless_kernels_stop() {
     let module = Module::parse(&(kernel("call f;") + ".func f() { call f; }")).unwrap();
     let fault = launch(&module, &Launch::new("k", [1; 3], [1; 3]), &[], Options::default()).unwrap_err();
     assert_eq!(fault.kind, FaultKind::StackOverflow);
+}
+
+#[test]
+fn what_would_exhaust_the_host_is_refused() {
+    assert_eq!(fault(".global .b8 vast[8000000000]; ld.global.u8 r, [vast];", 1).kind, FaultKind::Unsupported);
+    assert_eq!(fault(".local .b8 vast[8000000000]; ld.local.u8 r, [vast];", 1).kind, FaultKind::StackOverflow);
+    assert_eq!(fault("again: alloca.u64 d, 0; bra again;", 1).kind, FaultKind::StackOverflow);
+    // Shared memory counts however it is reached.
+    let rest = ".func f() { .shared .b8 vast[300000]; st.shared.u8 [vast], 0; } .alias g, f; .global .u64 table = f;";
+    for body in ["call g;", "ld.global.u64 d, [table];"] {
+        let module = Module::parse(&(kernel(body) + rest)).unwrap();
+        assert_eq!(module.entry("k").unwrap().static_shared_bytes, 300_000);
+    }
 }
 
 #[test]

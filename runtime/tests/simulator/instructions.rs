@@ -36,7 +36,7 @@ fn instructions_give_the_values_in_the_table() {
 fn the_table_is_valid_ptx() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("table.ptx"), kernel(&String::from_iter(table().map(|(body, _)| body)))).unwrap();
-    let output = Command::new(cuda_tool("ptxas")).args(["-arch=sm_90", "table.ptx"]).current_dir(&folder).output();
+    let output = Command::new(cuda_tool("ptxas")).args(["-arch=sm_100", "table.ptx"]).current_dir(&folder).output();
     let output = output.expect("ptxas is missing: run scripts/setup");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

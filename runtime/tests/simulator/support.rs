@@ -32,7 +32,7 @@ pub fn launch(
 /// An entry `k` whose body starts on line 1. `t` is the thread's index, and `mine` the address of word `t` of `data`.
 pub fn kernel(body: &str) -> String {
     format!(
-        ".version 8.3 .target sm_90 .address_size 64 .shared .align 16 .b8 tile[4096]; .entry k(.param .u64 buffer) {{ \
+        ".version 8.6 .target sm_100 .address_size 64 .shared .align 16 .b8 tile[4096]; .entry k(.param .u64 buffer) {{ \
          .reg .pred p, p<3>; .reg .b16 h, h<3>; .reg .b32 t, r, r<4>; .reg .b64 data, mine, d, d<3>; \
          ld.param.u64 data, [buffer]; mov.u32 t, %tid.x; mad.wide.u32 mine, t, 4, data; {body}\n}}\n\
          .file 1 \"caf\\303\\251.cl\"\n"

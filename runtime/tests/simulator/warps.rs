@@ -116,3 +116,17 @@ fn barriers_that_do_not_match_are_named_by_line() {
     assert!(unreached.message.ends_with("has not reached the barrier at PTX line 3, where 32 wait"), "{unreached}");
     assert_eq!(fault("bar.sync 0, 96;", 64).kind, FaultKind::Barrier);
 }
+
+#[test]
+fn barriers_can_be_matched_by_their_place_in_the_source() {
+    let outcome = |lines: [u32; 2], barriers_by_source| {
+        let [first, second] = lines.map(|line| format!(".loc 1 {line} 1\n barrier.sync 0;"));
+        let body = format!("setp.lt.u32 p, t, 40; @p bra other;\n{first} ret; other:\n{second}");
+        let mut options = Options::default();
+        options.barriers_by_source = barriers_by_source;
+        run_with(&body, 64, &[], options).err().map(|fault| (fault.source.unwrap().line, fault.message))
+    };
+    assert_eq!([outcome([7, 4], false), outcome([7, 7], true), outcome([7, 0], true)], [None, None, None]);
+    let (line, message) = outcome([7, 4], true).unwrap();
+    assert!(line == 4 && message.ends_with("the one on line 7"), "{message}");
+}

@@ -35,6 +35,9 @@ pub fn arithmetic(d: &mut Decoder) -> Decoded {
     let (ty, mode) = type_and_mode(d)?;
     let round = d.choice(&ROUNDINGS).unwrap_or(mode.round);
     let mode = Mode { round, saturates: d.flag("sat"), rectifies: d.flag("relu"), ..mode };
+    if ty == Type::F32 && d.has_float_type() {
+        return mixed(d, mode);
+    }
     match (d.opcode, ty == Type::F32 && mode.is_plain()) {
         ("add", true) => single(d, |[a, b]| a + b),
         ("sub", true) => single(d, |[a, b]| a - b),
@@ -44,6 +47,19 @@ pub fn arithmetic(d: &mut Decoder) -> Decoded {
         ("sub", _) => rounded(d, ty, mode, move |[a, b]| mode.add(a, -b)),
         ("mul", _) => rounded(d, ty, mode, move |[a, b]| mode.multiply(a, b)),
         _ => rounded(d, ty, mode, move |[a, b, c]| mode.fma(a, b, c)),
+    }
+}
+
+/// As in `fma.rn.f32.f16`, where all sources but the last are narrow.
+fn mixed(d: &mut Decoder, mode: Mode) -> Decoded {
+    let narrow = Mode::new(d.type_where(|ty| ty.is_float() && ty.bytes() == 2)?);
+    match d.opcode {
+        "add" => d.sparse(Type::F32, move |[a, c]| mode.output(mode.add(narrow.input(a), mode.input(c)))),
+        "sub" => d.sparse(Type::F32, move |[a, c]| mode.output(mode.add(narrow.input(a), -mode.input(c)))),
+        "fma" => {
+            d.sparse(Type::F32, move |[a, b, c]| mode.output(mode.fma(narrow.input(a), narrow.input(b), mode.input(c))))
+        }
+        _ => Err("the simulator lacks it for these types".into()),
     }
 }
 

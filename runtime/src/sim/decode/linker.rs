@@ -20,7 +20,7 @@ pub const SINK: Register = 0;
 pub const CARRY: Register = 1;
 
 const GAP: u64 = 256 << 10;
-const MOST_VARIABLE_BYTES: u64 = 1 << 30;
+const MOST_VARIABLE_BYTES: u64 = 512 << 20;
 
 pub struct Linker<'m> {
     pub program: Program<'m>,
