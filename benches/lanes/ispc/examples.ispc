@@ -21,7 +21,8 @@ export void softmax(uniform float out[], uniform float given[], uniform int rows
 task void row(uniform int out[], uniform int width, uniform int height, uniform int limit) {
   uniform float im = -1.0f + 2.0f * ((uniform float)(uniform int)taskIndex / height);
   foreach (column = 0 ... width) {
-    float re = -2.0f + 3.0f * ((float)column / width), x = re, y = im;
+    float re = -2.0f + 3.0f * ((float)column / width);
+    float x = re, y = im;
     int steps = 0;
     for (; x * x + y * y <= 4 && steps < limit; steps++) {
       float next = x * x - y * y + re;

@@ -86,7 +86,9 @@ def accesses() -> Iterator[Operation]:
         spmd = f"spmd.soa_to_aos %row, {', '.join('%' + value for value in values)} : {P}, {types}"
         yield Operation(f"soa_to_aos {count}", WIDE, f"soa_to_aos{count}({', '.join(values)}, row);", spmd, "whole")
     for word in ("add", "sub", "and", "or", "xor", "min", "max"):
-        ispc = f"atomic_{'subtract' if word == 'sub' else word}_global(row, x);"
+        # ISPC's varying subtraction subtracts the lanes from each other first, so there they go one by one.
+        one_by_one = "foreach_active (lane) atomic_subtract_global(row, extract(x, lane));"
+        ispc = one_by_one if word == "sub" else f"atomic_{word}_global(row, x);"
         yield Operation(f"atomic {word}", WORDS, ispc, f"%old = spmd.atomic {word} %row, %x : {P}, T")
 
 
