@@ -1,8 +1,8 @@
 //! Reads the statements of a function.
 
 use super::lexer::Lexer;
-use super::syntax::{Function, Instruction, Number, Operand, Position, Scope, Symbol};
-use super::{Error, variable};
+use super::syntax::{Function, Instruction, Operand, Position, Scope, Symbol};
+use super::{Error, expression, variable};
 
 const DEEPEST_SCOPE: usize = 256;
 
@@ -75,7 +75,7 @@ fn statement(lexer: &mut Lexer, function: &mut Function, scope: usize, position:
     while lexer.token.starts_with('.') {
         name += lexer.advance();
     }
-    let operands = match lexer.list(";", operand) {
+    let operands = match lexer.list(";", |lexer| operand(lexer, name.starts_with("call"))) {
         Ok(operands) => operands,
         Err(error) => lexer.skip_past(";").map(|()| vec![Operand::Other]).map_err(|_| error)?,
     };
@@ -83,10 +83,10 @@ fn statement(lexer: &mut Lexer, function: &mut Function, scope: usize, position:
     Ok(())
 }
 
-fn operand(lexer: &mut Lexer) -> Result<Operand, Error> {
+fn operand(lexer: &mut Lexer, is_call: bool) -> Result<Operand, Error> {
     let first = if lexer.eat("{") {
         Operand::Vector(lexer.list("}", scalar)?)
-    } else if lexer.eat("(") {
+    } else if is_call && lexer.eat("(") {
         Operand::List(lexer.list(")", scalar)?)
     } else if lexer.eat("[") {
         let address = scalar(lexer)?;
@@ -102,11 +102,8 @@ fn scalar(lexer: &mut Lexer) -> Result<Operand, Error> {
     Ok(if lexer.eat("!") {
         Operand::Not(lexer.name()?.into())
     } else if lexer.at_name() {
-        Operand::Name(lexer.advance().into(), lexer.offset()?)
+        Operand::Name(lexer.advance().into(), expression::offset(lexer)?)
     } else {
-        Operand::Number(match lexer.number()? {
-            Number::Integer(value) => Number::Integer(value.wrapping_add(lexer.offset()?)),
-            float => float,
-        })
+        Operand::Number(expression::constant(lexer)?)
     })
 }

@@ -131,15 +131,6 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// The sum of the terms that follow, as in `+8` or `+-4`.
-    pub fn offset(&mut self) -> Result<u64, Error> {
-        let mut sum = 0u64;
-        while self.eat("+") || self.token == "-" {
-            sum = sum.wrapping_add(self.integer()?);
-        }
-        Ok(sum)
-    }
-
     /// The string that follows, if one does. LLVM writes bytes beyond ASCII in octal.
     pub fn string(&mut self) -> Option<String> {
         let mut rest = self.token.strip_prefix('"')?.strip_suffix('"')?.as_bytes();

@@ -1,6 +1,7 @@
 //! Reads PTX text: its entries and their parameters for any launcher, and its instructions for the simulator.
 
 mod body;
+mod expression;
 mod lexer;
 mod parser;
 mod shared;

@@ -1,9 +1,9 @@
 //! Reads declarations of registers, parameters and variables.
 
-use super::Error;
 use super::lexer::Lexer;
 use super::syntax::{Number, Relocation, Variable};
 use super::types::{Space, Type};
+use super::{Error, expression};
 
 /// No device has a larger variable, and sums of such sizes cannot overflow.
 const LARGEST: u64 = 1 << 38;
@@ -100,7 +100,7 @@ fn element(lexer: &mut Lexer, variable: &mut Variable) -> Result<(), Error> {
     if lexer.at_name() {
         relocation(lexer, variable, 0)?;
     } else {
-        match lexer.number()? {
+        match expression::constant(lexer)? {
             Number::Integer(mask @ 1..) if lexer.eat("(") => {
                 relocation(lexer, variable, mask.trailing_zeros())?;
                 lexer.expect(")")?;
@@ -119,7 +119,7 @@ fn relocation(lexer: &mut Lexer, variable: &mut Variable, shift: u32) -> Result<
         symbol = lexer.name()?;
         lexer.expect(")")?;
     }
-    let (position, offset) = (variable.initial.len(), lexer.offset()?);
+    let (position, offset) = (variable.initial.len(), expression::offset(lexer)?);
     variable.relocations.push(Relocation { position, symbol: symbol.into(), offset, generic, shift });
     Ok(())
 }

@@ -15,10 +15,11 @@ impl<'a> Machine<'a, '_> {
         let Address { space, uniform, .. } = access.address;
         let addresses = access.address.in_each_lane(&warp.rows);
         let (lane, size, writes) = (first(mask), access.bytes(), !matches!(access.operation, Operation::Load));
-        let may_overhang = access.may_overhang;
-        let request = Request { lane, address: addresses[lane], size, align: size, space, writes, may_overhang };
+        let (may_overhang, is_atomic) = (access.may_overhang, matches!(access.operation, Operation::Atomic(_)));
+        let request =
+            Request { lane, address: addresses[lane], size, align: size, space, writes, is_atomic, may_overhang };
         if let Some(counter) = &mut self.counter {
-            counter.access(size, matches!(access.operation, Operation::Atomic(_)), &addresses, mask);
+            counter.access(size, is_atomic, &addresses, mask);
         }
         if !writes {
             warp.idle_polls += u32::from(access.signals);
@@ -49,7 +50,7 @@ impl<'a> Machine<'a, '_> {
             let request = Request { lane, address: addresses[lane], ..request };
             changed |= one_lane(access, self.memory.locate(&mut warp.stacks[lane], request)?, &mut warp.rows, lane);
         }
-        if matches!(access.operation, Operation::Atomic(_)) {
+        if is_atomic {
             // A lane that takes a lock changes memory too, but then the others' next tries do not.
             warp.idle_polls = if changed { 0 } else { warp.idle_polls + 1 };
         }
@@ -65,7 +66,7 @@ impl<'a> Machine<'a, '_> {
         mask: Mask,
         request: Request,
     ) -> Option<()> {
-        if matches!(access.operation, Operation::Atomic(_)) || !request.is_allowed() {
+        if request.is_atomic || !request.is_allowed() {
             return None;
         }
         let region = self.memory.region_before(request.address)?;

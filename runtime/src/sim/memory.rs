@@ -68,13 +68,23 @@ pub struct Request {
     pub align: usize,
     pub space: Space,
     pub writes: bool,
+    pub is_atomic: bool,
     pub may_overhang: bool,
 }
 
 impl Request {
     /// A read with no alignment, at a generic address.
     pub fn bytes(lane: usize, address: u64, size: usize) -> Self {
-        Self { lane, address, size, align: 1, space: Space::Generic, writes: false, may_overhang: false }
+        Self {
+            lane,
+            address,
+            size,
+            align: 1,
+            space: Space::Generic,
+            writes: false,
+            is_atomic: false,
+            may_overhang: false,
+        }
     }
 
     /// Whether the space that the address lies in allows it.
@@ -82,10 +92,17 @@ impl Request {
         let actual = space_of(self.address);
         (self.space == actual || self.space == Space::Generic)
             && !(self.writes && matches!(actual, Space::Const | Space::Param))
+            && !(self.is_atomic && actual == Space::Local)
     }
 
     fn fault(&self, kind: FaultKind, adjective: &str, place: &str) -> Stop {
-        let verb = if self.writes { "store" } else { "load" };
+        let verb = if self.is_atomic {
+            "atomic"
+        } else if self.writes {
+            "store"
+        } else {
+            "load"
+        };
         let space = if self.space == Space::Generic { space_of(self.address) } else { self.space }.name();
         let plural = if self.size == 1 { "" } else { "s" };
         Stop::new(kind, self.lane, format!("{adjective} {space} {verb} of {} byte{plural} at {place}", self.size))

@@ -14,7 +14,7 @@ fn bounds_are_checked_to_the_byte() {
         ("st.global.u32 [data+-4], 0;", "global store of 4 bytes at offset -4 of argument 0, which has 1024 bytes"),
         (
             "red.shared.add.u32 [tile+4096], 1;",
-            "shared store of 4 bytes at offset 4096 of `tile`, which has 4096 bytes",
+            "shared atomic of 4 bytes at offset 4096 of `tile`, which has 4096 bytes",
         ),
         (
             ".local .align 8 .b8 own[6]; ld.local.u64 d, [own];",
@@ -27,6 +27,8 @@ fn bounds_are_checked_to_the_byte() {
         assert_eq!((fault.kind, fault.message), (FaultKind::OutOfBounds, format!("out-of-bounds {message}")));
     }
     assert_eq!(fault("ld.shared.u32 r, [data];", 1).kind, FaultKind::OutOfBounds);
+    let on_local = fault(".local .u32 own; cvta.local.u64 d, own; red.add.u32 [d], 1;", 1);
+    assert_eq!(on_local.message, "invalid local atomic of 4 bytes at offset 0 of `own`, which is in local memory");
     assert_eq!(fault("ld.v2.u32 {r, r1}, [mine];", 2).kind, FaultKind::Misaligned);
 }
 
