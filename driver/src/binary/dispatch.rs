@@ -37,8 +37,11 @@ pub(super) fn rewrite<'a>(launch: Launch<'a>, gpu: Op<'a>, plan: &Plan, options:
     let side = |position: usize| builder.resize(operands[launch.sides().start + position], Scalar::I64, false);
     let mut chooser = Chooser {
         parameters: arguments.flat_map(|&value| parameters::of(builder, value, options.bare_pointers)).collect(),
-        // Such a cast may reach past the `memref` that the host passed.
-        knows_lengths: !gpu.walk().into_iter().any(|op| op.name() == "memref.reinterpret_cast"),
+        // These may reach past the `memref` that the host passed.
+        knows_lengths: !gpu
+            .walk()
+            .into_iter()
+            .any(|op| op.name() == "memref.reinterpret_cast" || op.name().starts_with("llvm.")),
         grid: [0, 1, 2].map(side),
         block: [3, 4, 5].map(side),
         function: function.0,

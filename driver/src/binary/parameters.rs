@@ -20,6 +20,10 @@ pub(super) enum Parameter<'a> {
 /// The parameters that one argument becomes.
 pub(super) fn of<'a>(builder: Builder<'a>, argument: Value<'a>, bare_pointers: bool) -> Vec<Parameter<'a>> {
     let (ty, wide) = (argument.ty(), |value| builder.resize(value, Scalar::I64, true));
+    if argument.type_().llvm_pointer().is_some() {
+        let start = builder.named("llvm.ptrtoint", &[argument]).value(Scalar::I64);
+        return vec![Parameter::Buffer { start, end: start, is_bounded: builder.zero(Scalar::BOOL) }];
+    }
     let (Some(memref), Some(element_size)) = (argument.type_().memref(), gpu::element_size(argument.type_())) else {
         return vec![match ty.scalar.bits() {
             bits @ (1 | 8 | 16 | 32 | 64) if ty.scalar.is_int() && ty.lanes.is_none() => {

@@ -10,11 +10,12 @@ pub(super) fn import(options: &Options, needs: Reductions) -> Vec<String> {
         options.module.as_ref().map_or("gpu-to-func".to_owned(), |name| format!("gpu-to-func{{module={name:?}}}"));
     let start = [outline(needs), read_launches(options, needs), vec![gather]].concat();
     if needs.is_llvm {
-        return [start, super::llvm::import(options), fp_mode(options)].concat();
+        return [start, list(INLINE), super::llvm::import(options), fp_mode(options)].concat();
     }
     let translate = format!("gpu-to-spmd{{bare-ptr={}}}", options.bare_pointers);
     // Structuring refuses unreachable blocks, and canonicalizing removes them.
-    let middle = list(&[&["spmd-canonicalize"], STRUCTURE, INLINE, &needs.passes(), &[&translate]].concat());
+    let middle =
+        list(&[&["gpu-shield", "spmd-canonicalize"], STRUCTURE, INLINE, &needs.passes(), &[&translate]].concat());
     [start, fp_mode(options), middle, fp_mode(options), list(&["spmd-canonicalize"])].concat()
 }
 
@@ -25,7 +26,7 @@ pub(crate) fn outline(needs: Reductions) -> Vec<String> {
 
 /// The passes that need the host code, and may change it.
 pub(crate) fn read_launches(options: &Options, needs: Reductions) -> Vec<String> {
-    let mut passes = list(&["gpu-shield"]);
+    let mut passes = Vec::new();
     if options.whole_program || options.plan || needs.has_clusters {
         // Folding finds the constants among the host's sizes. It acts on flags, so it must not reach a kernel.
         passes.push("func.func(canonicalize{region-simplify=disabled})".to_owned());

@@ -14,7 +14,9 @@ pub(crate) use members::Members;
 
 /// The name after `llvm.nvvm.`, if `op` is such an intrinsic.
 pub(crate) fn intrinsic_name<'a>(op: Op<'a>) -> Option<&'a str> {
-    op.name().strip_prefix("nvvm.").or_else(|| op.attr("intrin").and_then(Attr::text)?.strip_prefix("llvm.nvvm."))
+    op.attr("intrin")
+        .and_then(Attr::text)
+        .map_or(op.name().strip_prefix("nvvm."), |name| name.strip_prefix("llvm.nvvm."))
 }
 
 /// Translates an NVVM intrinsic, if it is supported.

@@ -3,6 +3,7 @@
 use kopt_dialects::{Attr, Builder, Function, Kind, Op, PassOptions, Result};
 use rustc_hash::FxHashMap;
 
+use super::nvvm;
 use crate::UNTRANSLATED_KERNEL;
 
 /// The `gpu.module`s in a module and in those that it holds.
@@ -25,7 +26,17 @@ pub fn choose_modules<'a>(module: Op<'a>, wanted: Option<&str>) -> Result<Vec<Op
             return Err(module.error(format!("there is no gpu.module '{wanted}'; there are: {}", all.join(", "))));
         }
     }
+    chosen.iter().flat_map(|gpu| gpu.ancestors()).try_for_each(check_layout)?;
     Ok(chosen)
+}
+
+/// The width of `index` sets the size of a descriptor's fields.
+fn check_layout(module: Op<'_>) -> Result<()> {
+    let layout = module.attr("dlti.dl_spec").map(|layout| layout.to_string()).unwrap_or_default();
+    match layout.split_once("index = ").and_then(|(_, rest)| rest.split(' ').next()) {
+        None | Some("64") => Ok(()),
+        Some(bits) => Err(module.error(format!("this data layout gives 'index' {bits} bits, but kopt needs 64"))),
+    }
 }
 
 pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
@@ -49,11 +60,18 @@ pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         *definitions.entry(op.symbol()).or_default() += 1;
     }
     for gpu in chosen {
+        let bodiless = gpu.body().ops().into_iter().filter(|op| op.kind() == Kind::Func && op.entry(0).is_none());
+        let declared: Vec<_> = bodiless.map(Op::symbol).collect();
+        for op in gpu.walk() {
+            nvvm::normalize(op);
+            nvvm::replace_library_call(op, |name| declared.contains(&name));
+        }
         qualify_clashes(gpu, &definitions);
         for op in gpu.body().ops() {
             op.move_before(host[0]);
             if is_llvm_kernel(op) {
                 op.set_attr("CConv", Builder::before(op).parse_attr("#llvm.cconv<ptx_kernelcc>"));
+                op.attr("gpu.known_block_size").inspect(|&sides| op.set_attr("reqd_work_group_size", sides));
             }
             unify_exits(op);
             if op.name() == "gpu.func" {
@@ -62,7 +80,12 @@ pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         }
     }
     host.into_iter().for_each(Op::erase);
-    module.remove_attr("gpu.container_module");
+    // The others describe the host.
+    module
+        .attrs()
+        .into_iter()
+        .filter(|(name, _)| name.contains('.') && !name.starts_with("spmd."))
+        .for_each(|(name, _)| module.remove_attr(name));
     Ok(())
 }
 

@@ -17,7 +17,7 @@ pub(super) struct Element {
 }
 
 impl Element {
-    fn of(ty: Type<'_>) -> Option<Self> {
+    pub fn of(ty: Type<'_>) -> Option<Self> {
         let (row, rows) = match (ty.complex_half(), ty.vector_sides()) {
             (Some(half), _) => (half.vector(2), 1),
             (_, Some((scalar, sides))) => {

@@ -6,7 +6,7 @@
 use kopt_dialects::{Builder, Kind, Op, PassOptions, Result, Scalar, Value, Values};
 
 pub(super) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
-    for op in super::gpu_modules(module).into_iter().flat_map(Op::walk).filter(|&op| needs_shield(op)) {
+    for op in module.walk().into_iter().filter(|&op| needs_shield(op)) {
         // A `vector.mask` holds just one operation.
         let builder = Builder::before(op.parent().filter(|parent| parent.name() == "vector.mask").unwrap_or(op));
         let shield = |value: Value<'_>| value.type_().memref().is_none() && value.def_of(Kind::Freeze).is_none();

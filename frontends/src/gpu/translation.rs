@@ -1,15 +1,15 @@
-//! `gpu-to-spmd`: kernels, their parameters, and the choice of a rule for each operation.
+//! `gpu-to-spmd`: kernels, and the choice of a rule for each operation.
 //!
 //! Calls are inlined and control flow is structured by now.
 
 use kopt_dialects::{
-    Attr, Block, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Space, Translate, Type, Types,
-    Value, Values, names,
+    Block, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Translate, Type, Types, Value, Values,
+    names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{launches, memrefs::Shape, scalars, vectors};
-use crate::{UNTRANSLATED_KERNEL, objects};
+use crate::{UNTRANSLATED_KERNEL, cuda, llvm, numbers::rounding::Rounding, objects};
 
 pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     if Function::all(module).into_iter().any(Function::is_kernel) {
@@ -23,6 +23,7 @@ pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     let old = module.body().ops();
     let mut importer = Importer {
         mapping: Mapping::default(),
+        llvm: llvm::Importer::new(module),
         bare_pointers: options.get("bare-ptr")?.unwrap_or(false),
         kernel: module,
         symbols: old.iter().map(|&op| (op.symbol(), op)).collect(),
@@ -37,7 +38,8 @@ pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
 
 pub(super) struct Importer<'a> {
     pub mapping: Mapping<'a>,
-    bare_pointers: bool,
+    pub llvm: llvm::Importer<'a>,
+    pub bare_pointers: bool,
     /// The kernel that is being translated.
     pub kernel: Op<'a>,
     pub symbols: FxHashMap<&'a str, Op<'a>>,
@@ -70,61 +72,11 @@ impl<'a> Importer<'a> {
         let inside = builder.within(new.body());
         let mut arguments = new.body().arguments().into_iter();
         for (value, attributes) in old.parameters() {
-            let Some(shape) = Shape::of(value.type_()) else {
-                self.mapping.set_parts(value, arguments.next());
-                continue;
-            };
-            // A descriptor starts with the allocated pointer, which only deallocation needs.
-            let (skipped, count) = if self.bare_pointers { (0, 1) } else { (1, 2 + 2 * shape.rank()) };
-            let fields: Vec<_> = arguments.by_ref().skip(skipped).take(count).collect();
-            let known = Attr::among(&attributes, launches::KNOWN_DESCRIPTOR).map(Attr::integers).unwrap_or_default();
-            let field = |position: usize| match known.get(position) {
-                None | Some(&i64::MIN) => fields[1 + position],
-                Some(&number) => inside.int(Scalar::Index, number),
-            };
-            self.mapping.set_parts(value, shape.parts(inside, fields[0], field));
+            let parts = self.receive_parameter(inside, value, &attributes, &mut arguments)?;
+            self.mapping.set_parts(value, parts);
         }
+        self.llvm.members = cuda::Members::of(inside, old);
         self.translate_all(inside, &old.body().ops())
-    }
-
-    fn expand_parameter(
-        &self,
-        builder: Builder<'a>,
-        value: Value<'a>,
-        attributes: &[(&str, Attr<'a>)],
-    ) -> Result<Vec<(Type<'a>, Attr<'a>)>> {
-        let plain = |ty| (ty, builder.dictionary_attr(&[] as &[(&str, _)]));
-        let Some(shape) = Shape::of(value.type_()) else {
-            let guess = Vec::from_iter(attributes.iter().copied().filter(|(name, _)| *name == launches::LIKELY));
-            return Ok(vec![(self.types_of(builder, &[value])?[0], builder.dictionary_attr(&guess))]);
-        };
-        let refuse =
-            |why: &str| Err(kopt_dialects::Diagnostic::at(builder.location(), format!("'{}' {why}", value.type_())));
-        let space = match shape.space {
-            Space::Generic => Space::Global,
-            Space::Shared | Space::Private => {
-                return refuse("cannot be a kernel's parameter: the host cannot reach it");
-            }
-            space => space,
-        };
-        let find = |name| Attr::among(attributes, name);
-        let align = find("llvm.align").and_then(Attr::bits).unwrap_or(1).max(shape.element.align);
-        let mut facts = vec![(names::ALIGN, builder.number_attr(align))];
-        facts.extend(find("llvm.noalias").map(|unit| (names::NOALIAS, unit)));
-        let pointer = builder.type_(Scalar::Ptr(space));
-        let with = |attributes: &[_]| (pointer, builder.dictionary_attr(attributes));
-        let memref = (names::MEMREF, builder.type_attr(value.type_()));
-        match self.bare_pointers {
-            true if shape.statics().all(|known| known.is_some()) => {
-                facts.extend([memref, (names::BARE, builder.unit_attr())]);
-                Ok(vec![with(&facts)])
-            }
-            true => refuse("is not static, so it cannot be passed as a bare pointer"),
-            false => {
-                let numbers = shape.statics().map(|_| plain(builder.type_(Scalar::Index)));
-                Ok([with(&[memref]), with(&facts)].into_iter().chain(numbers).collect())
-            }
-        }
     }
 
     /// A `memref` with no address space keeps its pointer's real one, until it meets others in `scf` or a `select`.
@@ -196,6 +148,7 @@ impl<'a> Translate<'a> for Importer<'a> {
         let flat = match (ty.complex_half(), ty.vector_sides()) {
             (Some(half), _) => half.vector(2),
             (_, Some((scalar, sides))) => scalar.vector(sides.into_iter().fold(1, usize::saturating_mul)),
+            _ if ty.ty().scalar == Scalar::Other => return self.llvm.part_types(builder, ty),
             _ => ty.ty(),
         };
         (flat.scalar != Scalar::Other && flat.count() <= vectors::MOST_LANES)
@@ -216,6 +169,15 @@ impl<'a> Translate<'a> for Importer<'a> {
                 let value = value.ok_or_else(|| op.error("unsupported kind of constant"))?;
                 one(builder.op(Kind::Constant, &[]).attr("value", value).typed_value(flat))
             }
+            Kind::TruncF if matches!(op.number("roundingmode"), Some(1..=3)) => {
+                let rounding =
+                    [Rounding::Down, Rounding::Up, Rounding::Zero][op.number("roundingmode").unwrap_or(1) as usize - 1];
+                let to = self.types_of(builder, &results)?[0].ty().scalar;
+                one(rounding.resize(builder, self.mapping.get(operands[0]), to))
+            }
+            Kind::Other if op.name().starts_with("llvm.") || op.name().starts_with("nvvm.") => {
+                return self.low_level(builder, op);
+            }
             Kind::Call => return Err(op.error("this call could not be inlined")),
             kind if kind == Kind::Other || kind.dialect() == "vector" => self.foreign(builder, op)?,
             kind => {
@@ -223,7 +185,9 @@ impl<'a> Translate<'a> for Importer<'a> {
                 if kind == Kind::Select {
                     self.select_parts(builder, op);
                 } else {
+                    let outer = self.llvm.members.enter(builder, op);
                     self.copy(builder, op)?;
+                    self.llvm.members.leave(outer);
                 }
                 originals.into_iter().rev().for_each(|(value, parts)| self.mapping.set_parts(value, parts));
                 return Ok(());

@@ -16,6 +16,7 @@ mod translation;
 
 use kopt_dialects::Pass;
 pub use prepare::{Preparation, prepare_llvm};
+pub(crate) use translation::Importer;
 
 pub(crate) static PASSES: &[Pass] = &[
     Pass::new("llvm-to-func", "Make each LLVM kernel a func.func with cf branches", functions::to_func),

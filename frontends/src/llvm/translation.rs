@@ -13,9 +13,7 @@ use crate::{UNTRANSLATED_KERNEL, cuda, objects, opencl};
 
 pub(crate) fn to_spmd(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let old = module.body().ops();
-    let globals = Globals::of(module);
-    let mut importer =
-        Importer { mapping: Mapping::default(), spaces: globals.spaces(), globals, members: cuda::Members::default() };
+    let mut importer = Importer::new(module);
     for kernel in Function::all(module).into_iter().filter(|function| function.0.attr(UNTRANSLATED_KERNEL).is_some()) {
         importer.kernel(kernel)?;
         kernel.0.erase();
@@ -29,14 +27,19 @@ pub(crate) fn to_spmd(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     Ok(())
 }
 
-pub(super) struct Importer<'a> {
+pub(crate) struct Importer<'a> {
     pub mapping: Mapping<'a>,
-    pub spaces: Spaces,
-    pub globals: Globals<'a>,
-    members: cuda::Members<'a>,
+    pub(super) spaces: Spaces,
+    pub(super) globals: Globals<'a>,
+    pub members: cuda::Members<'a>,
 }
 
 impl<'a> Importer<'a> {
+    pub(crate) fn new(module: Op<'a>) -> Self {
+        let globals = Globals::of(module);
+        Self { mapping: Mapping::default(), spaces: globals.spaces(), globals, members: cuda::Members::default() }
+    }
+
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
         let builder = Builder::before(old.0);
         let mut parameters = Vec::new();

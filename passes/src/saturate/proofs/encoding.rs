@@ -26,6 +26,10 @@ pub(super) fn bits(ty: Scalar, bits: u64) -> String {
 
 /// The float that has these bits.
 fn float(ty: Scalar, bits: &str) -> String {
+    // Z3 simplifies nothing across a round trip through bits.
+    if let Some(float) = bits.strip_prefix("(fp.to_ieee_bv ").and_then(|rest| rest.strip_suffix(')')) {
+        return float.to_owned();
+    }
     let exponent = match ty {
         Scalar::F16 => 5,
         Scalar::F64 => 11,

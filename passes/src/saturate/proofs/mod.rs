@@ -32,7 +32,7 @@ fn types_for(rule: &Rule) -> Vec<Scalar> {
     let floats = match () {
         () if encoding::is_on_reals(rule) => &floats[..1],
         () if has(&[MulF, DivF, Fma]) => &floats[..2],
-        () => &floats[..3],
+        () => &floats[..],
     };
     let pointers = [Space::Generic, Space::Global, Space::Shared].map(Scalar::Ptr);
     widths.iter().map(|&bits| Scalar::Int(bits)).chain(floats.iter().copied()).chain(pointers).collect()
