@@ -63,7 +63,7 @@ pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         let bodiless = gpu.body().ops().into_iter().filter(|op| op.kind() == Kind::Func && op.entry(0).is_none());
         let declared: Vec<_> = bodiless.map(Op::symbol).collect();
         for op in gpu.walk() {
-            nvvm::normalize(op);
+            nvvm::normalize(op)?;
             nvvm::replace_library_call(op, |name| declared.contains(&name));
         }
         qualify_clashes(gpu, &definitions);

@@ -182,7 +182,9 @@ impl<'a> Importer<'a> {
             let size = size.ok_or_else(|| global.error(format!("'{name}' is declared but not defined")))?;
             let contents = match initial.filter(|&value| value != builder.unit_attr()) {
                 Some(value) => {
-                    Some(bytes_of(value, shape, size).ok_or_else(|| global.error("unsupported initial value"))?)
+                    let width = Some(shape.element.size()).filter(|_| shape.element.row.lanes.is_none());
+                    let bytes = width.and_then(|width| bytes_of(value, size / width, width));
+                    Some(bytes.ok_or_else(|| global.error("unsupported initial value"))?)
                 }
                 None => None,
             };
@@ -216,15 +218,15 @@ fn copy<'a>(builder: Builder<'a>, from: &View<'a>, to: &View<'a>, outer: &[Value
     loops::repeat(builder, from.size(outer.len()), |inside, index| copy(inside, from, to, &[outer, &[index]].concat()))
 }
 
-/// A dense constant as it lies in memory.
-fn bytes_of(value: Attr<'_>, shape: &Shape<'_>, size: u64) -> Option<Vec<u8>> {
-    if shape.element.row.lanes.is_some() || size > MOST_INITIAL_BYTES {
+/// A number, or a dense constant of `count` numbers, as it lies in memory. Each takes `width` bytes.
+pub(super) fn bytes_of(value: Attr<'_>, count: u64, width: u64) -> Option<Vec<u8>> {
+    if count.checked_mul(width)? > MOST_INITIAL_BYTES {
         return None;
     }
-    let width = shape.element.size() as usize;
     let mut bytes = Vec::new();
-    for index in 0..size as usize / width {
-        bytes.extend_from_slice(value.element(index)?.bits()?.to_le_bytes().get(..width)?);
+    for index in 0..count as usize {
+        let bits = value.element(index).unwrap_or(value).bits()?;
+        bytes.extend_from_slice(bits.to_le_bytes().get(..width as usize)?);
     }
     Some(bytes)
 }

@@ -3,11 +3,11 @@
 
 use kopt_dialects::{Attr, Builder, Flags, Kind, Op, Result, Translate, Value, Values};
 
-use super::translation::Importer;
+use super::{memory, translation::Importer};
 use crate::cuda;
 
 /// Gives `op` that form.
-pub(super) fn normalize(op: Op<'_>) {
+pub(super) fn normalize(op: Op<'_>) -> Result<()> {
     let builder = Builder::before(op);
     let kind = || op.attr("kind").map(Attr::word).unwrap_or_default();
     let intrinsic = match op.name() {
@@ -22,11 +22,42 @@ pub(super) fn normalize(op: Op<'_>) {
             if let Some(bits) = value.and_then(Attr::bits).filter(|_| op.result().scalar().is_int()) {
                 op.set_attr("value", builder.bits_attr(op.result().scalar(), bits));
             }
-            return;
+            return Ok(());
         }
-        _ => return,
+        "llvm.mlir.global" => return flatten_variable(op).ok_or_else(|| op.error("unsupported initial value")),
+        _ => return Ok(()),
     };
     op.set_attr("intrin", builder.string_attr(&format!("llvm.nvvm.{intrinsic}")));
+    Ok(())
+}
+
+/// Makes a variable of numbers an array of bytes, with a string for its initial value.
+fn flatten_variable(variable: Op<'_>) -> Option<()> {
+    let (builder, value) = (Builder::before(variable), variable.attr("value"));
+    let (mut element, mut count) = (variable.attr("global_type")?.as_type()?, 1u64);
+    while let Some((inner, length)) = element.llvm_array() {
+        (element, count) = (inner, count.checked_mul(length)?);
+    }
+    let is_blank = |op: Op<'_>| matches!(op.name(), "llvm.mlir.zero" | "llvm.mlir.undef" | "llvm.return");
+    match value {
+        None if variable.entry(0).is_some() => return variable.walk().into_iter().all(is_blank).then_some(()),
+        // With no value, the importer takes it for dynamic shared memory, or for a declaration.
+        None if count > 0 && variable.attr("linkage")?.word() != "external" => {
+            variable.set_attr("value", builder.parse_attr("#llvm.undef"));
+        }
+        Some(value) if value.bytes().is_none() => {
+            let size = Some(element.ty()).filter(|ty| ty.lanes.is_none())?.bytes().next_power_of_two();
+            let bytes = memory::bytes_of(value, count, size)?;
+            variable.set_attr(
+                "global_type",
+                builder.type_attr(builder.parse_type(&format!("!llvm.array<{} x i8>", bytes.len()))),
+            );
+            variable.set_attr("value", builder.string_attr(&bytes));
+            variable.set_attr("alignment", builder.number_attr(variable.number("alignment").unwrap_or(size)));
+        }
+        _ => {}
+    }
+    Some(())
 }
 
 /// Replaces a call of one of libdevice's functions by its `math` operation, if it has one.
