@@ -34,7 +34,7 @@ fn matrix(random: &mut Rng, address: u64) -> Vec<Parameter> {
     let (offset, rows) = (usually(random, &[0, 1, 4]), usually(random, &[8, 1, 0]));
     let strides = [usually(random, &[64, 63, -64, 1 << 32]), usually(random, &[1, 2])];
     let count = offset + (rows - 1) * strides[0] + 63 * strides[1] + 1;
-    let buffer = Parameter::Buffer { address, length: (rows > 0 && strides[0] >= 0).then_some(4 * count as u64) };
+    let buffer = Parameter::Buffer { address, length: (rows > 0 && strides[0] >= 0).then(|| 4 * count as u64) };
     [[buffer; 2].as_slice(), &[offset, rows, 64, strides[0], strides[1]].map(Parameter::Integer)].concat()
 }
 
