@@ -51,13 +51,12 @@ impl<'a> Machine<'a, '_> {
             changed |= one_lane(access, self.memory.locate(&mut warp.stacks[lane], request)?, &mut warp.rows, lane);
         }
         if is_atomic {
-            // A lane that takes a lock changes memory too, but then the others' next tries do not.
-            warp.idle_polls = if changed { 0 } else { warp.idle_polls + 1 };
+            warp.note_atomic(changed);
         }
         Ok(())
     }
 
-    /// The usual case: a load or store whose lanes all pass their checks in one buffer or variable.
+    /// The usual case: an access whose lanes all pass their checks in one buffer or variable.
     fn within_one_region(
         &mut self,
         warp: &mut Warp,
@@ -66,7 +65,7 @@ impl<'a> Machine<'a, '_> {
         mask: Mask,
         request: Request,
     ) -> Option<()> {
-        if request.is_atomic || !request.is_allowed() {
+        if request.is_atomic && access.registers.len() > 1 || !request.is_allowed() {
             return None;
         }
         let region = self.memory.region_before(request.address)?;
@@ -92,7 +91,7 @@ impl<'a> Machine<'a, '_> {
         if hides && request.writes {
             spans.clone().for_each(|(lane, span)| self.epoch.note_store(region, lane, span));
         }
-        transfer(access, &mut region.bytes, &offsets, &mut warp.rows, mask);
+        transfer(access, &mut region.bytes, &offsets, warp, mask);
         if hides && !request.writes && self.epoch.has_stores() {
             for (lane, span) in spans {
                 if let Some(mut view) = self.epoch.stale_view(region, lane, span) {
@@ -125,22 +124,38 @@ impl<'a> Machine<'a, '_> {
     }
 }
 
-fn transfer<const SIZE: usize>(access: &Access, bytes: &mut [u8], offsets: &Row, rows: &mut [Row], mask: Mask) {
-    let extend = access.ty.extender();
+fn transfer<const SIZE: usize>(access: &Access, bytes: &mut [u8], offsets: &Row, warp: &mut Warp, mask: Mask) {
+    let (extend, rows) = (access.ty.extender(), &mut warp.rows);
+    let widen = |part: &[u8; SIZE]| {
+        let mut wide = [0; 8];
+        wide[..SIZE].copy_from_slice(part);
+        u64::from_le_bytes(wide)
+    };
+    let (slot, mut changed) = (|lane: usize| offsets[lane] as usize / SIZE, false);
     for (index, &register) in access.registers.iter().enumerate() {
         let (parts, _) = bytes[index * SIZE..].as_chunks_mut::<SIZE>();
-        let row = &mut rows[register];
-        if matches!(access.operation, Operation::Load) {
-            assign(row, mask, |lane| {
-                let mut wide = [0; 8];
-                wide[..SIZE].copy_from_slice(&parts[offsets[lane] as usize / SIZE]);
-                extend(u64::from_le_bytes(wide))
-            });
-        } else {
-            for lane in lanes(mask) {
-                parts[offsets[lane] as usize / SIZE].copy_from_slice(&row[lane].to_le_bytes()[..SIZE]);
+        match &access.operation {
+            Operation::Load => assign(&mut rows[register], mask, |lane| extend(widen(&parts[slot(lane)]))),
+            Operation::Store => {
+                let row = &rows[register];
+                lanes(mask).for_each(|lane| parts[slot(lane)].copy_from_slice(&row[lane].to_le_bytes()[..SIZE]));
+            }
+            Operation::Atomic((operands, update)) => {
+                // Only a compare-and-swap has a second operand.
+                let operands = [operands[0], operands[operands.len() - 1]];
+                for lane in lanes(mask) {
+                    let part = &mut parts[slot(lane)];
+                    let old = widen(part);
+                    let mut value = [old];
+                    rows[register][lane] = update(&mut value, &operands.map(|row| rows[row][lane])).unwrap_or(old);
+                    part.copy_from_slice(&value[0].to_le_bytes()[..SIZE]);
+                    changed |= widen(part) != old;
+                }
             }
         }
+    }
+    if matches!(access.operation, Operation::Atomic(_)) {
+        warp.note_atomic(changed);
     }
 }
 

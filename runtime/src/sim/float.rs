@@ -102,12 +102,24 @@ fn hard(value: Double) -> f64 {
 }
 
 /// Rounds to odd, given the nearest value and on which side of it the exact one lies.
+#[inline(always)]
 fn to_odd(nearest: f64, error: f64) -> f64 {
-    match nearest.to_bits() & 1 {
-        0 if error > 0.0 => nearest.next_up(),
-        0 if error < 0.0 => nearest.next_down(),
-        _ => nearest,
-    }
+    let is_inexact = error.abs() > 0.0;
+    let went_away_from_zero = is_inexact & ((error < 0.0) != (nearest < 0.0));
+    f64::from_bits(nearest.to_bits().wrapping_sub(went_away_from_zero.into()) | u64::from(is_inexact))
+}
+
+#[inline(always)]
+fn sum_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let part = sum - a;
+    to_odd(sum, (a - (sum - part)) + (b - part))
+}
+
+/// As `f32::mul_add`, which is a call on x86-64. This vectorises.
+#[inline(always)]
+pub fn fma_single([a, b, c]: [f32; 3]) -> f32 {
+    sum_to_odd(f64::from(a) * f64::from(b), c.into()) as f32
 }
 
 impl Mode {
@@ -124,12 +136,12 @@ impl Mode {
         if self.flushes { self.format.flush(bits) } else { bits }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn input(self, bits: u64) -> f64 {
         self.format.widen(self.flush(bits))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn output(self, value: f64) -> u64 {
         let value = match value {
             _ if self.saturates && value > 0.0 => value.min(1.0),
@@ -152,8 +164,7 @@ impl Mode {
         } else if sum == 0.0 && self.round == Round::TowardNegative {
             -(-a - b)
         } else {
-            let part = sum - a;
-            to_odd(sum, (a - (sum - part)) + (b - part))
+            sum_to_odd(a, b)
         }
     }
 

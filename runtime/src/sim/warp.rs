@@ -75,6 +75,11 @@ impl Warp<'_> {
         Self { index: 0, rows, stacks, alive: 0, groups, idle_polls: 0, dissenters, schedule, tickets: 0 }
     }
 
+    /// A lane that takes a lock changes memory too, but then the others' next tries do not.
+    pub fn note_atomic(&mut self, changed_memory: bool) {
+        self.idle_polls = if changed_memory { 0 } else { self.idle_polls.saturating_add(1) };
+    }
+
     pub fn has_ready(&self) -> bool {
         self.groups.iter().any(|group| group.wait == Wait::Ready)
     }

@@ -5,7 +5,7 @@ use rustc_apfloat::Round;
 use super::Decoded;
 use super::operands::Decoder;
 use crate::ptx::types::Type;
-use crate::sim::float::Mode;
+use crate::sim::float::{Format, Mode, fma_single};
 
 pub const ROUNDINGS: [(&str, Round); 4] = [
     ("rn", Round::NearestTiesToEven),
@@ -23,12 +23,27 @@ fn rounded<const N: usize>(d: &mut Decoder, ty: Type, mode: Mode, f: impl Fn([f6
     d.sparse(ty, move |values| mode.output(f(values.map(|bits| mode.input(bits)))))
 }
 
-/// The host's own arithmetic, for `f32` with no modifier.
-fn single<const N: usize>(d: &mut Decoder, f: impl Fn([f32; N]) -> f32 + 'static) -> Decoded {
-    d.dense(Type::F32, move |values: [u64; N]| {
-        let value = f(std::array::from_fn(|index| f32::from_bits(values[index] as u32)));
-        u64::from(if value.is_nan() { u32::MAX >> 1 } else { value.to_bits() })
-    })
+/// The host's own arithmetic, for a mode that `is_native`.
+fn native<const N: usize>(
+    d: &mut Decoder,
+    mode: Mode,
+    single: impl Fn([f32; N]) -> f32 + 'static,
+    double: impl Fn([f64; N]) -> f64 + 'static,
+) -> Decoded {
+    let on_bits = move |values: [u64; N]| match single(values.map(|bits| f32::from_bits(bits as u32))) {
+        value if value.is_nan() => u64::from(u32::MAX >> 1),
+        value => value.to_bits().into(),
+    };
+    let flush = |bits| Format::SINGLE.flush(bits);
+    match mode.format {
+        Format::DOUBLE => d.dense(Type::F64, move |values| double(values.map(f64::from_bits)).to_bits()),
+        _ if mode.flushes => d.dense(Type::F32, move |values: [u64; N]| flush(on_bits(values.map(flush)))),
+        _ => d.dense(Type::F32, on_bits),
+    }
+}
+
+fn is_native(ty: Type, mode: Mode) -> bool {
+    ty == Type::F64 && mode.is_plain() || ty == Type::F32 && Mode { flushes: false, ..mode }.is_plain()
 }
 
 pub fn arithmetic(d: &mut Decoder) -> Decoded {
@@ -38,11 +53,11 @@ pub fn arithmetic(d: &mut Decoder) -> Decoded {
     if ty == Type::F32 && d.has_float_type() {
         return mixed(d, mode);
     }
-    match (d.opcode, ty == Type::F32 && mode.is_plain()) {
-        ("add", true) => single(d, |[a, b]| a + b),
-        ("sub", true) => single(d, |[a, b]| a - b),
-        ("mul", true) => single(d, |[a, b]| a * b),
-        (_, true) => single(d, |[a, b, c]| a.mul_add(b, c)),
+    match (d.opcode, is_native(ty, mode)) {
+        ("add", true) => native(d, mode, |[a, b]| a + b, |[a, b]| a + b),
+        ("sub", true) => native(d, mode, |[a, b]| a - b, |[a, b]| a - b),
+        ("mul", true) => native(d, mode, |[a, b]| a * b, |[a, b]| a * b),
+        (_, true) => native(d, mode, fma_single, |[a, b, c]| a.mul_add(b, c)),
         ("add", _) => rounded(d, ty, mode, move |[a, b]| mode.add(a, b)),
         ("sub", _) => rounded(d, ty, mode, move |[a, b]| mode.add(a, -b)),
         ("mul", _) => rounded(d, ty, mode, move |[a, b]| mode.multiply(a, b)),
@@ -76,6 +91,9 @@ pub fn function(d: &mut Decoder) -> Decoded {
             let is_huge = |b: f64| b.abs() > f64::from(f32::MIN_POSITIVE).recip();
             return rounded(d, ty, mode, move |[a, b]| if is_huge(b) { a * 0f64.copysign(b) } else { a / b });
         }
+        "div" if is_native(ty, mode) => return native(d, mode, |[a, b]| a / b, |[a, b]| a / b),
+        "rcp" if is_native(ty, mode) => return native(d, mode, |[a]| a.recip(), |[a]| a.recip()),
+        "sqrt" if is_native(ty, mode) => return native(d, mode, |[a]| a.sqrt(), |[a]| a.sqrt()),
         "div" => return rounded(d, ty, mode, move |[a, b]| mode.divide(a, b)),
         "rcp" => |mode, a| mode.divide(1.0, a),
         "sqrt" => Mode::square_root,
