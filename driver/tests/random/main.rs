@@ -1,0 +1,91 @@
+//! Random valid kernels, each run after every pass and as PTX. docs/testing.md says how to run many.
+
+mod arithmetic;
+mod control;
+mod dice;
+mod indices;
+mod kernel;
+mod memory;
+mod planted;
+mod trial;
+mod values;
+
+use std::{collections::BTreeMap, env, fs, ops::Range, path::PathBuf};
+
+use self::{dice::Dice, kernel::Statement};
+
+/// Each file's statements, with weights from 1 to 10. A new operation or pass adds its own.
+const STATEMENTS: &[&[(u64, Statement)]] =
+    &[arithmetic::STATEMENTS, indices::STATEMENTS, memory::STATEMENTS, control::STATEMENTS];
+
+#[derive(Debug, Default)]
+struct Tally {
+    kernels: usize,
+    /// Those whose launch took a specialised entry.
+    planned: usize,
+    /// Those in which rounding could change a branch, so that little could be compared.
+    unsettled: usize,
+    /// The seeds that failed, by the kind of failure.
+    failures: BTreeMap<String, Vec<u64>>,
+}
+
+/// Checks these kernels, and writes the first few failures of each kind to files, shrunk in `budget` tries.
+fn check(seeds: Range<u64>, budget: usize) -> Tally {
+    let folder = env::var_os("KOPT_FAILURES").map_or(PathBuf::from(env!("CARGO_TARGET_TMPDIR")), PathBuf::from);
+    fs::create_dir_all(&folder).unwrap();
+    let mut tally = Tally::default();
+    for seed in seeds {
+        let (case, dice) = kernel::generate(Dice::seeded(seed));
+        // A crash leaves this file behind.
+        let path = folder.join(format!("random-{seed}.mlir"));
+        trial::save(&case, "It crashed.", &path);
+        let outcome = trial::run(&case, None);
+        fs::remove_file(&path).unwrap();
+        match outcome {
+            Ok(report) => {
+                tally.planned += usize::from(report.planned.is_some());
+                tally.unsettled += usize::from(report.notes.iter().any(|note| note.contains("any value may change")));
+            }
+            Err(message) => {
+                let alike = tally.failures.entry(trial::kind(&message)).or_default();
+                alike.push(seed);
+                let case = if alike.len() <= 3 { trial::shrink(dice.record, &message, None, budget) } else { case };
+                let message = trial::run(&case, None).err().unwrap_or(message);
+                trial::save(&case, &message, &path);
+                println!("{}: {message}", path.display());
+            }
+        }
+        tally.kernels += 1;
+        if tally.kernels % 1000 == 0 {
+            println!("{tally:?}");
+        }
+    }
+    println!("{tally:?}");
+    assert!(tally.failures.is_empty(), "{:#?}", tally.failures);
+    tally
+}
+
+fn check_quickly(seeds: Range<u64>) {
+    let tally = check(seeds, 0);
+    assert!(tally.planned * 10 >= tally.kernels, "too few launches take a plan");
+    assert!(tally.unsettled * 20 <= tally.kernels, "too few kernels can be judged");
+}
+
+#[test]
+fn first_kernels() {
+    check_quickly(0..150);
+}
+
+#[test]
+fn next_kernels() {
+    check_quickly(150..300);
+}
+
+#[test]
+#[ignore = "it takes the seeds in KOPT_SEEDS, such as 0..100000"]
+fn many_kernels() {
+    let seeds = env::var("KOPT_SEEDS").expect("KOPT_SEEDS is set");
+    let (first, end) = seeds.split_once("..").expect("KOPT_SEEDS is FIRST..END");
+    let budget = env::var("KOPT_SHRINK").map_or(600, |tries| tries.parse().unwrap());
+    check(first.parse().unwrap()..end.parse().unwrap(), budget);
+}

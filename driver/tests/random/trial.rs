@@ -1,0 +1,59 @@
+//! Checks one case as `kopt check` does, and makes a small file of one that fails.
+
+use std::{fmt::Write, fs, path::Path};
+
+use kopt::{
+    Language, Options, Source,
+    check::{Failure, Report, Request, check},
+};
+use kopt_runtime::host::Value;
+
+use crate::{
+    dice::{self, Dice, Record},
+    kernel::{self, Case},
+};
+
+/// `passes` run in place of the optimiser.
+pub fn run(case: &Case, passes: Option<&str>) -> Result<Report, String> {
+    let mut options = Options::default();
+    options.chip = Some(case.chip.parse().unwrap());
+    options.fp = case.fp.map(|mode| mode.parse().unwrap());
+    options.plan = passes.is_none();
+    if passes.is_some() {
+        options.pipeline = kopt::Pipeline::Import;
+    }
+    let values = case.arguments.iter().enumerate().map(|(position, word)| Value::parse(Path::new(word), position));
+    let request = Request { grid: case.grid, block: Some(case.block), values: values.collect(), ..Request::default() };
+    let report = check(&Source::text(&*case.text, Language::Mlir), &options, passes, request);
+    let report =
+        report.map_err(|(Failure::Usage(message) | Failure::Fault(kopt::Diagnostic { message, .. }))| message)?;
+    match report.notes.iter().find(|note| note.contains("depends on the order")) {
+        Some(race) => Err(format!("the generator wrote a race: {race}")),
+        None => Ok(report),
+    }
+}
+
+/// The words of a failure that stay the same while its kernel shrinks.
+pub fn kind(message: &str) -> String {
+    let first = message.split([':', '\n']).next().unwrap_or_default();
+    first.chars().filter(|letter| !letter.is_ascii_digit()).collect()
+}
+
+/// The smallest case found that fails in the same way.
+pub fn shrink(record: Record, message: &str, passes: Option<&str>, budget: usize) -> Case {
+    let choices = dice::shrink(record, budget, |choices| {
+        let (case, dice) = kernel::generate(Dice::scripted(choices));
+        run(&case, passes).is_err_and(|other| kind(&other) == kind(message)).then_some(dice.record)
+    });
+    kernel::generate(Dice::scripted(choices)).0
+}
+
+/// Writes the case as a FileCheck test.
+pub fn save(case: &Case, message: &str, path: &Path) {
+    let sides = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
+    let fp = case.fp.map_or(String::new(), |mode| format!(" --fp={mode}"));
+    let mut text: String = message.lines().map(|line| format!("// {line}\n")).collect();
+    let (chip, grid, block, arguments) = (case.chip, sides(case.grid), sides(case.block), case.arguments.join(" "));
+    writeln!(text, "// RUN: kopt check %s --chip={chip}{fp} --grid={grid} --block={block} {arguments}").unwrap();
+    fs::write(path, text + &case.text).unwrap();
+}
