@@ -33,3 +33,9 @@ run() {
 values() {
     sed -nE "s/^arg$1: .* = \[(.*)\]$/\1/p" | tr -d ' ' | tr , '\n'
 }
+
+# Runs the cases in cases/sets whose names hold this word, and again on any GPU.
+cases() {
+    python3 -B "$ROOT/filecheck-tests/cases/sets/run.py" "$1"
+    [ -z "$GPU" ] || python3 -B "$ROOT/filecheck-tests/cases/sets/run.py" --on "$GPU" "$1"
+}

@@ -53,6 +53,7 @@ fn run(root: &Path, file: &Path, has_gpu: bool) -> Result<(), Failed> {
             .envs([("BASH_ENV", &*root.join("commands.sh")), ("FILE", file), ("ROOT", root.parent().unwrap())])
             .env("GPU", if has_gpu { "cuda" } else { "" })
             .env("PATH", &path)
+            .env("TMPDIR", scratch.path())
             .current_dir(&scratch)
             .output()?;
         if !output.status.success() {

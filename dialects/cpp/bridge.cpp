@@ -3,13 +3,13 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMInterfaces.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
-#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMIRToLLVMTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/LLVMIRToNVVMTranslation.h"
@@ -25,7 +25,6 @@ using namespace mlir;
 namespace {
 
 using RunPass = bool (*)(const void *definition, MlirOperation, const MlirStringRef *optionValues);
-using AfterPass = void (*)(void *observer, MlirStringRef pass, MlirOperation module);
 
 struct PassDescription {
   StringRef name, summary;
@@ -58,22 +57,6 @@ public:
 private:
   const PassDescription &description;
   std::deque<Option<std::string>> options;
-};
-
-struct Observer : PassInstrumentation {
-  Observer(AfterPass callback, void *state) : callback(callback), state(state) {}
-
-  void runAfterPass(Pass *pass, Operation *op) override {
-    // The adaptors that hold nested pipelines have no argument.
-    if (pass->getArgument().empty())
-      return;
-    while (op->getParentOp())
-      op = op->getParentOp();
-    callback(state, wrap(pass->getArgument()), wrap(op));
-  }
-
-  AfterPass callback;
-  void *state;
 };
 
 bool extractsFromElements(Operation *op) {
@@ -122,8 +105,19 @@ bool koptIsPassRegistered(MlirStringRef name) {
   return PassInfo::lookup(unwrap(name)) || PassPipelineInfo::lookup(unwrap(name));
 }
 
-void koptObservePasses(MlirPassManager manager, AfterPass callback, void *state) {
-  unwrap(manager)->addInstrumentation(std::make_unique<Observer>(callback, state));
+void koptOrderUses(MlirOperation root) {
+  // Setting an operand again moves it to the front of its value's list.
+  unwrap(root)->walk([](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands())
+      operand.set(operand.get());
+    for (BlockOperand &successor : op->getBlockOperands())
+      successor.set(successor.get());
+  });
+}
+
+void koptPrintLlvm(LLVMModuleRef module, MlirStringCallback callback, void *state) {
+  mlir::detail::CallbackOstream stream(callback, state);
+  llvm::unwrap(module)->print(stream, nullptr, /*ShouldPreserveUseListOrder=*/true);
 }
 
 MlirModule koptParse(MlirContext context, MlirStringRef source, MlirStringRef name) {

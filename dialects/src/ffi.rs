@@ -6,7 +6,6 @@ use llvm_sys::prelude::LLVMModuleRef;
 use mlir_sys::*;
 
 pub(crate) type RunPass = unsafe extern "C" fn(*const c_void, MlirOperation, *const MlirStringRef) -> bool;
-pub(crate) type AfterPass = unsafe extern "C" fn(*mut c_void, MlirStringRef, MlirOperation);
 
 unsafe extern "C" {
     pub(crate) fn koptInsertDialects(registry: MlirDialectRegistry);
@@ -21,7 +20,9 @@ unsafe extern "C" {
         run: RunPass,
     );
     pub(crate) fn koptIsPassRegistered(name: MlirStringRef) -> bool;
-    pub(crate) fn koptObservePasses(manager: MlirPassManager, callback: AfterPass, state: *mut c_void);
+    pub(crate) fn koptOrderUses(root: MlirOperation);
+    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
+    pub(crate) fn koptPrintLlvm(module: LLVMModuleRef, callback: MlirStringCallback, state: *mut c_void);
     pub(crate) fn koptParse(context: MlirContext, source: MlirStringRef, name: MlirStringRef) -> MlirModule;
     #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
     pub(crate) fn koptImportLlvm(context: MlirContext, module: LLVMModuleRef) -> MlirModule;

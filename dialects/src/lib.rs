@@ -31,7 +31,7 @@ pub use ir::{Attr, Block, Location, MemRef, Op, Scalar, Ty, Type, Value, Values}
 pub use keywords::*;
 pub use kind::Kind;
 pub use melior;
-pub use module::{Context, Module, Observer, PassRun};
+pub use module::{Context, Module};
 pub use pass::{Pass, PassOptions};
 pub use remark::{ENode, Remark, Saturation};
 pub use translate::{Cloner, Mapping, Translate, Types};

@@ -1,6 +1,6 @@
 //! The context, and whole modules: parsing, running passes, and crossing to and from LLVM.
 
-use std::{cell::RefCell, ffi::c_void, rc::Rc};
+use std::{cell::RefCell, rc::Rc};
 
 use melior::{dialect::DialectRegistry, pass::PassManager, utility};
 use mlir_sys::*;
@@ -19,26 +19,13 @@ pub struct Module<'c> {
     inner: melior::ir::Module<'c>,
 }
 
-/// Is called after each pass with its name and the whole module.
-pub type Observer<'r> = &'r mut dyn for<'a> FnMut(&str, Op<'a>);
-
-/// A pipeline, and what to do while it runs.
-pub struct PassRun<'r> {
-    /// The passes, as `builtin.module(…)`.
-    pub pipeline: &'r str,
-    /// What sees the module after each pass.
-    pub observer: Option<Observer<'r>>,
-    /// Whether MLIR prints each pass's time on standard error.
-    pub timing: bool,
-}
-
 impl Default for Context {
     fn default() -> Self {
         let registry = DialectRegistry::new();
         utility::register_all_dialects(&registry);
         // SAFETY: the registry is live.
         unsafe { ffi::koptInsertDialects(registry.to_raw()) };
-        // Observers print the whole module, which MLIR forbids while other threads may change it.
+        // A kernel is too small for MLIR's threads to pay.
         let inner = melior::Context::new_with_registry(&registry, false);
         utility::register_all_llvm_translations(&inner);
         for dialect in ["spmd", "simt", "func", "math", "scf", "ub", "vector"] {
@@ -130,18 +117,13 @@ impl Module<'_> {
         unsafe { ir::edit(self.raw(), work) }
     }
 
-    /// Runs passes, and verifies the module after each.
-    pub fn run(&mut self, mut run: PassRun<'_>) -> Option<()> {
+    /// Runs `builtin.module(…)`, and verifies the module after each pass.
+    pub fn run(&mut self, pipeline: &str) -> Option<()> {
         let report = |message| self.context.diagnostics.borrow_mut().push(Diagnostic::error(message));
-        let manager = self.context.pass_manager(run.pipeline).map_err(report).ok()?;
-        if run.timing {
-            // SAFETY: the manager is live.
-            unsafe { mlirPassManagerEnableTiming(manager.to_raw()) };
-        }
-        if run.observer.is_some() {
-            // SAFETY: `run` outlives the manager's work, and `observe` expects it.
-            unsafe { ffi::koptObservePasses(manager.to_raw(), observe, (&raw mut run).cast()) };
-        }
+        let manager = self.context.pass_manager(pipeline).map_err(report).ok()?;
+        // Text does not keep the order of a value's uses, so a resumed dump would go another way if passes saw it.
+        // SAFETY: the module is live, and borrowed exclusively.
+        unsafe { ffi::koptOrderUses(self.raw()) };
         manager.run(&mut self.inner).ok()
     }
 
@@ -149,14 +131,5 @@ impl Module<'_> {
     pub fn to_llvm<'l>(&self, context: &'l llvm::Context) -> Option<llvm::Module<'l>> {
         // SAFETY: both are live, and the new module belongs to `context`.
         unsafe { llvm::Module::from_raw(context, mlirTranslateModuleToLLVMIR(self.raw(), context.raw().cast()).cast()) }
-    }
-}
-
-unsafe extern "C" fn observe(state: *mut c_void, pass: MlirStringRef, module: MlirOperation) {
-    // SAFETY: `Module::run` gave this pointer, and no pass runs during the call.
-    unsafe {
-        if let Some(observer) = &mut (*state.cast::<PassRun<'_>>()).observer {
-            ir::edit(module, |module| observer(&String::from_utf8_lossy(ffi::bytes(pass)), module));
-        }
     }
 }

@@ -22,17 +22,21 @@ pub mod check;
 #[doc(hidden)]
 pub mod cli;
 mod compile;
+mod job;
 mod launch;
 mod options;
 mod pipelines;
 mod plan;
+mod resume;
 mod signatures;
 mod source;
+mod steps;
 
-pub use compile::{Compilation, compile};
-pub use kopt_dialects::{Chip, Diagnostic, Place, Severity};
+pub use compile::{Compilation, compile, compile_observed};
+pub use kopt_dialects::{Chip, Diagnostic, Place, Remark, Severity};
 pub use kopt_lowering::ptx::PtxVersion;
 pub use kopt_passes::FpMode;
 pub use options::Options;
 pub use pipelines::Pipeline;
 pub use source::{Language, Source};
+pub use steps::Step;

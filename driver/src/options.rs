@@ -35,4 +35,10 @@ pub struct Options {
     pub line_tables: bool,
     /// Keep source locations in MLIR output.
     pub locations: bool,
+    /// Fill [`Compilation::remarks`](crate::Compilation::remarks).
+    pub remarks: bool,
+    /// The input is the dump after this step, given as `cse` or `07-cse`. The options that made it apply again.
+    pub start_after: Option<String>,
+    /// The output is the dump after the first step of this name, or after `07-cse`.
+    pub stop_after: Option<String>,
 }

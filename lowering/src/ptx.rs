@@ -100,6 +100,12 @@ pub fn emit(
     target.emit(code).map_err(failure)
 }
 
+/// Compiles the text of LLVM's IR as [`emit`] showed it.
+pub fn emit_optimised(text: &[u8], name: &str, chip: Chip, version: PtxVersion) -> Result<String, String> {
+    let (context, target) = (llvm::Context::default(), Target::new(chip, version.0)?);
+    target.emit(context.parse(text, name)?)
+}
+
 /// A function that is called, and that neither the module nor the driver defines.
 fn missing(code: &llvm::Module<'_>) -> Option<String> {
     code.unresolved().into_iter().find(|name| !SYSTEM_CALLS.contains(&name.as_str()))

@@ -217,7 +217,9 @@ impl<'l> Module<'l> {
 
     /// The module as text.
     pub fn print(&self) -> String {
-        take_message(llvm!(LLVMPrintModuleToString(self.raw)))
+        // The order of uses can change the code that LLVM makes, and its C API does not print that.
+        // SAFETY: the module is live.
+        crate::ffi::printed(|callback, state| unsafe { crate::ffi::koptPrintLlvm(self.raw, callback, state) })
     }
 }
 

@@ -9,16 +9,12 @@ use kopt_lowering::{cuda::Toolkit, ptx};
 use kopt_runtime::{host::Signature, plan::Plan};
 
 use crate::{
-    Chip, Diagnostic, Options, Pipeline, PtxVersion,
-    pipelines::{self, Form},
+    Chip, Options, Pipeline, PtxVersion,
+    compile::Outcome,
+    pipelines::{self, Form, Stage},
     signatures,
+    steps::{Settings, Stepper},
 };
-
-/// A failure carries its error, unless MLIR has reported that already.
-type Outcome<T> = Result<T, Option<Diagnostic>>;
-
-/// Runs passes on a module.
-type Runner<'r> = &'r mut dyn FnMut(&mut Module<'_>, &[String]) -> Outcome<()>;
 
 /// What a `gpu.module` became.
 struct Binary {
@@ -33,22 +29,22 @@ pub(crate) fn compile(
     context: &Context,
     module: &mut Module<'_>,
     options: &Options,
-    run: Runner<'_>,
+    stepper: &mut Stepper<'_>,
 ) -> Outcome<(Vec<Signature>, Plan)> {
     if !module.edit(gpu::has_gpu_module) {
         return Err(Some(module.edit(|top| top.error("gpu-to-binary needs a gpu.module or a gpu.launch"))));
     }
     let needs = module.edit(gpu::needs_upstream_reduction);
-    run(module, &pipelines::gpu::outline(needs))?;
+    stepper.run(module, &[Stage::new(Pipeline::GpuToBinary, pipelines::gpu::outline(needs))])?;
 
     // Launches are read in a copy, so that the host code passes through as it is.
     let mut copy = context.parse(module.edit(|top| top.print_alone()).as_bytes(), "").ok_or(None)?;
-    run(&mut copy, &pipelines::gpu::read_launches(options, needs))?;
+    stepper.run(&mut copy, &[Stage::new(Pipeline::GpuToBinary, pipelines::gpu::read_launches(options, needs))])?;
     let sources = copy.edit(|top| -> Result<Vec<_>> {
         let chosen = gpu::choose_modules(top, options.module.as_deref())?;
         chosen.into_iter().map(|gpu| Ok((gpu.print_alone(), chip_of(top, gpu)?))).collect()
     })?;
-    let compiled = sources.into_iter().map(|(text, chip)| compile_device(context, &text, chip, options, run));
+    let compiled = sources.into_iter().map(|(text, chip)| compile_device(context, &text, chip, options, stepper));
     let binaries = compiled.collect::<Outcome<Vec<_>>>()?;
 
     Ok(module.edit(|top| -> Result<_> {
@@ -86,17 +82,25 @@ fn chip_of(top: Op<'_>, gpu: Op<'_>) -> Result<Chip> {
     targets.iter().find_map(named).filter(|_| top.attr(names::CHIP).is_none()).map_or_else(|| Chip::of(top), Ok)
 }
 
-fn compile_device(context: &Context, text: &str, chip: Chip, options: &Options, run: Runner<'_>) -> Outcome<Binary> {
+fn compile_device(
+    context: &Context,
+    text: &str,
+    chip: Chip,
+    options: &Options,
+    stepper: &mut Stepper<'_>,
+) -> Outcome<Binary> {
     let mut module = context.parse(text.as_bytes(), "").ok_or(None)?;
     let form = module.edit(|top| {
         top.set_attr(names::CHIP, Builder::at_end(top.body(), top.location()).string_attr(&chip.to_string()));
         Form::Gpu { needs_reduction: gpu::needs_upstream_reduction(top) }
     });
     let device_options = Options { pipeline: Pipeline::SpmdToNvvm, module: None, ..options.clone() };
-    let [on_spmd, lowering] = pipelines::passes(form, &device_options);
-    run(&mut module, &on_spmd)?;
+    let stages = pipelines::stages(form, &device_options);
+    let (on_spmd, lowering) = pipelines::split_at_lowering(&stages);
+    stepper.settings = Settings::new(&device_options, chip);
+    stepper.run(&mut module, on_spmd)?;
     let (signatures, plan) = (module.edit(signatures::read), module.edit(kopt_passes::read_plan)?);
-    run(&mut module, &lowering)?;
+    stepper.run(&mut module, lowering)?;
     let (version, toolkit) =
         (PtxVersion::for_chip(chip, options.ptx_version)?, Toolkit::new(options.cuda_home.as_deref()));
     Ok(Binary { chip, ptx: ptx::emit(&mut module, chip, version, &toolkit, |_| {})?, signatures, plan })

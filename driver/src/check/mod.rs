@@ -12,8 +12,8 @@ use kopt_runtime::{Launch, cuda, host::Bound, plan::Plan};
 use self::compare::{Run, compare};
 pub use crate::launch::{Failure, Request};
 use crate::{
-    Compilation, Diagnostic, Options, Severity, Source,
-    compile::{Extras, Snapshot, compile_with},
+    Compilation, Diagnostic, Options, Severity, Source, Step,
+    compile::{Extras, compile_with},
     launch::{self, Watch},
     plan, signatures,
 };
@@ -35,7 +35,7 @@ pub struct Report {
 /// Compiles and checks. `passes` run after the pipeline.
 pub fn check(source: &Source, options: &Options, passes: Option<&str>, request: Request) -> Result<Report, Failure> {
     let mut checker = Checker::new(request, options, None);
-    let mut observer = |snapshot: &Snapshot<'_, '_>| checker.observe(snapshot, &mut |_, _| {});
+    let mut observer = |step: &Step<'_>| checker.observe(step, &mut |_, _| {});
     let compilation =
         compile_with(source, options, Extras { passes, observer: Some(&mut observer), ..Extras::default() });
     checker.finish(&compilation, None, &mut |_, _| {})
@@ -72,9 +72,9 @@ impl Checker {
         Self { request, step_limit, is_planned: options.plan, plan, last_text, tracks: None, failure: None, report }
     }
 
-    pub fn observe(&mut self, snapshot: &Snapshot<'_, '_>, progress: Progress<'_>) {
-        if let Some(module) = snapshot.module.filter(|_| self.failure.is_none()) {
-            self.failure = self.step(snapshot.step, module, progress).err();
+    pub fn observe(&mut self, step: &Step<'_>, progress: Progress<'_>) {
+        if self.failure.is_none() {
+            self.failure = step.with_module(|module| self.step(step.name(), module, progress).err()).flatten();
         }
     }
 

@@ -9,8 +9,11 @@ use std::{
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use kopt_dialects::{Context, Pass};
 
-use super::launch_arguments::{LaunchArguments, shield_number};
-use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, pipelines};
+use super::{
+    launch_arguments::{LaunchArguments, shield_number},
+    printing::PrintArguments,
+};
+use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, pipelines, steps::StepName};
 
 const AFTER_HELP: &str = "\
 Other arguments:
@@ -118,21 +121,32 @@ pub(super) struct Arguments {
     /// Write the IR after each pass to this folder
     #[arg(long, value_name = "DIR")]
     pub dump_dir: Option<PathBuf>,
-    /// Print the IR after each pass on standard error
+    /// The input is the dump after this pass, given by name or as NN-name; go on from there
+    #[arg(long, value_name = "PASS")]
+    start_after: Option<String>,
+    /// Stop after this pass, given by name or as NN-name, and print the IR
+    #[arg(long, value_name = "PASS")]
+    stop_after: Option<String>,
+    /// Where to leave the IR before a pass that fails [default: a temporary file]
+    #[arg(long, value_name = "FILE", alias = "mlir-pass-pipeline-crash-reproducer")]
+    pub reproducer: Option<PathBuf>,
+    /// Tell what was fused or coalesced, and why something was not, on standard error
     #[arg(long)]
-    pub mlir_print_ir_after_all: bool,
+    pub remarks: bool,
+    /// Write the remarks as JSON
+    #[arg(long, value_name = "FILE.json", conflicts_with = "split_input_file")]
+    pub remarks_json: Option<PathBuf>,
     /// Print source locations in MLIR output
     #[arg(long)]
     mlir_print_debuginfo: bool,
-    /// Print each pass's time on standard error
-    #[arg(long)]
-    pub mlir_timing: bool,
     /// Compile the parts between '// -----' lines separately
     #[arg(long)]
     pub split_input_file: bool,
     /// Check diagnostics against the input's expected-error comments
     #[arg(long)]
     pub verify_diagnostics: bool,
+    #[command(flatten)]
+    pub print: PrintArguments,
     #[arg(skip)]
     opencl_flags: Vec<OsString>,
 }
@@ -188,6 +202,7 @@ impl Command {
         if !passes.is_empty() || arguments.pass_pipeline.is_some() {
             arguments.settle_passes(&passes);
         }
+        arguments.check_step_names();
         if let Some(Err(error)) = arguments.chip.map(|chip| PtxVersion::for_chip(chip, arguments.ptx_version)) {
             refuse(error.message);
         }
@@ -202,6 +217,7 @@ impl Command {
         let stops_early = compile.pipeline.is_some_and(|pipeline| pipeline != Pipeline::SpmdToPtx);
         let unused = [
             ("-o", compile.output.is_some()),
+            ("--stop-after", compile.stop_after.is_some()),
             ("--split-input-file", compile.split_input_file),
             ("--verify-diagnostics", compile.verify_diagnostics),
             ("this --pipeline", compile.pipeline > Some(Pipeline::SpmdToPtx) || is_run && stops_early),
@@ -238,6 +254,16 @@ impl Arguments {
         }
     }
 
+    fn check_step_names(&self) {
+        for step in self.start_after.iter().chain(&self.stop_after).chain(&self.print.print_after) {
+            let StepName { name, .. } = StepName::new(step);
+            pipelines::register_passes();
+            if !["input", "llvm", "ptx"].contains(&&*name) && !Pass::is_registered(&name) {
+                refuse(format!("there is no pass '{name}'"));
+            }
+        }
+    }
+
     pub fn input_path(&self) -> Option<&Path> {
         self.input.as_deref().filter(|path| path.as_os_str() != "-")
     }
@@ -269,6 +295,9 @@ impl Arguments {
             plan: self.plan.is_some(),
             line_tables: self.line_tables,
             locations: self.mlir_print_debuginfo,
+            remarks: self.remarks || self.remarks_json.is_some(),
+            start_after: self.start_after.clone(),
+            stop_after: self.stop_after.clone(),
         }
     }
 }

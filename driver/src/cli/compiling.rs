@@ -2,10 +2,13 @@
 
 use std::io::{self, Read};
 
-use super::{Stop, arguments::Arguments, dumps::Dumps, expectations, output, render, report};
+use super::{
+    Stop, arguments::Arguments, dumps::Dumps, expectations, output, printing::Printer, remarks, render, report,
+    reproducer,
+};
 use crate::{
-    Compilation, Language, Options, Pipeline, Source,
-    compile::{Extras, Snapshot, compile_with},
+    Compilation, Language, Options, Pipeline, Source, Step,
+    compile::{Extras, compile_with},
 };
 
 const SPLIT_MARKER: &str = "// -----";
@@ -14,7 +17,7 @@ const SPLIT_MARKER: &str = "// -----";
 pub(super) struct Compiler<'c> {
     arguments: &'c Arguments,
     source: &'c Source,
-    dumps: Option<Dumps<'c>>,
+    dumps: Option<Dumps>,
 }
 
 /// `kopt INPUT`.
@@ -22,7 +25,11 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
     let (source, options) = (read(arguments)?, arguments.options());
     let mut compiler = Compiler::new(arguments, &source)?;
     let (mut outputs, mut is_accepted) = (Vec::new(), true);
-    for part in if arguments.split_input_file { split(&source) } else { vec![source.clone()] } {
+    let parts = if arguments.split_input_file { split(&source) } else { vec![source.clone()] };
+    for (number, part) in parts.into_iter().enumerate() {
+        if let Some(folder) = arguments.dump_dir.as_ref().filter(|_| number > 0) {
+            compiler.dumps = Some(Dumps::new(folder.join(format!("part-{}", number + 1)), None)?);
+        }
         let (compilation, is_as_expected) = compiler.compile(&part, &options, Extras::default())?;
         is_accepted &= is_as_expected;
         outputs.extend(compilation.output);
@@ -36,7 +43,8 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
 
 impl<'c> Compiler<'c> {
     pub fn new(arguments: &'c Arguments, source: &'c Source) -> Result<Self, String> {
-        Ok(Self { arguments, source, dumps: arguments.dump_dir.as_deref().map(Dumps::new).transpose()? })
+        let dumps = arguments.dump_dir.clone().map(|folder| Dumps::new(folder, arguments.input_path()));
+        Ok(Self { arguments, source, dumps: dumps.transpose()? })
     }
 
     /// Compiles the whole input, which must not be refused.
@@ -48,34 +56,38 @@ impl<'c> Compiler<'c> {
     /// Also returns whether the part was accepted, or refused as its comments expect.
     fn compile(&mut self, part: &Source, options: &Options, extras: Extras<'_>) -> Result<(Compilation, bool), String> {
         let (arguments, mut other) = (self.arguments, extras.observer);
-        let is_observed = other.is_some() || self.dumps.is_some() || arguments.mlir_print_ir_after_all;
-        let mut observer = |snapshot: &Snapshot<'_, '_>| {
-            if arguments.mlir_print_ir_after_all && snapshot.module.is_some() && snapshot.step != "input" {
-                let text = (snapshot.print)(options.locations);
-                report(&format!("// -----// IR Dump After {} //----- //\n{text}\n", snapshot.step));
-            }
-            self.dumps.iter_mut().for_each(|dumps| dumps.write(snapshot));
-            other.iter_mut().for_each(|other| other(snapshot));
+        let mut printer = Printer::new(&arguments.print, options.locations);
+        let mut observer = |step: &Step<'_>| {
+            printer.observe(step);
+            self.dumps.iter_mut().for_each(|dumps| dumps.write(step));
+            other.iter_mut().for_each(|other| other(step));
         };
-        let extras = Extras {
+        let own_passes = || Extras {
             passes: arguments.pass_pipeline.as_deref(),
             skips_pipeline: arguments.pass_pipeline.is_some()
                 && arguments.pipeline.is_none()
                 && options.pipeline == Pipeline::Import,
-            timing: arguments.mlir_timing,
-            observer: if is_observed { Some(&mut observer) } else { None },
-            inspector: extras.inspector.map(|inspector| inspector as _),
+            ..Extras::default()
         };
-        let compilation = compile_with(part, options, extras);
+        let inspector = extras.inspector.map(|inspector| inspector as _);
+        let compilation =
+            compile_with(part, options, Extras { observer: Some(&mut observer), inspector, ..own_passes() });
+        printer.finish();
 
         report(&compilation.clang_messages);
-        let (mut diagnostics, mut is_accepted) = (compilation.diagnostics.clone(), compilation.output.is_some());
+        let remarks = if arguments.remarks { remarks::diagnostics(&compilation.remarks) } else { Vec::new() };
+        let mut diagnostics = [remarks, compilation.diagnostics.clone()].concat();
+        let mut is_accepted = compilation.output.is_some();
         if arguments.verify_diagnostics {
             let failed_silently = compilation.output.is_none() && diagnostics.is_empty();
             diagnostics = expectations::mismatches(part, diagnostics);
             is_accepted = diagnostics.is_empty() && !failed_silently;
         }
         diagnostics.iter().for_each(|diagnostic| report(&render::render(diagnostic, Some(self.source))));
+        if !is_accepted {
+            let note = reproducer::leave(&compilation, part, options, own_passes(), arguments.reproducer.as_deref());
+            report(&note.unwrap_or_default());
+        }
         self.dumps.as_ref().map(Dumps::outcome).transpose()?;
         if compilation.output.is_some() {
             self.write_descriptions(&compilation)?;
@@ -87,6 +99,9 @@ impl<'c> Compiler<'c> {
         if let Some(path) = &self.arguments.signatures {
             let all = serde_json::json!({ "version": 1, "kernels": compilation.signatures });
             output::write(Some(path), format!("{all:#}\n").as_bytes())?;
+        }
+        if let Some(path) = &self.arguments.remarks_json {
+            output::write(Some(path), remarks::json(&compilation.remarks).as_bytes())?;
         }
         match self.arguments.plan.as_ref().zip(compilation.plan.as_ref()) {
             Some((path, plan)) => output::write(Some(path), plan.to_json().as_bytes()),

@@ -6,8 +6,11 @@ mod dumps;
 mod expectations;
 mod launch_arguments;
 mod output;
+mod printing;
 mod progress;
+mod remarks;
 mod render;
+mod reproducer;
 mod results;
 mod run;
 

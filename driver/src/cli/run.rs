@@ -17,9 +17,9 @@ use super::{
     results::Results,
 };
 use crate::{
-    Diagnostic, Options, Pipeline, Place, Severity,
+    Diagnostic, Options, Pipeline, Place, Severity, Step,
     check::Checker,
-    compile::{Extras, Snapshot},
+    compile::Extras,
     launch::{self, Failure, Measure, Watch},
     signatures,
 };
@@ -146,8 +146,8 @@ pub(super) fn check(arguments: &Arguments, launch: &LaunchArguments) -> Result<(
     let outcome = {
         let (mut checker, mut progress) =
             (Checker::new(launch.request(), &options, launch.step_limit), Progress::new());
-        let mut observer = |snapshot: &Snapshot<'_, '_>| {
-            checker.observe(snapshot, &mut |done, total| progress.show(snapshot.step, done, total));
+        let mut observer = |step: &Step<'_>| {
+            checker.observe(step, &mut |done, total| progress.show(step.name(), done, total));
         };
         let extras = Extras { observer: Some(&mut observer), ..Extras::default() };
         let compilation = Compiler::new(arguments, &source)?.accepted(&options, extras)?;

@@ -7,12 +7,14 @@ mod optimize;
 
 use std::sync::Once;
 
-use kopt_dialects::{Pass, melior};
+use kopt_dialects::{Function, Op, Pass, melior};
+use serde::{Deserialize, Serialize};
 
 use crate::Options;
 
 /// How far to compile. Each pipeline for the GPU continues the one before it, and all take any input language.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Pipeline {
     /// The input as `spmd`.
@@ -34,6 +36,21 @@ pub enum Pipeline {
     GpuToBinary,
 }
 
+/// The passes that lead to the output of one pipeline from that of the one before.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Stage {
+    #[serde(rename = "stage")]
+    pub goal: Pipeline,
+    #[serde(rename = "rest")]
+    pub passes: Vec<String>,
+}
+
+impl Stage {
+    pub fn new(goal: Pipeline, passes: Vec<String>) -> Self {
+        Self { goal, passes }
+    }
+}
+
 /// What a module holds when it has been read.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Form {
@@ -51,28 +68,32 @@ const INLINE: &[&str] = &["spmd-check-calls", "inline{default-pipeline=}"];
 
 const LINE_TABLES: &[&str] = &["ensure-debug-info-scope-on-llvm-func{emission-kind=DebugDirectivesOnly}"];
 
-/// The passes that take a module of this form to the end of `options.pipeline`, or as far as MLIR goes: those
-/// that end in `spmd`, and those that lower it.
-pub(crate) fn passes(form: Form, options: &Options) -> [Vec<String>; 2] {
+/// The stages that take a module of this form to the end of `options.pipeline`, or as far as MLIR goes.
+pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
     let import = match form {
         Form::Llvm => llvm::import(options),
         Form::Gpu { needs_reduction } => gpu::import(options, needs_reduction),
         Form::Spmd => fp_mode(options),
         Form::Simt | Form::Nvvm => Vec::new(),
     };
-    let inline = if form == Form::Spmd { list(INLINE) } else { Vec::new() };
     if options.pipeline == Pipeline::SpmdToHost {
-        return [[import, inline].concat(), lower::to_host(form == Form::Simt)];
+        let inline = list(if form == Form::Simt { &[] } else { INLINE });
+        let lower = [inline, lower::to_host(form == Form::Simt)].concat();
+        return vec![Stage::new(Pipeline::Import, import), Stage::new(Pipeline::SpmdToHost, lower)];
     }
     let stages = [
         (Pipeline::Import, import),
-        (Pipeline::SpmdOpt, [inline, optimize::passes(options)].concat()),
+        (Pipeline::SpmdOpt, [list(INLINE), optimize::passes(options)].concat()),
         (Pipeline::SpmdToSimt, lower::to_simt()),
         (Pipeline::SpmdToNvvm, [lower::to_nvvm(), list(if options.line_tables { LINE_TABLES } else { &[] })].concat()),
     ];
-    let remaining = stages.into_iter().filter(|(stage, _)| Some(*stage) > form.reached() && *stage <= options.pipeline);
-    let (on_spmd, lowering): (Vec<_>, Vec<_>) = remaining.partition(|(stage, _)| *stage <= Pipeline::SpmdOpt);
-    [on_spmd, lowering].map(|stages| stages.into_iter().flat_map(|(_, passes)| passes).collect())
+    let remaining = stages.into_iter().filter(|(goal, _)| Some(*goal) > form.reached() && *goal <= options.pipeline);
+    remaining.map(|(goal, passes)| Stage::new(goal, passes)).collect()
+}
+
+/// The stages that end in `spmd`, and those that lower it.
+pub(crate) fn split_at_lowering(stages: &[Stage]) -> (&[Stage], &[Stage]) {
+    stages.split_at(stages.partition_point(|stage| stage.goal <= Pipeline::SpmdOpt))
 }
 
 /// It comes before anything that folds, since folding acts on flags.
@@ -85,6 +106,22 @@ fn list(passes: &[&str]) -> Vec<String> {
 }
 
 impl Form {
+    /// What a module of MLIR holds.
+    pub fn of(module: Op<'_>) -> Self {
+        let functions = Function::all(module);
+        if kopt_frontends::gpu::has_gpu_module(module) {
+            Self::Gpu { needs_reduction: kopt_frontends::gpu::needs_upstream_reduction(module) }
+        } else if functions.iter().any(|function| function.is_kernel()) {
+            Self::Spmd
+        } else if functions.iter().any(|function| function.is_simt_kernel()) {
+            Self::Simt
+        } else if module.body().ops().iter().any(|op| op.attr("nvvm.kernel").is_some()) {
+            Self::Nvvm
+        } else {
+            Self::Spmd
+        }
+    }
+
     /// The pipeline whose output has this form, if that is past `spmd`.
     pub fn reached(self) -> Option<Pipeline> {
         match self {

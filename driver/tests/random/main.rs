@@ -7,6 +7,7 @@ mod indices;
 mod kernel;
 mod memory;
 mod planted;
+mod resuming;
 mod trial;
 mod values;
 

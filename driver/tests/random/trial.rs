@@ -13,14 +13,19 @@ use crate::{
     kernel::{self, Case},
 };
 
-/// `passes` run in place of the optimiser.
-pub fn run(case: &Case, passes: Option<&str>) -> Result<Report, String> {
+pub fn options(case: &Case) -> Options {
     let mut options = Options::default();
     options.chip = Some(case.chip.parse().unwrap());
     options.fp = case.fp.map(|mode| mode.parse().unwrap());
-    options.plan = passes.is_none();
+    options.plan = true;
+    options
+}
+
+/// `passes` run in place of the optimiser.
+pub fn run(case: &Case, passes: Option<&str>) -> Result<Report, String> {
+    let mut options = options(case);
     if passes.is_some() {
-        options.pipeline = kopt::Pipeline::Import;
+        (options.pipeline, options.plan) = (kopt::Pipeline::Import, false);
     }
     let values = case.arguments.iter().enumerate().map(|(position, word)| Value::parse(Path::new(word), position));
     let request = Request { grid: case.grid, block: Some(case.block), values: values.collect(), ..Request::default() };

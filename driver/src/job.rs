@@ -1,0 +1,240 @@
+//! One compilation, from source to output.
+
+use std::{borrow::Cow, thread};
+
+use kopt_dialects::{Builder, Context, Module, Op, Result, llvm, names};
+use kopt_frontends::clang;
+use kopt_lowering::{cuda::Toolkit, host, ptx};
+
+use crate::{
+    Chip, Compilation, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source, binary,
+    compile::{Extras, Outcome},
+    pipelines::{self, Form, Stage},
+    plan,
+    resume::Resumption,
+    signatures,
+    steps::{Settings, StepName, Stepper, split_passes},
+};
+
+pub(crate) struct Job<'j, 'e> {
+    source: &'j Source,
+    /// A dump adds the options that made it.
+    options: Cow<'j, Options>,
+    extras: Extras<'e>,
+    stepper: Stepper<'e>,
+    result: Compilation,
+}
+
+impl<'j, 'e> Job<'j, 'e> {
+    pub fn new(source: &'j Source, options: &'j Options, mut extras: Extras<'e>) -> Self {
+        let locations = options.locations || options.line_tables;
+        let stepper = Stepper::new(extras.observer.take(), options.stop_after.as_deref(), locations);
+        Self { source, options: Cow::Borrowed(options), extras, stepper, result: Compilation::default() }
+    }
+
+    pub fn finish(mut self, outcome: Outcome<Vec<u8>>) -> Compilation {
+        let outcome = match (outcome, self.stepper.missed_stop(), self.stepper.stopped) {
+            (.., Some(dump)) => Ok(dump.into()),
+            (Ok(_), Some(error), _) => Err(Some(error)),
+            (outcome, ..) => outcome,
+        };
+        self.result.output = outcome.map_err(|error| self.result.diagnostics.extend(error)).ok();
+        Compilation { failed_pass: self.stepper.failure, ..self.result }
+    }
+
+    pub fn run(&mut self) -> Outcome<Vec<u8>> {
+        let resumption = self.find_resumption().map_err(|error| self.in_file(error))?;
+        if self.options.start_after.as_deref().is_some_and(|step| StepName::new(step).name == "ptx") {
+            return self.deliver(String::from_utf8_lossy(&self.source.bytes).into_owned());
+        }
+        if let Some(resumption) = resumption.as_ref().filter(|it| it.is_after_llvm(self.source)) {
+            return self.resume_after_llvm(resumption);
+        }
+        let (source, arguments) = (self.source, &self.options.clang_arguments);
+        let input = source.path.as_deref().map_or(clang::Source::Text(&source.bytes), clang::Source::File);
+        // clang is another process, so MLIR starts up while it works.
+        let (context, compiled) = thread::scope(|scope| {
+            let clang = (source.language == Language::OpenCl).then(|| scope.spawn(|| clang::compile(input, arguments)));
+            pipelines::register_passes();
+            let context = Context::default();
+            if source.language != Language::Mlir {
+                context.load_llvm_dialects();
+            }
+            (context, clang.map(|clang| clang.join().expect("running clang does not panic")))
+        });
+        let bitcode = compiled.transpose()?.map(|compiled| {
+            self.result.clang_messages = compiled.messages;
+            compiled.bitcode.ok_or(None)
+        });
+        let outcome = self.compile(&context, bitcode.transpose()?.as_deref().unwrap_or(&source.bytes), resumption);
+        let reported: Vec<_> = context.take_diagnostics().into_iter().map(|it| self.in_file(it)).collect();
+        self.result.diagnostics.splice(..0, reported);
+        outcome
+    }
+
+    /// LLVM IR without debug information has no lines, but the file can still be named.
+    fn in_file(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.place.get_or_insert_with(|| self.whole_file());
+        diagnostic
+    }
+
+    fn skips_pipeline(&self) -> bool {
+        self.extras.skips_pipeline && self.source.language == Language::Mlir
+    }
+
+    /// Takes over the options of a dump that is to be resumed.
+    fn find_resumption(&mut self) -> Result<Option<Resumption>> {
+        let is_plain = self.skips_pipeline() && self.options.start_after.is_none();
+        let resumption = if is_plain { None } else { Resumption::of_dump(self.source, &self.options)? };
+        if let Some(resumption) = &resumption {
+            self.options = Cow::Owned(resumption.options(&self.options)?);
+        }
+        Ok(resumption)
+    }
+
+    fn compile(&mut self, context: &Context, bytes: &[u8], resumption: Option<Resumption>) -> Outcome<Vec<u8>> {
+        let (mut module, form) = self.read(context, bytes)?;
+        let chip = module.edit(|top| {
+            if let Some(chip) = self.options.chip {
+                top.set_attr(names::CHIP, Builder::at_end(top.body(), top.location()).string_attr(&chip.to_string()));
+            }
+            Chip::of(top)
+        })?;
+        let version = PtxVersion::for_chip(chip, self.options.ptx_version)?;
+        self.stepper.settings = Settings::new(&self.options, chip);
+        let (first_step, stages) = self.route(form, resumption).map_err(|error| self.in_file(error))?;
+        let start =
+            stages.first().cloned().unwrap_or(Stage::new(self.options.pipeline.min(Pipeline::SpmdToNvvm), Vec::new()));
+        self.stepper.after_mlir(&first_step, &start, &mut module)?;
+
+        if self.options.pipeline == Pipeline::GpuToBinary {
+            let (signatures, plan) = binary::compile(context, &mut module, &self.options, &mut self.stepper)?;
+            (self.result.signatures, self.result.plan) = (signatures, self.options.plan.then_some(plan));
+            self.stepper.run(&mut module, &stages)?;
+        } else {
+            let (on_spmd, lowering) = pipelines::split_at_lowering(&stages);
+            self.stepper.run(&mut module, on_spmd)?;
+            module.edit(|top| self.describe(top))?;
+            self.stepper.run(&mut module, lowering)?;
+        }
+        match self.options.pipeline {
+            Pipeline::SpmdToPtx | Pipeline::SpmdToCubin => self.emit_ptx(&mut module, chip, version),
+            Pipeline::SpmdToHost => {
+                let end = Stage::new(Pipeline::SpmdToHost, Vec::new());
+                Ok(host::emit(&mut module, |code| _ = self.stepper.after_llvm(&end, code))?)
+            }
+            _ => Ok(module.edit(|top| top.print(self.options.locations)).into()),
+        }
+    }
+
+    /// The name of the step that the input is after, and the stages from there.
+    fn route(&mut self, form: Form, resumption: Option<Resumption>) -> Result<(String, Vec<Stage>)> {
+        let options = &*self.options;
+        let resumption = match (resumption, &options.start_after) {
+            (None, Some(name)) => Resumption::of_name(name, form, self.source, options)?,
+            (resumption, _) => resumption,
+        };
+        let mut stages = match &resumption {
+            Some(resumption) => resumption.stages(options)?,
+            None if options.pipeline == Pipeline::GpuToBinary || self.skips_pipeline() => {
+                vec![Stage::new(options.pipeline, Vec::new())]
+            }
+            None => self.check_form(form).map(|()| pipelines::stages(form, options))?,
+        };
+        if let Some(passes) = self.extras.passes {
+            stages.extend(stages.is_empty().then(|| Stage::new(options.pipeline, Vec::new())));
+            stages.last_mut().expect("there is one now").passes.extend(split_passes(passes));
+        }
+        self.stepper.number = resumption.as_ref().map_or(0, |resumption| resumption.number);
+        Ok((resumption.map_or("input".to_owned(), |resumption| resumption.name), stages))
+    }
+
+    fn emit_ptx(&mut self, module: &mut Module<'_>, chip: Chip, version: PtxVersion) -> Outcome<Vec<u8>> {
+        if module.edit(|top| Form::of(top) != Form::Nvvm) {
+            let message = "there is no kernel: no `kernel` function, `gpu.func … kernel` or `spmd.kernel`";
+            self.result.diagnostics.push(Diagnostic::new(Severity::Warning, Some(self.whole_file()), message));
+        }
+        let (toolkit, end) =
+            (Toolkit::new(self.options.cuda_home.as_deref()), Stage::new(Pipeline::SpmdToPtx, Vec::new()));
+        // If this step is the last, the next says so.
+        let text = ptx::emit(module, chip, version, &toolkit, |code| _ = self.stepper.after_llvm(&end, code))?;
+        self.deliver(text)
+    }
+
+    fn resume_after_llvm(&mut self, resumption: &Resumption) -> Outcome<Vec<u8>> {
+        if resumption.rest.goal != Pipeline::SpmdToPtx {
+            return Err(Some(self.in_file(Diagnostic::error("only LLVM IR for a GPU can be resumed"))));
+        }
+        resumption.stages(&self.options).map_err(|error| self.in_file(error))?;
+        let (Source { bytes, name, .. }, chip) = (self.source, self.options.chip.unwrap_or_default());
+        let version = PtxVersion::for_chip(chip, self.options.ptx_version)?;
+        let text = ptx::emit_optimised(bytes, name, chip, version).map_err(|message| self.llvm_error(&message))?;
+        self.stepper.number = resumption.number + 1;
+        self.deliver(text)
+    }
+
+    /// The PTX, or what ptxas makes of it.
+    fn deliver(&mut self, text: String) -> Outcome<Vec<u8>> {
+        self.stepper.after_ptx(&Stage::new(Pipeline::SpmdToPtx, Vec::new()), &text)?;
+        self.result.is_ptx = self.options.pipeline != Pipeline::SpmdToCubin;
+        if self.result.is_ptx {
+            return Ok(text.into());
+        }
+        let target =
+            text.lines().find_map(|line| line.strip_prefix(".target ")?.split(',').next()?.trim().parse().ok());
+        Ok(Toolkit::new(self.options.cuda_home.as_deref()).assemble(&text, target.unwrap_or_default())?)
+    }
+
+    /// Reads what callers need to know, while the module still says it.
+    fn describe(&mut self, module: Op<'_>) -> Result<()> {
+        self.result.signatures = signatures::read(module);
+        self.result.plan = self.options.plan.then(|| plan::read(module)).transpose()?;
+        self.extras.inspector.iter_mut().for_each(|inspector| inspector(module));
+        Ok(())
+    }
+
+    fn read<'c>(&self, context: &'c Context, bytes: &[u8]) -> Outcome<(Module<'c>, Form)> {
+        if self.source.language == Language::Mlir {
+            let mut module = context.parse(bytes, &self.source.name).ok_or(None)?;
+            let form = module.edit(Form::of);
+            return Ok((module, form));
+        }
+        let llvm = llvm::Context::default();
+        let mut code = llvm.parse(bytes, &self.source.name).map_err(|message| self.llvm_error(&message))?;
+        pipelines::llvm::prepare(&mut code, self.source, &self.options).map_err(|message| self.llvm_error(&message))?;
+        Ok((context.import(code).ok_or(None)?, Form::Llvm))
+    }
+
+    fn whole_file(&self) -> Place {
+        Place::new(&self.source.name, 0, 0)
+    }
+
+    /// LLVM's parser writes `NAME:LINE:COLUMN: error: MESSAGE`, then the line. Its other messages have no place.
+    fn llvm_error(&self, text: &str) -> Diagnostic {
+        let placed = || {
+            let (position, message) = text.strip_prefix(&self.source.name)?.split_once(": error: ")?;
+            let mut numbers = position.split(':').skip(1).map(|number| number.parse().unwrap_or(0));
+            Some((
+                Place::new(&self.source.name, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)),
+                message.lines().next()?,
+            ))
+        };
+        let (place, message) = placed().unwrap_or_else(|| (self.whole_file(), text.trim()));
+        Diagnostic::new(Severity::Error, Some(place), message)
+    }
+
+    /// Refuses options that the input is already past, or has nothing for.
+    fn check_form(&self, form: Form) -> Result<()> {
+        let message = match (form.reached(), &self.options.module) {
+            (Some(reached), _) if reached > self.options.pipeline => {
+                "the input is already lowered past this pipeline".to_owned()
+            }
+            (Some(_), _) if self.options.fp.is_some() => {
+                "floating point is already settled in this input, so --fp cannot apply".to_owned()
+            }
+            (_, Some(name)) if !matches!(form, Form::Gpu { .. }) => format!("there is no gpu.module '{name}'"),
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error(message))
+    }
+}
