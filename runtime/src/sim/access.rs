@@ -39,7 +39,11 @@ impl<'a> Machine<'a, '_> {
             }
             return Ok(());
         }
-        if self.within_one_region(warp, access, &addresses, mask, request).is_some() {
+        let is_done = self.within_one_region(warp, access, &addresses, mask, request).is_some();
+        if is_atomic || !is_done {
+            self.count_lanes(mask);
+        }
+        if is_done {
             return Ok(());
         }
         if writes && lanes(mask).any(|lane| space_of(addresses[lane]) == Space::Shared) {

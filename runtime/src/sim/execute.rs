@@ -21,7 +21,7 @@ pub struct Machine<'a, 'o> {
     pub counter: Option<Counter>,
     /// The index of the block that is running.
     pub block: [u32; 3],
-    /// Warp instructions so far, which is also the time that clocks show.
+    /// The steps so far, which is also the time that clocks show.
     pub steps: u64,
     /// The last step that this block may take.
     pub last_step: u64,
@@ -111,8 +111,8 @@ impl<'a, 'o> Machine<'a, 'o> {
     }
 
     fn count(&mut self, group: &Group) -> Result<(), Stop> {
-        if self.steps == self.last_step {
-            let message = format!("the block is still running after {} warp instructions", self.options.step_limit);
+        if self.steps >= self.last_step {
+            let message = format!("the block is still running after {} steps", self.options.step_limit);
             return Err(Stop::new(FaultKind::StepLimit, first(group.mask), message));
         }
         self.steps += 1;
@@ -120,6 +120,11 @@ impl<'a, 'o> Machine<'a, 'o> {
             counter.executed[group.pc] += 1;
         }
         Ok(())
+    }
+
+    /// Charges for work that is done a lane at a time.
+    pub fn count_lanes(&mut self, mask: Mask) {
+        self.steps += u64::from(mask.count_ones());
     }
 
     fn jump(&self, group: &mut Group, target: usize) {
@@ -145,6 +150,9 @@ impl<'a, 'o> Machine<'a, 'o> {
     fn control(&mut self, warp: &mut Warp<'a>, group: &mut Group, action: &Action, mask: Mask) -> Result<bool, Stop> {
         if matches!(action, Action::Collective(_) | Action::AsyncCopy(_) | Action::Nothing) {
             self.epoch.publish();
+        }
+        if matches!(action, Action::Collective(_) | Action::AsyncCopy(_) | Action::Call(_) | Action::Return) {
+            self.count_lanes(mask);
         }
         match *action {
             Action::AsyncCopy(ref copy) => self.copy(warp, copy, mask)?,

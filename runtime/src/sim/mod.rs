@@ -32,7 +32,8 @@ use crate::{Argument, Launch, ptx};
 /// How a launch is simulated. Start from the default and set fields.
 #[non_exhaustive]
 pub struct Options<'a> {
-    /// The most warp instructions that one block may execute.
+    /// The most steps that one block may take. A warp instruction is one step. Calls, returns, warp operations, atomics
+    /// and accesses to local memory take another for each lane, so that the limit comes after a similar time.
     pub step_limit: u64,
     /// Whether to fill in [`Stats`]. Counts are taken under [`Schedule::Together`], whatever `schedule` says.
     pub counts: bool,
@@ -52,7 +53,7 @@ pub struct Options<'a> {
 impl Default for Options<'_> {
     fn default() -> Self {
         Self {
-            step_limit: 200_000_000,
+            step_limit: 100_000_000,
             counts: false,
             schedule: Schedule::default(),
             barriers_by_source: false,

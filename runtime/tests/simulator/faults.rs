@@ -43,6 +43,10 @@ fn a_fault_has_its_thread_and_lines() {
 #[test]
 fn endless_kernels_stop() {
     assert_eq!(fault("again: bra again;", 1).kind, FaultKind::StepLimit);
+    // Its 1,000 instructions are within the limit, but not its 32 lanes of atomics.
+    let atomics = "mov.u32 r, 0; again: red.add.u32 [data], 1; red.add.u32 [data], 1; add.u32 r, r, 1;
+                   setp.lt.u32 p, r, 200; @p bra again;";
+    assert_eq!(fault(atomics, 32).kind, FaultKind::StepLimit);
     assert_eq!(fault("again: alloca.u64 d, 4096; bra again;", 1).kind, FaultKind::StackOverflow);
     let module = Module::parse(&(kernel("call f;") + ".func f() { call f; }")).unwrap();
     let fault = launch(&module, &Launch::new("k", [1; 3], [1; 3]), &[], Options::default()).unwrap_err();
