@@ -18,6 +18,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/IR/OptBisect.h"
 #include <deque>
 
 using namespace mlir;
@@ -85,6 +86,15 @@ struct FoldExactly : RewritePattern {
   }
 };
 
+/// Keeps the code generator from running passes that give wrong code.
+struct SoundPasses : llvm::OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef pass, StringRef) const override {
+    // In LLVM 22 it takes `p[sext(x + 1)]` for the neighbour of `p[sext(x)]`, even where the sum wraps.
+    return pass != "Straight line strength reduction";
+  }
+};
+
 // The bits above `arith`'s seven fast-math flags.
 constexpr uint32_t overflowShift = 7;
 
@@ -118,6 +128,11 @@ void koptOrderUses(MlirOperation root) {
 void koptPrintLlvm(LLVMModuleRef module, MlirStringCallback callback, void *state) {
   mlir::detail::CallbackOstream stream(callback, state);
   llvm::unwrap(module)->print(stream, nullptr, /*ShouldPreserveUseListOrder=*/true);
+}
+
+void koptSkipUnsoundPasses(LLVMModuleRef module) {
+  static SoundPasses gate;
+  llvm::unwrap(module)->getContext().setOptPassGate(gate);
 }
 
 MlirModule koptParse(MlirContext context, MlirStringRef source, MlirStringRef name) {

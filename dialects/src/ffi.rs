@@ -28,6 +28,8 @@ unsafe extern "C" {
     pub(crate) fn koptImportLlvm(context: MlirContext, module: LLVMModuleRef) -> MlirModule;
     #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
     pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
+    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
+    pub(crate) fn koptSkipUnsoundPasses(module: LLVMModuleRef);
     pub(crate) fn koptCanonicalize(root: MlirOperation);
     pub(crate) fn koptIsPure(op: MlirOperation) -> bool;
     pub(crate) fn koptIsEffectFree(op: MlirOperation) -> bool;

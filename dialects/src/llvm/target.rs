@@ -63,6 +63,7 @@ impl Target {
 
     /// The module's PTX.
     pub fn emit(&self, module: Module<'_>) -> Result<String, String> {
+        llvm!(crate::ffi::koptSkipUnsoundPasses(module.raw));
         let text = self.emit_as(module, LLVMCodeGenFileType::LLVMAssemblyFile)?;
         Ok(String::from_utf8_lossy(&text).into_owned())
     }

@@ -73,7 +73,8 @@ impl Checker {
     }
 
     pub fn observe(&mut self, step: &Step<'_>, progress: Progress<'_>) {
-        if self.failure.is_none() {
+        let is_skipped = self.request.skips_passes && !["input", SETS_MEANING, "spmd-to-simt"].contains(&step.name());
+        if self.failure.is_none() && !is_skipped {
             self.failure = step.with_module(|module| self.step(step.name(), module, progress).err()).flatten();
         }
     }

@@ -111,6 +111,7 @@ impl LaunchArguments {
             block: self.block,
             shared_bytes: self.shared,
             values: self.words().enumerate().map(|(position, word)| Value::parse(word, position)).collect(),
+            skips_passes: false,
         }
     }
 

@@ -30,6 +30,8 @@ pub struct Request {
     pub shared_bytes: u32,
     /// The arguments, or why each could not be read.
     pub values: Vec<Result<Value, ValueError>>,
+    /// A check runs only the input, the `simt` and the PTX, which is quicker but names no pass.
+    pub skips_passes: bool,
 }
 
 /// What the interpreter and the simulator may do while they run.

@@ -87,6 +87,9 @@ impl Kernel {
     }
 
     pub fn times(&mut self, index: Value, factor: u64) -> Value {
+        if factor == 1 {
+            return index;
+        }
         let is_shift = factor.is_power_of_two() && self.dice.chance(30);
         let (operation, number) = if is_shift { ("shli", factor.ilog2().into()) } else { ("muli", factor) };
         let number = self.constant(index.ty, number as i64);

@@ -21,6 +21,7 @@ pub struct Case {
     pub arguments: Vec<String>,
     pub chip: &'static str,
     pub fp: Option<&'static str>,
+    pub is_planned: bool,
 }
 
 /// What holds at one point of the kernel.
@@ -56,7 +57,8 @@ pub struct Kernel {
     is_used: Vec<bool>,
     /// Each kernel has only some kinds of statement, since one kind can keep a pass from seeing another.
     repertoire: Vec<Statement>,
-    statements_left: usize,
+    /// No statement starts after this many.
+    most_values: usize,
 }
 
 const BLOCKS: &[[u32; 3]] = &[
@@ -93,7 +95,8 @@ pub fn generate(mut dice: Dice) -> (Case, Dice) {
         is_tame: !dice.chance(40),
         index_ty: dice.pick(&[Ty::I64, Ty::I32]),
         skew_chance: dice.pick(&[0, 0, 10, 50]),
-        statements_left: 40,
+        // Most faults need few operations, and small kernels are quick.
+        most_values: dice.pick(&[25, 25, 25, 25, 25, 25, 50, 50, 50, 50, 100, 300]),
         repertoire,
         dice,
         scope: Scope::default(),
@@ -104,23 +107,23 @@ pub fn generate(mut dice: Dice) -> (Case, Dice) {
         body: String::new(),
         is_used: Vec::new(),
     };
-    let declares_block = kernel.dice.chance(30);
+    let (declares_block, is_planned) = (kernel.dice.chance(30), kernel.dice.chance(50));
     kernel.write_body();
-    kernel.finish(declares_block)
+    kernel.finish(declares_block, is_planned)
 }
 
 impl Kernel {
     fn write_body(&mut self) {
         self.scope.instance = Some(self.number_instances());
         if self.dice.chance(35) {
-            self.guarded(|kernel| kernel.statements(88));
+            self.guarded(|kernel| kernel.statements(96));
         } else {
-            self.statements(88);
+            self.statements(96);
         }
         self.keep_unused(0);
     }
 
-    fn finish(mut self, declares_block: bool) -> (Case, Dice) {
+    fn finish(mut self, declares_block: bool, is_planned: bool) -> (Case, Dice) {
         self.fill_arrays();
         let [x, y, z] = self.block;
         let size =
@@ -130,17 +133,16 @@ impl Kernel {
         let text = format!(
             "{preamble}func.func @random({parameters}) attributes {{spmd.kernel{size}}} {{\n{body}  return\n}}\n"
         );
-        (Case { text, grid, block, arguments, chip, fp }, self.dice)
+        (Case { text, grid, block, arguments, chip, fp, is_planned }, self.dice)
     }
 
     /// Writes statements for as long as a chance of `percent` comes up.
     pub fn statements(&mut self, percent: u64) {
         loop {
             let start = self.dice.position();
-            if !self.dice.chance(percent) || self.statements_left == 0 || self.repertoire.is_empty() {
+            if !self.dice.chance(percent) || self.is_used.len() > self.most_values || self.repertoire.is_empty() {
                 return;
             }
-            self.statements_left -= 1;
             self.dice.pick(&self.repertoire)(self);
             self.dice.close_span(start);
         }

@@ -1,4 +1,4 @@
-//! Random valid kernels, each run after every pass and as PTX. docs/testing.md says how to run many.
+//! Random valid kernels, each run as it comes, as `simt` and as PTX, and some after every pass. docs/testing.md says how to run many.
 
 mod arithmetic;
 mod control;
@@ -40,7 +40,7 @@ fn check(seeds: Range<u64>, budget: usize) -> Tally {
         // A crash leaves this file behind.
         let path = folder.join(format!("random-{seed}.mlir"));
         trial::save(&case, "It crashed.", &path);
-        let outcome = trial::run(&case, None);
+        let outcome = if seed % 8 == 0 { trial::run(&case, None) } else { trial::run_quickly(&case) };
         fs::remove_file(&path).unwrap();
         match outcome {
             Ok(report) => {
@@ -68,7 +68,7 @@ fn check(seeds: Range<u64>, budget: usize) -> Tally {
 
 fn check_quickly(seeds: Range<u64>) {
     let tally = check(seeds, 0);
-    assert!(tally.planned * 10 >= tally.kernels, "too few launches take a plan");
+    assert!(tally.planned * 15 >= tally.kernels, "too few launches take a plan");
     assert!(tally.unsettled * 20 <= tally.kernels, "too few kernels can be judged");
 }
 

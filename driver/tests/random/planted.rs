@@ -48,7 +48,7 @@ fn square_and_add(flags: &str) -> Case {
          }}"
     );
     let arguments = vec!["list:f32:1,1.000244140625".to_owned(), "-1.00048828125".to_owned()];
-    Case { text, grid: [1; 3], block: [2, 1, 1], arguments, chip: "sm_75", fp: None }
+    Case { text, grid: [1; 3], block: [2, 1, 1], arguments, chip: "sm_75", fp: None, is_planned: false }
 }
 
 #[test]
@@ -68,12 +68,12 @@ fn random_kernels_find_a_wrong_pass_and_shrink() {
     let passes = between_right_passes("swap-subtraction");
     let failure = |seed| {
         let (case, dice) = kernel::generate(Dice::seeded(seed));
-        let message = (case.text.lines().count() > 150).then(|| trial::run(&case, Some(&passes)).err())??;
+        let message = (case.text.lines().count() > 100).then(|| trial::run(&case, Some(&passes)).err())??;
         Some((dice.record, message))
     };
-    let (record, message) = (0..200).find_map(failure).expect("a kernel subtracts");
+    let (record, message) = (0..1000).find_map(failure).expect("a kernel subtracts");
     assert!(message.starts_with("the pass swap-subtraction changes a result"), "{message}");
-    let small = trial::shrink(record, &message, Some(&passes), 300);
+    let small = trial::shrink(record, &message, Some(&passes), 400);
     assert!(trial::run(&small, Some(&passes)).is_err());
-    assert!(small.text.lines().count() < 60, "{}", small.text);
+    assert!(small.text.lines().count() < 70, "{}", small.text);
 }

@@ -17,18 +17,33 @@ pub fn options(case: &Case) -> Options {
     let mut options = Options::default();
     options.chip = Some(case.chip.parse().unwrap());
     options.fp = case.fp.map(|mode| mode.parse().unwrap());
-    options.plan = true;
+    options.plan = case.is_planned;
     options
 }
 
 /// `passes` run in place of the optimiser.
 pub fn run(case: &Case, passes: Option<&str>) -> Result<Report, String> {
+    attempt(case, passes, false)
+}
+
+/// Compares only the input, the `simt` and the PTX, unless they differ.
+pub fn run_quickly(case: &Case) -> Result<Report, String> {
+    attempt(case, None, true).map_err(|message| run(case, None).err().unwrap_or(message))
+}
+
+fn attempt(case: &Case, passes: Option<&str>, skips_passes: bool) -> Result<Report, String> {
     let mut options = options(case);
     if passes.is_some() {
         (options.pipeline, options.plan) = (kopt::Pipeline::Import, false);
     }
     let values = case.arguments.iter().enumerate().map(|(position, word)| Value::parse(Path::new(word), position));
-    let request = Request { grid: case.grid, block: Some(case.block), values: values.collect(), ..Request::default() };
+    let request = Request {
+        grid: case.grid,
+        block: Some(case.block),
+        values: values.collect(),
+        skips_passes,
+        ..Request::default()
+    };
     let report = check(&Source::text(&*case.text, Language::Mlir), &options, passes, request);
     let report =
         report.map_err(|(Failure::Usage(message) | Failure::Fault(kopt::Diagnostic { message, .. }))| message)?;
