@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    hash::BuildHasher,
+    hash::{BuildHasher, Hash},
     path::{Path, PathBuf},
 };
 
@@ -20,7 +20,7 @@ pub(super) enum Results {
     },
 }
 
-fn hash(bytes: &Vec<u8>) -> u64 {
+fn hash(bytes: impl Hash) -> u64 {
     std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(bytes)
 }
 

@@ -57,8 +57,18 @@ pub(super) fn run(arguments: &Arguments, launch: &LaunchArguments) -> Result<(),
     if let Some(plan) = compilation.plan.as_ref().filter(|_| !launch.no_plan) {
         bound.launch = launch::choose_entry(plan, &bound, gpu.as_ref());
     }
+    let is_general = compilation.signatures.iter().any(|signature| signature.name == bound.launch.entry);
+    let entry = bound.launch.entry.clone();
+    let in_entry = |mut fault: Diagnostic| {
+        if !is_general {
+            fault.message += &format!(", in the entry {entry}; --no-plan gives the source's own threads and accesses");
+        }
+        fault
+    };
     let outcome = execute(launch, bound, |bound, watch| match compilation.ptx() {
-        Some(text) => launch::run_ptx(text, None, gpu.as_ref(), bound, watch, launch.stats.is_some()).map(Some),
+        Some(text) => {
+            launch::run_ptx(text, None, gpu.as_ref(), bound, watch, launch.stats.is_some()).map(Some).map_err(in_entry)
+        }
         None => launch::on_host(compilation.output.as_deref().unwrap_or_default(), bound).map(|()| None),
     });
     outcome.map_err(with_source)
