@@ -63,7 +63,7 @@ gpu.module @subgroups {
 }
 
 // Every thread adds its results, so each total is the block's size times a result. The loop uses the scratch again.
-// RUN: run %s --kernel=blocks::k --block=5,3,3 zeros:i64:3 2 | FileCheck %s --check-prefix=B45
+// RUN: ON="interp sim host $GPU" run %s --kernel=blocks::k --block=5,3,3 zeros:i64:3 2 | FileCheck %s --check-prefix=B45
 // B45: = [89100, 3960, 3960]
 // RUN: run %s --kernel=blocks::k --block=96 zeros:i64:3 1 | FileCheck %s --check-prefix=B96
 // B96: = [437760, 9120, 9120]

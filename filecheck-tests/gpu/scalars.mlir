@@ -39,6 +39,8 @@ gpu.module @powers {
 }
 
 // RUN: run %s --chip=sm_90 --kernel=clusters::k --grid=6 zeros:i64:6 | grep -F '[302, 303, 312, 313, 322, 323]'
+// RUN: ptx %s --chip=sm_90 --module=clusters | grep -F '.reqnctapercluster 2, 1, 1'
+// RUN: ptx %s --chip=sm_75 --module=clusters > /dev/null
 gpu.module @clusters {
   gpu.func @k(%out: memref<6xindex>) kernel attributes {known_cluster_size = array<i32: 2, 1, 1>} {
     %block = gpu.block_id x

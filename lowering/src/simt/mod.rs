@@ -64,7 +64,9 @@ pub(crate) fn is_block_barrier(op: Op<'_>) -> bool {
 }
 
 fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
-    let ours = attributes.into_iter().filter(|(name, _)| name.starts_with("spmd.") || name.starts_with("plan."));
+    let ours = attributes
+        .into_iter()
+        .filter(|(name, _)| ["spmd.", "plan.", "nvvm.cluster_dim"].iter().any(|it| name.starts_with(it)));
     ours.map(|(name, value)| (names::in_simt(name), value)).collect()
 }
 
