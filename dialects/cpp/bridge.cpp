@@ -90,8 +90,8 @@ struct FoldExactly : RewritePattern {
 struct SoundPasses : llvm::OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef pass, StringRef) const override {
-    // In LLVM 22 it takes `p[sext(x + 1)]` for the neighbour of `p[sext(x)]`, even where the sum wraps.
-    return pass != "Straight line strength reduction";
+    // LLVM 22 takes `p[sext(x + 1)]` for the neighbour of `p[sext(x)]`, even where the sum wraps.
+    return pass != "slsr";
   }
 };
 
