@@ -9,6 +9,18 @@
 // RUN:   ON="interp sim host $GPU" run %s --chip=$chip --kernel=doubles --block=6 zeros:bf16:6 zeros:f16:6 \
 // RUN:     list:f64:1.003906250001,1.000488281251,-1.011718749999,1e300,-1e-300,-inf | grep arg0; done
 
+// RUN: run %s --chip=sm_90 --kernel=bits --block=2 zeros:bf16:4 | grep -F '[0.0, 0.0, -1.0, -1.0]'
+func.func @bits(%out: !spmd.ptr<global>) attributes {spmd.kernel} {
+  %i = spmd.thread_id x : i32
+  %bit = arith.trunci %i : i32 to i1
+  %word = arith.extsi %bit : i1 to i32
+  %0 = arith.sitofp %bit : i1 to bf16
+  %1 = arith.sitofp %word : i32 to bf16
+  %both = vector.from_elements %0, %1 : vector<2xbf16>
+  spmd.scatter %out[%i], %both : !spmd.ptr<global>, i32, vector<2xbf16>
+  return
+}
+
 func.func @integers(%out: !spmd.ptr<global>, %words: !spmd.ptr<global>, %longs: !spmd.ptr<global>)
     attributes {spmd.kernel} {
   %i = spmd.thread_id x : i32

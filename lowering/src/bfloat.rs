@@ -1,6 +1,6 @@
-//! The operations on `bf16` that LLVM would round twice, by way of `f32`, where the hardware lacks them.
+//! The operations on `bf16` that LLVM gets wrong. Where the hardware lacks one, it rounds twice, by way of `f32`.
 //!
-//! Each step on the way rounds to odd, after which another rounding is harmless.
+//! Here each step on the way rounds to odd, after which another rounding is harmless.
 
 use kopt_dialects::{Builder, Chip, Kind, Op, Predicate, Result, Scalar, Value};
 
@@ -13,6 +13,10 @@ pub(crate) fn round_once<'a>(
 ) -> Result<Option<Value<'a>>> {
     let lacks = |first_chip| op.result().scalar() == Scalar::BF16 && chip.is_none_or(|chip| chip.number() < first_chip);
     let double = match (op.kind(), operands) {
+        // On sm_90, LLVM would give +1.
+        (Kind::SIToFP, &[bit]) if bit.scalar() == Scalar::BOOL && op.result().scalar() == Scalar::BF16 => {
+            return Ok(Some(builder.select(bit, builder.float(Scalar::BF16, -1.0), builder.zero(Scalar::BF16))));
+        }
         (Kind::Fma, &[a, b, c]) if lacks(80) => fma(builder, [a, b, c]),
         (kind @ (Kind::SIToFP | Kind::UIToFP), &[integer]) if lacks(90) => match integer.scalar().bits() {
             ..=24 => return Ok(None),

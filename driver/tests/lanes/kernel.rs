@@ -154,6 +154,10 @@ pub fn controls(grid: u32, block: u32) -> Vec<u8> {
     (0..grid * block).flat_map(words).flat_map(u32::to_le_bytes).collect()
 }
 
+/// Among them are a subnormal of each type, and ties.
+const EXTREMES: [f64; 13] =
+    [f64::NAN, f64::INFINITY, -f64::INFINITY, -0.0, 0.0, 1e30, 1e-6, -1e-39, 1e-310, 2.5, -0.5, 0.49999997, 8388609.0];
+
 /// A slot for each instance, and for each lane of one more gang. In some blocks most values are alike, and in some a
 /// few are extreme.
 pub fn values(element: Element, grid: u32, block: u32) -> Vec<u8> {
@@ -166,7 +170,7 @@ pub fn values(element: Element, grid: u32, block: u32) -> Vec<u8> {
             _ if element == Element::Bool => word >> 8 & 1,
             // Compare-and-swap finds what it expects here.
             _ if kind == 0 && index * size % (2 * SLOT) >= 3 * SLOT / 2 => u64::from_le_bytes([BLANK; 8]),
-            true if is_extreme => element.encode([f64::NAN, f64::INFINITY, -f64::INFINITY, -0.0, 0.0, 1e30][pick % 6]),
+            true if is_extreme => element.encode(EXTREMES[pick % EXTREMES.len()]),
             true => element.encode((word % 40_001) as f64 / 9973.0 - 2.0),
             false if is_extreme => [0, u64::MAX, top, top - 1][pick % 4],
             false => word,

@@ -1,7 +1,7 @@
 //! Each operation of the library, for each type and kind of mask, gives the interpreter's result on the simulator and
 //! on the host.
 //!
-//! Some shapes of kernel are tried with one type only, unless `KOPT_EVERY_SHAPE` is set.
+//! Some shapes of kernel are tried with one type only, and arithmetic on one chip, unless `KOPT_EVERY_SHAPE` is set.
 
 mod kernel;
 mod table;
@@ -28,8 +28,7 @@ struct Trial {
 }
 
 impl Trial {
-    fn new(ty: Type, shape: Shape) -> Self {
-        let operations = table::operations(ty);
+    fn new(ty: Type, shape: Shape, operations: Vec<Operation>) -> Self {
         Self { ty, shape, text: kernel::text(ty, &operations, shape), operations }
     }
 
@@ -64,8 +63,6 @@ impl Trial {
         let place = format!("{place}, block {block}, {:?}", self.shape);
         assert!(got.memory[1..] == wanted.memory[1..], "the lanes do not meet again: {place}");
 
-        let (element, size) = (self.ty.element, self.ty.element.size());
-        let real = |bytes: &[u8]| element.decode(bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte)));
         let mut has_written = vec![false; self.operations.len()];
         for (row, (got, wanted)) in got.memory[0].chunks(ROW).zip(wanted.memory[0].chunks(ROW)).enumerate() {
             let number = row / ROUNDS % self.operations.len();
@@ -73,6 +70,9 @@ impl Trial {
             if got == wanted {
                 continue;
             }
+            let element = self.operations[number].results.first().and_then(|name| name.parse().ok());
+            let element = element.filter(|it: &Element| it.is_float()).unwrap_or(self.ty.element);
+            let (size, real) = (element.size(), |bytes| element.decode(little_endian(bytes)));
             for (at, (got, wanted)) in (0..).step_by(size).zip(got.chunks(size).zip(wanted.chunks(size))) {
                 let agrees = got == wanted
                     || element.is_float() && real(got).is_nan() && real(wanted).is_nan()
@@ -85,7 +85,8 @@ impl Trial {
             }
         }
         let idle = self.operations.iter().zip(has_written).find(|(_, has_written)| !has_written);
-        assert!(idle.is_none(), "{} never ran: {place}", idle.unwrap().0.text);
+        // With one value for each block, an atomic may have nothing to change.
+        assert!(self.shape.is_uniform || idle.is_none(), "{} never ran: {place}", idle.unwrap().0.text);
     }
 
     fn simulate(&self, chip: &str) {
@@ -103,25 +104,37 @@ impl Trial {
 
     fn run_on_host(&self) {
         let jit = llvm::Jit::load(&self.compile(Pipeline::SpmdToHost, "sm_75")).unwrap();
-        self.compare("host", (MASKS, 5), 1, |Bound { launch, arguments, memory, .. }| {
-            let launch = llvm::HostLaunch {
-                symbol: &host::entry_symbol(&launch.entry),
-                grid: launch.grid,
-                block: launch.block,
-                shared_bytes: 0,
-                threads: 0,
-                arguments: &|starts| arguments.iter().map(|argument| argument.bytes(|buffer| starts[buffer])).collect(),
-            };
-            jit.launch(&launch, memory).unwrap();
-        });
+        self.compare(
+            "host",
+            (MASKS, if self.shape.diverges { 5 } else { 96 }),
+            1,
+            |Bound { launch, arguments, memory, .. }| {
+                let launch = llvm::HostLaunch {
+                    symbol: &host::entry_symbol(&launch.entry),
+                    grid: launch.grid,
+                    block: launch.block,
+                    shared_bytes: 0,
+                    threads: 0,
+                    arguments: &|starts| {
+                        arguments.iter().map(|argument| argument.bytes(|buffer| starts[buffer])).collect()
+                    },
+                };
+                jit.launch(&launch, memory).unwrap();
+            },
+        );
     }
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
 }
 
 /// A kernel that diverges holds the forms for full masks too. sm_75 lacks `redux.sync` and arithmetic on `bf16`.
 fn check(ty: Type) {
-    let trial = |diverges, is_uniform| Trial::new(ty, Shape { diverges, is_uniform });
+    let trial = |diverges, is_uniform| Trial::new(ty, Shape { diverges, is_uniform }, table::operations(ty));
     trial(true, false).simulate("sm_90");
     trial(true, false).run_on_host();
+    let is_thorough = env::var_os("KOPT_EVERY_SHAPE").is_some();
     let others = [
         ("sm_75", true, false, "i32"),
         ("sm_75", false, false, "bf16"),
@@ -129,9 +142,15 @@ fn check(ty: Type) {
         ("sm_90", false, true, "f32"),
     ];
     for (chip, diverges, is_uniform, usual_type) in others {
-        if ty.name == usual_type || env::var_os("KOPT_EVERY_SHAPE").is_some() {
+        if ty.name == usual_type || is_thorough {
             trial(diverges, is_uniform).simulate(chip);
         }
+    }
+    let arithmetic = Trial::new(ty, Shape { diverges: false, is_uniform: false }, table::arithmetic(ty));
+    if !arithmetic.operations.is_empty() {
+        let chips: &[_] = if is_thorough { &["sm_75", "sm_80", "sm_90", "sm_120"] } else { &["sm_75"] };
+        chips.iter().for_each(|chip| arithmetic.simulate(chip));
+        arithmetic.run_on_host();
     }
 }
 

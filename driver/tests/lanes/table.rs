@@ -3,9 +3,13 @@
 //! `%x` and `%y` are values of the type, `%c` a condition and `%s` any `i32`. `%u` is the same in all lanes, `%k` is a
 //! small index that no two lanes share, `%in` is an array, and `%room` is one that only this gang and round writes.
 
+use std::cmp::Ordering;
+
 use kopt_runtime::host::Element;
 
 const POINTER: &str = "!spmd.ptr<global>";
+
+const FLOATS: [&str; 4] = ["f16", "bf16", "f32", "f64"];
 
 /// A scalar or vector type.
 #[derive(Clone, Copy)]
@@ -34,8 +38,11 @@ impl Table {
     /// Adds `pattern` with each word in place of `*`. In it, `T` is the type and `P` a pointer.
     fn add(&mut self, words: &str, pattern: &str, results: &[&'static str]) {
         let pattern = pattern.replace('T', self.ty.name).replace('P', POINTER);
-        let operation =
-            |word| Operation { text: format!("spmd.{}", pattern.replace('*', word)), results: results.into() };
+        let operation = |word| {
+            let text = pattern.replace('*', word);
+            let is_upstream = text.starts_with("arith.") || text.starts_with("math.");
+            Operation { text: if is_upstream { text } else { format!("spmd.{text}") }, results: results.into() }
+        };
         self.operations.extend(words.split(' ').map(operation));
     }
 
@@ -101,23 +108,71 @@ impl Table {
     }
 
     fn integers(&mut self) {
+        let (same, name) = ([self.ty.name], self.ty.name);
         for sign in ["signed", "unsigned"] {
-            self.add("avg_up avg_down add_sat sub_sat", &format!("* {sign} %x, %y : T"), &[self.ty.name]);
+            self.add("avg_up avg_down add_sat sub_sat", &format!("* {sign} %x, %y : T"), &same);
+        }
+        self.add("ctpop ctlz cttz absi", "math.* %x : T", &same);
+        self.add("minsi maxsi minui maxui muli", "arith.* %x, %y : T", &same);
+        self.add("mulsi_extended mului_extended", "arith.* %x, %y : T", &[name, name]);
+        if self.ty.is_vector() {
+            return;
+        }
+        for to in FLOATS {
+            self.add("sitofp uitofp", &format!("arith.* %x : T to {to}"), &[to]);
+        }
+    }
+
+    fn floats(&mut self) {
+        let same = [self.ty.name];
+        self.add("addf subf mulf divf remf minnumf maxnumf minimumf maximumf", "arith.* %x, %y : T", &same);
+        self.add("absf floor ceil round roundeven trunc sqrt rsqrt", "math.* %x : T", &same);
+        self.add("sin cos tan asin acos atan exp log", "math.* %x : T", &same);
+        self.add("atan2 powf copysign", "math.* %x, %y : T", &same);
+        self.add("fma", "math.* %x, %x, %y : T", &same);
+        self.add("rcp", "* %x : T", &same);
+        self.add("negf", "arith.* %x : T", &same);
+        if self.ty.is_vector() {
+            return;
+        }
+        self.add("isnan isinf isfinite isnormal", "math.* %x : T", &["i1"]);
+        self.add("oeq one olt uge uno", "arith.cmpf *, %x, %y : T", &["i1"]);
+        for to in ["i8", "i32", "i64"] {
+            self.add("fptosi fptoui", &format!("arith.* %x : T to {to}"), &[to]);
+        }
+        for to in FLOATS {
+            let word = match to.parse::<Element>().unwrap().size().cmp(&self.ty.element.size()) {
+                Ordering::Less => "truncf",
+                Ordering::Equal => continue,
+                Ordering::Greater => "extf",
+            };
+            self.add(word, &format!("arith.* %x : T to {to}"), &[to]);
         }
     }
 }
 
+/// Those that work in each lane alone.
+pub fn arithmetic(ty: Type) -> Vec<Operation> {
+    let mut table = Table { ty, operations: Vec::new() };
+    match ty.element.is_float() {
+        _ if ty.name == POINTER => {}
+        true => table.floats(),
+        false => table.integers(),
+    }
+    table.operations
+}
+
+/// Those in which lanes meet, or touch memory.
 pub fn operations(ty: Type) -> Vec<Operation> {
     let mut table = Table { ty, operations: Vec::new() };
     let (is_number, is_bit) = (ty.name != POINTER, ty.element == Element::Bool);
-    let groups: [(bool, fn(&mut Table)); 7] = [
+    let groups: [(bool, fn(&mut Table)); 6] = [
         (is_bit, Table::votes),
         (true, Table::moves),
         (is_number, Table::combinations),
         (true, Table::accesses),
         (!ty.is_vector(), Table::structs),
         (!ty.is_vector() && !is_bit, Table::atomics),
-        (is_number && !ty.element.is_float(), Table::integers),
     ];
     groups.into_iter().filter(|group| group.0).for_each(|(_, add)| add(&mut table));
     table.operations

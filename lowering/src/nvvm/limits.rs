@@ -10,13 +10,13 @@ const MOST_STATIC_SHARED: u64 = 48 * 1024;
 /// What every driver and PTX version takes.
 const MOST_PARAMETER_BYTES: u64 = 4096;
 
-/// Whether PTX can spell this name, and neither it, LLVM, libdevice nor kopt has a use for it.
+/// Whether PTX can spell this name, and neither ptxas, LLVM, libdevice nor kopt has a use for it.
 pub(super) fn is_free_name(name: &str) -> bool {
     let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
     let is_parameter = name.rsplit_once("_param_").is_some_and(|(_, number)| number.parse::<u32>().is_ok());
-    let is_taken = ["", "_", "$", "WARP_SZ", "function_name", "inlined_at"].contains(&name)
+    let is_taken = ["", "_", "$", "A7", "WARP_SZ", "function_name", "inlined_at"].contains(&name)
         || super::SYSTEM_CALLS.contains(&name)
-        || ["__nv", "__kopt", "__local_depot"].iter().any(|prefix| name.starts_with(prefix));
+        || ["__nv", "__cuda", "__kopt", "__local_depot", "$L__"].iter().any(|prefix| name.starts_with(prefix));
     is_word && !name.starts_with(|c: char| c.is_ascii_digit()) && !is_parameter && !is_taken
 }
 
