@@ -20,8 +20,8 @@ pub(crate) fn round_once<'a>(
         (Kind::Fma, &[a, b, c]) if lacks(80) => fma(builder, [a, b, c]),
         (kind @ (Kind::SIToFP | Kind::UIToFP), &[integer]) if lacks(90) => match integer.scalar().bits() {
             ..=24 => return Ok(None),
-            ..=53 => builder.convert(kind, integer, Scalar::F64),
-            ..=64 => from_long(builder, kind, builder.resize(integer, Scalar::I64, kind == Kind::SIToFP)),
+            25..=53 => builder.convert(kind, integer, Scalar::F64),
+            54..=64 => from_long(builder, kind, builder.resize(integer, Scalar::I64, kind == Kind::SIToFP)),
             _ => return Err(op.error("conversions to bf16 from integers of over 64 bits are not supported")),
         },
         // LLVM would join this with a conversion from an integer.

@@ -34,6 +34,9 @@ struct Table {
     operations: Vec<Operation>,
 }
 
+/// Adds some operations.
+type Group = fn(&mut Table);
+
 impl Table {
     /// Adds `pattern` with each word in place of `*`. In it, `T` is the type and `P` a pointer.
     fn add(&mut self, words: &str, pattern: &str, results: &[&'static str]) {
@@ -166,7 +169,7 @@ pub fn arithmetic(ty: Type) -> Vec<Operation> {
 pub fn operations(ty: Type) -> Vec<Operation> {
     let mut table = Table { ty, operations: Vec::new() };
     let (is_number, is_bit) = (ty.name != POINTER, ty.element == Element::Bool);
-    let groups: [(bool, fn(&mut Table)); 6] = [
+    let groups: [(bool, Group); 6] = [
         (is_bit, Table::votes),
         (true, Table::moves),
         (is_number, Table::combinations),

@@ -5,6 +5,7 @@ mod control;
 mod dice;
 mod indices;
 mod kernel;
+mod lanes;
 mod memory;
 mod planted;
 mod resuming;
@@ -17,7 +18,7 @@ use self::{dice::Dice, kernel::Statement};
 
 /// Each file's statements, with weights from 1 to 10. A new operation or pass adds its own.
 const STATEMENTS: &[&[(u64, Statement)]] =
-    &[arithmetic::STATEMENTS, indices::STATEMENTS, memory::STATEMENTS, control::STATEMENTS];
+    &[arithmetic::STATEMENTS, indices::STATEMENTS, memory::STATEMENTS, control::STATEMENTS, lanes::STATEMENTS];
 
 #[derive(Debug, Default)]
 struct Tally {
