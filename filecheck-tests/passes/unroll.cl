@@ -43,3 +43,20 @@ kernel void keep_long(volatile global int *out) {
 kernel void keep_data_exit(volatile global int *out) {
   for (int i = 0; i < 4 && out[i]; i++) *out = i;
 }
+
+// The rounds would share nothing: each holds a loop of its own, or waits at a barrier.
+// CHECK-LABEL: func.func @keep_around_loop
+// CHECK: scf.for {{.*}} to %c4_i32
+kernel void keep_around_loop(global int *out, int n) {
+  for (int i = 0; i < 4; i++)
+    for (int j = 0; j < n; j++) out[j * j + i]++;
+}
+
+// CHECK-LABEL: func.func @keep_barriers
+// CHECK: scf.for {{.*}} to %c16_i32
+kernel void keep_barriers(local int *data) {
+  for (int i = 0; i < 16; i++) {
+    data[get_local_id(0) ^ i]++;
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}

@@ -59,3 +59,12 @@ kernel void keep_neighbours(global float *out, global const float *in) {
   int i = get_global_id(0);
   out[i] = in[i] + in[i + 1];
 }
+
+// One load fewer is not worth a second copy of the loop.
+// CHECK-LABEL: func.func @keep_small_gain
+// CHECK-NOT: spmd.assume
+kernel void keep_small_gain(global float *out, global const float *in, int n) {
+  float x = in[0] - in[1];
+  for (int i = 0; i < n; i++) x = sin(x);
+  *out = x;
+}

@@ -172,6 +172,12 @@ impl<'a> Simplifier<'a, '_> {
                 let narrow = x.def_of(ExtSI).or(x.def_of(ExtUI))?.operand(0);
                 (narrow.scalar() == operator.ty).then_some(narrow)
             }
+            (Select, &[_, yes, no]) if yes == no => Some(yes),
+            (Select, &[condition, yes, no])
+                if operator.ty == Scalar::BOOL && [yes, no].map(Value::constant) == [Some(1), Some(0)] =>
+            {
+                Some(condition)
+            }
             (Select, &[condition, yes, no]) => condition.constant().map(|outcome| if outcome == 0 { no } else { yes }),
             (MinSI | MaxSI | MinUI | MaxUI, &[x, y]) => {
                 let order = [(MinSI, Sle), (MaxSI, Sge), (MinUI, Ule), (MaxUI, Uge)];

@@ -3,14 +3,18 @@
 //! The trip count comes from running the loop on constants alone, so `for (s = 128; s > 0; s /= 2)` has one too.
 
 use kopt_dialects::{
-    Block, Builder, Cloner, Function, Kind, Loop, Op, PassOptions, Result, Scalar, Translate, Value, names,
+    Access, Block, Builder, Cloner, Function, Kind, Loop, Op, PassOptions, Result, Scalar, Space, Translate, Value,
+    names,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::{fold::fold, operator::Operator};
+use crate::analysis::{cost::cost, fold::fold, operator::Operator};
 
 const MOST_TRIPS: usize = 32;
+
+/// A tree over the largest block has this many rounds, and the test that ends them.
+const MOST_TREE_ROUNDS: usize = 11;
 
 /// The most trips where the source asks for unrolling.
 const MOST_ASKED_TRIPS: usize = 1024;
@@ -50,7 +54,11 @@ impl Unroller {
                 ),
             };
             let Some(trips) = trip_count(op, most_trips) else { continue };
-            let size = trips * op.walk().len();
+            let inside = op.walk();
+            if op.attr(names::UNROLL).is_none() && trips > 1 && gains_nothing(op, &inside, trips) {
+                continue;
+            }
+            let size = trips * inside.iter().map(|&inner| weight(inner)).sum::<usize>();
             if size <= most_ops.min(self.budget) {
                 self.budget -= size;
                 // An inner loop's bounds may have become constant.
@@ -60,12 +68,30 @@ impl Unroller {
                     let most = most_ops.min(self.budget);
                     let cure =
                         if size <= self.budget { "ask for it with `#pragma unroll`" } else { "shorten the loop" };
-                    format!("not unrolled: {trips} rounds make {size} operations, over the budget of {most}; {cure}")
+                    format!(
+                        "not unrolled: {trips} rounds would make {size} instructions, over the budget of {most}; {cure}"
+                    )
                 });
             }
         }
         Ok(())
     }
+}
+
+/// Roughly the instructions that `op` becomes.
+fn weight(op: Op<'_>) -> usize {
+    if Access::of(op).is_some() { 1 } else { cost(op).max(1.0) as usize }
+}
+
+/// Whether the rounds of a loop would stay apart all the same, with no private array among them to keep in values.
+fn gains_nothing<'a>(op: Op<'a>, inside: &[Op<'a>], trips: usize) -> bool {
+    let parts_rounds = |inner: &Op<'a>| match inner.kind() {
+        Kind::Barrier => trips > MOST_TREE_ROUNDS,
+        Kind::For => inner.operands()[..3].iter().all(|&bound| bound.constant().is_some() || !op.defines_inside(bound)),
+        _ => false,
+    };
+    let is_private = |&inner: &Op<'a>| Access::of(inner).is_some_and(|access| access.space() == Space::Private);
+    inside.iter().any(parts_rounds) && !inside.iter().any(is_private)
 }
 
 /// Returns the operations that took the loop's place.

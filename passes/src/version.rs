@@ -6,12 +6,14 @@
 use bumpalo::Bump;
 use kopt_dialects::{
     Block, Builder, Cloner, Function, Kind, Op, PassOptions, Predicate, Result, Scalar, Space, Translate, Types, Value,
+    names,
 };
 use rustc_hash::FxHashSet;
 
 use crate::{
     analysis::{
         address::Addresses,
+        cost,
         known::{Globals, Known},
         wide,
     },
@@ -23,6 +25,10 @@ const FULL_ZEROS: u32 = 4;
 
 /// A larger kernel is not copied.
 const MOST_OPS: usize = 50_000;
+
+/// Code that costs more than this is copied only if that saves a share of its cost.
+const SMALL_COPY: f64 = 48.0;
+const LEAST_GAIN: f64 = 0.125;
 
 /// How many operations may be analysed again in the search for a weaker test.
 const SEARCH_BUDGET: usize = 200_000;
@@ -113,8 +119,16 @@ impl<'a> Planner<'a, '_> {
         demands.retain(|&(_, zeros)| zeros > 0);
 
         let tested = self.savings(&demands);
-        let gainers = self.blocks.iter().enumerate().filter(|&(index, _)| tested[index] > untested[index]);
-        Some((gainers.map(|(_, &block)| outside_loops(block)).reduce(common_block)?, demands))
+        let gains = self
+            .blocks
+            .iter()
+            .enumerate()
+            .map(|(index, &block)| (block, tested[index].saturating_sub(untested[index])));
+        let gains: Vec<_> = gains.filter(|&(_, saved)| saved > 0).collect();
+        let block = gains.iter().map(|&(block, _)| outside_loops(block)).reduce(common_block)?;
+        let saved: f64 = gains.iter().map(|&(block, saved)| cost::frequency(block) * saved as f64).sum();
+        let copied = cost::of_block(block);
+        (copied <= SMALL_COPY || saved * cost::GLOBAL_ACCESS >= LEAST_GAIN * copied).then_some((block, demands))
     }
 }
 
@@ -156,6 +170,11 @@ fn version<'a>(block: Block<'a>, demands: &Demands<'a>) -> Result<()> {
     })?;
     let [fast, slow] = branch.blocks()[..] else { unreachable!("a branch has two arms") };
     original.into_iter().for_each(|op| op.move_before(slow.terminator()));
+    // Buffers are seldom misaligned, so the loops that serve only them are kept small.
+    if demands.iter().all(|(parameter, _)| parameter.scalar().space().is_some()) {
+        let loops = slow.walk().into_iter().filter(|op| op.kind() == Kind::For && op.attr(names::UNROLL).is_none());
+        loops.for_each(|op| op.set_attr(names::UNROLL, builder.number_attr(1)));
+    }
     terminator.set_operands(&branch.results());
     fast.erase_dead_ops();
     Ok(())

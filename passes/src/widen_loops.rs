@@ -33,9 +33,11 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
 
 /// `will_test` says that a later pass can test the parameters' alignment.
 pub(crate) fn widen_loops<'a>(function: Function<'a>, globals: &Globals<'a>, will_test: bool) -> Result<()> {
-    let is_innermost = |op: &Op<'a>| op.walk().iter().all(|inner| !matches!(inner.kind(), Kind::For | Kind::While));
+    // Lanes with different counts of rounds would no longer meet in the same round.
+    let is_in_the_way = |op: &Op<'a>| matches!(op.kind(), Kind::For | Kind::While) || op.kind().is_convergent();
+    let is_plain = |op: &Op<'a>| !op.walk().iter().any(is_in_the_way);
     let is_free = |op: &Op<'a>| op.kind() == Kind::For && op.attr(names::UNROLL).is_none();
-    let loops: Vec<_> = function.0.walk().into_iter().filter(is_free).filter(is_innermost).collect();
+    let loops: Vec<_> = function.0.walk().into_iter().filter(is_free).filter(is_plain).collect();
     if loops.is_empty() {
         return Ok(());
     }

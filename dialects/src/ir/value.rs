@@ -75,15 +75,24 @@ impl<'a> Value<'a> {
 
     /// Each operation that uses it, with the operand's number.
     pub fn uses(self) -> Vec<(Op<'a>, usize)> {
+        self.each_use().collect()
+    }
+
+    /// Its use, if it has just one. This takes no longer for a value with many.
+    pub fn only_use(self) -> Option<(Op<'a>, usize)> {
+        let mut uses = self.each_use();
+        uses.next().filter(|_| uses.next().is_none())
+    }
+
+    fn each_use(self) -> impl Iterator<Item = (Op<'a>, usize)> {
         let live = |operand| (!mlir!(mlirOpOperandIsNull(operand))).then_some(operand);
-        successors(live(mlir!(mlirValueGetFirstUse(self.raw))), |&operand| {
+        successors(live(mlir!(mlirValueGetFirstUse(self.raw))), move |&operand| {
             live(mlir!(mlirOpOperandGetNextUse(operand)))
         })
         .filter_map(|operand| {
             let user = Op::wrap(mlir!(mlirOpOperandGetOwner(operand)))?;
             Some((user, mlir!(mlirOpOperandGetOperandNumber(operand)) as usize))
         })
-        .collect()
     }
 
     /// Whether anything uses it.

@@ -143,9 +143,6 @@ impl<'a> Chooser<'a> {
             }
             Requirement::Multiple { parameter, of } => vec![self.divides(self.number(of), integer(parameter)?)],
             Requirement::Equal { parameter, value } => vec![self.is(integer(parameter)?, Predicate::Eq, value as u64)],
-            Requirement::Below { parameter, limit } => {
-                vec![self.is(integer(parameter)?, Predicate::Ult, limit.max(0) as u64)]
-            }
             Requirement::Block { sides } => {
                 (0..3).map(|axis| self.is(self.block[axis], Predicate::Eq, sides[axis].into())).collect()
             }
@@ -168,7 +165,8 @@ impl<'a> Chooser<'a> {
         for axis in 0..3 {
             let instances = self.builder.apply(Kind::MulI, &[grid[axis], block[axis]]);
             let threads = self.divide(instances, entry.instances[axis]);
-            let wanted = self.builder.select(is_small, room, self.builder.apply(Kind::MinUI, &[room, block[axis]]));
+            let as_before = self.builder.apply(Kind::MinUI, &[room, block[axis]]);
+            let wanted = if entry.axes[0] == 0 { self.builder.select(is_small, room, as_before) } else { room };
             let most = self.builder.with_constant(Kind::MinUI, wanted, limits::LARGEST_BLOCK[axis] as i64);
             block[axis] = self.largest_divisor(threads, most);
             grid[axis] = self.builder.apply(Kind::DivUI, &[threads, block[axis]]);

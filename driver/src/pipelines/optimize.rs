@@ -15,6 +15,7 @@ const PREPARE: &[&str] = &[
     "spmd-promote",
     "loop-invariant-code-motion",
     "cse",
+    "spmd-merge-branches",
 ];
 
 const OPTIMIZE: &[&str] = &[
@@ -28,6 +29,7 @@ const OPTIMIZE: &[&str] = &[
     "spmd-explain",
     "spmd-saturate",
     "spmd-merge-stores",
+    "spmd-mark-read-only",
     "loop-invariant-code-motion",
     "spmd-walk-pointers",
     "spmd-canonicalize",

@@ -124,8 +124,8 @@ fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &
     };
     let lane = |lane: usize| builder.int(Scalar::I32, lane as i64);
     if stored.is_empty() {
-        let load = start("llvm.load", &[address])
-            .marked("invariant", !volatile && op.operand(0).scalar().space() == Some(Space::Constant));
+        let is_fixed = op.operand(0).scalar().space() == Some(Space::Constant) || op.attr("is_read_only").is_some();
+        let load = start("llvm.load", &[address]).marked("invariant", !volatile && is_fixed);
         if count == 1 {
             return load.result_types(types).build().results();
         }

@@ -12,6 +12,10 @@ use super::address::{Addresses, Footprint};
 /// A segment ends after this many comparisons, which keeps the analysis linear.
 const MOST_COMPARISONS: usize = 1 << 16;
 
+/// Nothing moves across a branch or loop that holds more accesses than this, or is nested more deeply.
+const MOST_FOOTPRINTS: usize = 128;
+const MOST_DEPTH: u32 = 5;
+
 /// A load, a store, or a branch or loop that holds some.
 pub(crate) struct Event<'a, 'b> {
     /// Absent for a branch or loop.
@@ -82,7 +86,14 @@ pub(crate) fn footprints<'a, 'b>(
     op: Op<'a>,
     addresses: &Addresses<'a, 'b>,
 ) -> Option<SmallVec<[Footprint<'a, 'b>; 1]>> {
-    const MOST_FOOTPRINTS: usize = 64;
+    footprints_within(op, addresses, MOST_DEPTH)
+}
+
+fn footprints_within<'a, 'b>(
+    op: Op<'a>,
+    addresses: &Addresses<'a, 'b>,
+    depth: u32,
+) -> Option<SmallVec<[Footprint<'a, 'b>; 1]>> {
     if let Some(access) = Access::of(op) {
         return (!access.volatile).then(|| smallvec![addresses.footprint(&access)]);
     }
@@ -90,9 +101,10 @@ pub(crate) fn footprints<'a, 'b>(
         Kind::If | Kind::For => {
             let mut all = SmallVec::new();
             for inner in op.blocks().into_iter().flat_map(Block::ops) {
-                all.extend(footprints(inner, addresses)?);
+                all.extend(footprints_within(inner, addresses, depth.checked_sub(1)?)?);
+                (all.len() <= MOST_FOOTPRINTS).then_some(())?;
             }
-            (all.len() <= MOST_FOOTPRINTS).then_some(all)
+            Some(all)
         }
         Kind::Alloca => Some(SmallVec::new()),
         // A `while` may never end, and what follows it may only be safe because of that.

@@ -4,6 +4,7 @@ pub(crate) mod address;
 pub(crate) mod affine;
 pub(crate) mod bounds;
 pub(crate) mod conditions;
+pub(crate) mod cost;
 pub(crate) mod dependence;
 pub(crate) mod facts;
 pub(crate) mod fold;
@@ -13,5 +14,6 @@ pub(crate) mod print;
 pub(crate) mod strides;
 mod uniformity;
 pub(crate) mod wide;
+pub(crate) mod writes;
 
 pub use uniformity::{Spread, Uniformity};

@@ -51,9 +51,11 @@ impl<'a> Strides<'a> {
         strides
     }
 
-    /// How many sectors a warp touches with one access at `address`.
-    pub fn sectors(&self, address: Value<'a>) -> f64 {
-        self.pieces(address, SECTOR_BYTES)
+    /// How many sectors a warp touches with one access at `address`, if it starts `shift` bytes past a sector's start.
+    pub fn sectors(&self, address: Value<'a>, shift: u64) -> f64 {
+        let stride = self.of(address);
+        let spills = (1.0..SECTOR_BYTES).contains(&stride) && (shift % SECTOR_BYTES as u64) as f64 >= stride;
+        self.pieces(address, SECTOR_BYTES) + f64::from(spills)
     }
 
     /// How many cache lines it touches.

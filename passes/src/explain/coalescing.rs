@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use kopt_dialects::{Access, Block, Function, Kind, Op, Space};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{at_line, memory_name};
 use crate::analysis::{
@@ -11,6 +11,7 @@ use crate::analysis::{
     wide,
 };
 
+const LEAST_BYTES: u64 = 4;
 const WIDEST_BYTES: u64 = 16;
 
 /// How many operations between two accesses are searched for one that stands in the way.
@@ -21,22 +22,30 @@ pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>)
     let blocks = function.blocks();
     let segments = blocks.iter().flat_map(|&block| Segment::all_in(block, addresses));
     let groups = segments.flat_map(|segment| [false, true].map(|stores| wide::groups(&segment, stores))).flatten();
-    let members: FxHashSet<_> = groups.flat_map(|group| group.members).map(|member| member.access.op).collect();
-    let source = |op: Op<'a>| op.location().place().map(|place| (place.line, place.column, op.kind()));
-    let merged: FxHashSet<_> = members.iter().filter_map(|&op| source(op)).collect();
-    let is_left = |op: Op<'a>| !members.contains(&op) && source(op).is_none_or(|source| !merged.contains(&source));
+    let source = |op: Op<'a>| op.location().place().map(|place| (place.line, place.column, op.kind())).ok_or(op);
+    let mut widths = FxHashMap::<_, u64>::default();
+    for group in groups {
+        for member in &group.members {
+            let width = widths.entry(source(member.access.op)).or_default();
+            *width = group.bytes.max(*width);
+        }
+    }
     for block in blocks {
         let order: FxHashMap<_, _> = block.ops().into_iter().zip(0..).collect();
-        for run in runs(block, addresses, is_left) {
-            Run { accesses: run, addresses, order: &order }.explain();
+        for accesses in runs(block, addresses) {
+            let merged = accesses.iter().filter_map(|access| widths.get(&source(access.op))).copied().max();
+            let needed = (2 * merged.unwrap_or(accesses[0].ty.bytes())).max(LEAST_BYTES);
+            if needed <= WIDEST_BYTES.min(accesses.len() as u64 * accesses[0].ty.bytes()) {
+                Run { accesses, needed, is_partly_merged: merged.is_some(), addresses, order: &order }.explain();
+            }
         }
     }
 }
 
-/// The sets of two or more loads, or stores, that lie end to end, each in the order of its addresses.
-fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>, is_left: impl Fn(Op<'a>) -> bool) -> Vec<Vec<Access<'a>>> {
+/// The sets of loads, or stores, that lie end to end, each in the order of its addresses.
+fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>) -> Vec<Vec<Access<'a>>> {
     let mut families = IndexMap::<_, Vec<_>>::new();
-    for access in block.ops().into_iter().filter(|&op| is_left(op)).filter_map(Access::of) {
+    for access in block.ops().into_iter().filter_map(Access::of) {
         let is_number = access.ty.scalar.space().is_none() && access.ty.bytes().is_power_of_two();
         if is_number && access.ty.bytes() < WIDEST_BYTES && access.space() != Space::Private {
             let address = addresses.of(access.address);
@@ -49,8 +58,6 @@ fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>, is_left: impl Fn(Op
         family.sort_by_key(|&(offset, _)| offset);
         family.dedup_by_key(|&mut (offset, _)| offset);
         let runs = family.chunk_by(|low, high| high.0.wrapping_sub(low.0) == bytes as i64);
-        // Nothing narrower than a word is worth merging.
-        let runs = runs.filter(|run| run.len() > 1 && run.len() as u64 * bytes >= 4);
         found.extend(runs.map(|run| run.iter().map(|&(_, access)| access).collect()));
     }
     found
@@ -58,6 +65,9 @@ fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>, is_left: impl Fn(Op
 
 struct Run<'a, 'b, 'r> {
     accesses: Vec<Access<'a>>,
+    /// The size of the next wider access that they could make.
+    needed: u64,
+    is_partly_merged: bool,
     addresses: &'r Addresses<'a, 'b>,
     /// Each operation's position in the block.
     order: &'r FxHashMap<Op<'a>, usize>,
@@ -68,11 +78,15 @@ impl<'a, 'b> Run<'a, 'b, '_> {
     fn explain(&self) {
         let first = self.accesses[0];
         let address = self.addresses.footprint(&first).address;
-        let (name, needed) = (memory_name(address.root), (2 * first.ty.bytes()).max(4));
+        let (name, needed) = (memory_name(address.root), self.needed);
         let step = 1 << self.addresses.zeros(address.offset.terms).min(WIDEST_BYTES.ilog2());
         let (op, reason) = if let Some(access) = self.accesses.iter().find(|access| access.volatile) {
             (access.op, "they are volatile; drop `volatile`, and order them with barriers or atomics".to_owned())
         } else if step < needed && address.congruence.modulus < needed {
+            // The last round of a tree is like this, and has no cure.
+            if first.space() == Space::Shared {
+                return;
+            }
             let reason = format!(
                 "their place in {name} is only known to be a multiple of {step} bytes, and a wider access needs \
                  {needed}; pad the elements or scale the index, or use --plan to merge those of neighbouring threads"
@@ -80,7 +94,7 @@ impl<'a, 'b> Run<'a, 'b, '_> {
             (first.op, reason)
         } else if let Some(obstacle) = self.accesses.windows(2).find_map(|pair| self.obstacle(pair[0], pair[1])) {
             obstacle
-        } else if address.congruence.modulus < needed && !self.could_be_tested_in_vain(needed) {
+        } else if address.congruence.modulus < needed && !self.is_misplaced() {
             let reason = format!(
                 "alignment of {name} is unknown beyond {} bytes; access it through a pointer to a vector type, \
                  or state `spmd.align`",
@@ -92,11 +106,13 @@ impl<'a, 'b> Run<'a, 'b, '_> {
             (first.op, reason)
         };
         let (count, what) = (self.accesses.len(), if first.stored.is_some() { "stores to" } else { "loads of" });
-        op.missed("coalescing", || format!("{count} adjacent {what} {name} are not merged: {reason}"));
+        let outcome = if self.is_partly_merged { "merged only in part" } else { "not merged" };
+        op.missed("coalescing", || format!("{count} adjacent {what} {name} are {outcome}: {reason}"));
     }
 
     /// Whether they would fill no window even if their root were aligned.
-    fn could_be_tested_in_vain(&self, needed: u64) -> bool {
+    fn is_misplaced(&self) -> bool {
+        let needed = self.needed;
         let address = self.addresses.of(self.accesses[0].address);
         let skipped = address.offset.constant.wrapping_neg() % needed;
         matches!(address.root, Root::Parameter { .. })

@@ -76,6 +76,8 @@ impl<'a> Courses<'a, '_> {
             (While, course) => (op.body().arguments(), course),
             (Yield, _) => return self.join_arm(op),
             _ if op.region_count() > 0 => return,
+            // kopt's own tests of whether buffers overlap.
+            (PtrToInt, _) => (op.results(), Course::Level),
             (kind, _) if is_id(kind) => (op.results(), Course::Even),
             (CmpI, Course::Even) if matches!(op.keyword(), Predicate::Eq | Predicate::Ne) => {
                 // One chosen thread, as in `if (id == 0)`, parts one warp.

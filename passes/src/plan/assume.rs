@@ -1,11 +1,9 @@
 //! The facts about arguments that a plan could require, and a copy of a kernel that takes them for granted.
 
-use kopt_dialects::{
-    Access, Attr, Builder, Cloner, Function, Kind, Op, Result, Scalar, Space, Translate, Value, names,
-};
+use kopt_dialects::{Attr, Builder, Cloner, Function, Kind, Op, Result, Scalar, Space, Translate, Value, names};
 use kopt_runtime::plan::{Entry, Requirement};
 
-use crate::analysis::address::{Addresses, Root};
+use crate::analysis::{address::Addresses, writes::Writes};
 
 /// On an integer parameter: a value that it probably has.
 const LIKELY: &str = "plan.likely";
@@ -59,19 +57,7 @@ fn separations<'a>(kernel: Function<'a>, addresses: &Addresses<'a, '_>) -> Vec<R
     if ops.iter().any(is_foreign) {
         return Vec::new();
     }
-    let may_write = |op: &&Op<'a>| {
-        op.region_count() == 0 && !op.is_effect_free() && Access::of(**op).is_none_or(|access| access.stored.is_some())
-    };
-    let targets =
-        ops.iter().filter(may_write).flat_map(|op| op.operands()).filter(|value| value.scalar().space().is_some());
-    let targets: Vec<_> = targets.map(|pointer| addresses.of(pointer)).collect();
-    let is_written = |buffer: Value<'a>| {
-        targets.iter().any(|target| match target.root {
-            Root::Parameter { value, .. } => value == buffer,
-            Root::Unknown(_) => matches!(target.space, Space::Global | Space::Generic),
-            Root::Private(_) | Root::Named(_) => false,
-        })
-    };
+    let writes = Writes::new(kernel, addresses);
     let is_plain = |(value, facts): &(Value<'a>, Vec<(&str, Attr<'a>)>)| {
         is_buffer(*value)
             && value.scalar().space() != Some(Space::Constant)
@@ -81,7 +67,7 @@ fn separations<'a>(kernel: Function<'a>, addresses: &Addresses<'a, '_>) -> Vec<R
         .parameters()
         .into_iter()
         .filter(is_plain)
-        .map(|(value, _)| (value.position(), is_written(value)))
+        .map(|(value, _)| (value.position(), writes.may_go_through(value)))
         .collect();
     let pairs =
         buffers.iter().enumerate().flat_map(|(index, one)| buffers[index + 1..].iter().map(move |other| (one, other)));

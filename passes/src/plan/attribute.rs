@@ -2,6 +2,7 @@
 
 use kopt_dialects::{Attr, Builder, Function, Op, Result, Scalar};
 use kopt_runtime::plan::{Entry, Kernel, Plan};
+use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::KERNEL;
@@ -26,14 +27,16 @@ pub fn read_plan(module: Op<'_>) -> Result<Plan> {
         json.as_object_mut().map(|fields| fields.insert("name".to_owned(), function.0.symbol().into()));
         serde_json::from_value(json).map_err(|error| function.0.error(format!("'{ENTRY}' is malformed: {error}")))
     };
+    let mut entries = FxHashMap::<_, Vec<_>>::default();
+    for (function, kernel) in functions.iter().filter_map(|function| Some((function, kernel_of(function)?))) {
+        entries.entry(kernel).or_default().push(entry(function)?);
+    }
     let kernel = |general: &Function<'_>| {
-        let name = general.0.symbol();
-        let own = functions.iter().filter(|function| kernel_of(function).as_deref() == Some(name));
-        Ok(Kernel::new(name, own.map(entry).collect::<Result<_>>()?))
+        Kernel::new(general.0.symbol(), entries.remove(general.0.symbol()).unwrap_or_default())
     };
     let is_general =
         |function: &&Function<'_>| (function.is_kernel() || function.is_simt_kernel()) && kernel_of(function).is_none();
-    Ok(Plan::new(functions.iter().filter(is_general).map(kernel).collect::<Result<_>>()?))
+    Ok(Plan::new(functions.iter().filter(is_general).map(kernel).collect()))
 }
 
 fn to_attr<'a>(builder: Builder<'a>, json: &Json) -> Attr<'a> {

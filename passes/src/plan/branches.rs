@@ -3,9 +3,12 @@
 //! A test of bounds, such as `0 < x && x < w - 1`, comes out the same for the instances of nearly every thread. So
 //! the branch becomes a chain: all the instances in step, if all pass; those that pass in step, for each way in which
 //! a bound is known to cut them; and one at a time otherwise. Any other branch runs one instance at a time.
+//! So does one that only fetches a neighbour, since most instances then find it in what the thread has loaded.
 
 use indexmap::IndexSet;
-use kopt_dialects::{Access, Builder, Cloner, Kind, Op, Predicate, Result, Scalar, Translate, Value, Values, names};
+use kopt_dialects::{
+    Access, Builder, Cloner, Kind, Op, Predicate, Result, Scalar, Translate, Types, Value, Values, names,
+};
 
 use super::{build::Detail, jam::Jam, steps::Instances};
 use crate::analysis::conditions::Literal;
@@ -13,6 +16,8 @@ use crate::analysis::conditions::Literal;
 /// A longer branch gets no code of its own for threads at an edge.
 const MOST_OPS_AT_EDGES: usize = 400;
 const MOST_EDGES: usize = 2;
+
+const MOST_OPS_IN_FETCH: usize = 24;
 
 struct Parting<'a> {
     op: Op<'a>,
@@ -31,8 +36,7 @@ impl<'a> Jam<'a, '_> {
             parting.literals.iter().partition(|literal| self.steps.is_same(literal.condition));
         let is_bound = |literal: &Literal<'a>| {
             literal.comparison().is_some_and(|(predicate, left, right)| {
-                !matches!(predicate, Predicate::Eq | Predicate::Ne)
-                    && self.steps.of(left).and(self.steps.of(right)).is_some()
+                predicate != Predicate::Eq && self.steps.of(left).and(self.steps.of(right)).is_some()
             })
         };
         let is_whole = self.active.len() == self.instances.len();
@@ -43,30 +47,59 @@ impl<'a> Jam<'a, '_> {
         {
             return self.one_by_one(builder, op);
         }
-        self.partings += 1;
 
         let all = (1 << self.steps.count) - 1;
-        let edges = bounds
-            .iter()
-            .filter_map(|literal| literal.comparison())
-            .filter_map(|(predicate, left, right)| self.steps.edge(predicate, left, right));
-        let edges = edges.filter(|edge: &Instances| edge.count_ones() > 1 && op.walk().len() <= MOST_OPS_AT_EDGES);
+        let edges = bounds.iter().filter_map(|literal| literal.comparison());
+        let edges: Vec<_> =
+            edges.filter_map(|(predicate, left, right)| self.steps.edge(predicate, left, right)).collect();
+        let is_guarded = op.parent().is_some_and(|holder| holder.kind() == Kind::If);
+        let is_fetch = (is_guarded || edges.len() == bounds.len()) && only_fetches(op);
+        self.partings += u32::from(!is_fetch);
+        let edges =
+            edges.into_iter().filter(|edge: &Instances| edge.count_ones() > 1 && op.walk().len() <= MOST_OPS_AT_EDGES);
         let cases: Vec<_> =
             [all].into_iter().chain(edges).collect::<IndexSet<_>>().into_iter().take(1 + MOST_EDGES).collect();
+        let parts = |jam: &mut Self, builder| match is_fetch {
+            true => jam.each_by_its_bounds(builder, &parting, &bounds),
+            false => jam.chain(builder, &parting, &cases),
+        };
         let results =
             match same.iter().map(|&literal| self.literal(builder, literal, 0)).reduce(|a, b| both(builder, a, b)) {
                 // If this is poison, an earlier bound has failed for every instance, and either arm is right.
                 Some(shared) => {
                     let types = self.types(&op.results());
                     let arm = |inside, passes| {
-                        if passes { self.chain(inside, &parting, &cases) } else { self.arms(inside, &parting, 0) }
+                        if passes { parts(self, inside) } else { self.arms(inside, &parting, 0) }
                     };
                     builder.branch(builder.apply(Kind::Freeze, &[shared]), &types, arm)?.results()
                 }
-                None => self.chain(builder, &parting, &cases)?,
+                None => parts(self, builder)?,
             };
         self.scatter(builder, &op.results(), &results);
         Ok(())
+    }
+
+    /// Gives each instance a branch of its own. What is known around it will often settle all but one of them.
+    fn each_by_its_bounds(
+        &mut self,
+        builder: Builder<'a>,
+        parting: &Parting<'a>,
+        bounds: &[Literal<'a>],
+    ) -> Result<Values<'a>> {
+        let op = parting.op;
+        let types: Types<'a> = op.results().iter().map(|result| result.type_()).collect();
+        for instance in 0..self.instances.len() {
+            let tests = bounds.iter().map(|&literal| self.literal(builder, literal, instance));
+            let test = tests.reduce(|a, b| both(builder, a, b)).expect("the branch parts on something");
+            let cloner = &mut self.instances[instance];
+            let arm = |inside, passes| match op.entry(usize::from(passes != parting.outcome)) {
+                Some(arm) => cloner.inline(inside, arm),
+                None => Ok(Values::new()),
+            };
+            let results = builder.branch(test, &types, arm)?.results();
+            cloner.0.set_each(&op.results(), &results);
+        }
+        Ok(self.passed(&op.results(), 0, &op.results()))
     }
 
     /// Tries each case, which is the exact set of instances that take the longer arm.
@@ -180,6 +213,14 @@ impl<'a> Jam<'a, '_> {
             None => builder.with_constant(Kind::XOrI, self.get(instance, literal.condition), (!literal.holds).into()),
         }
     }
+}
+
+/// Whether a branch is like `x > 0 ? in[x - 1] : 0`.
+fn only_fetches(op: Op<'_>) -> bool {
+    let inside = op.walk();
+    let is_plain =
+        |op: &Op<'_>| op.region_count() == 0 && (op.is_pure() || matches!(op.kind(), Kind::Load | Kind::VLoad));
+    inside.len() <= MOST_OPS_IN_FETCH && inside.iter().all(is_plain)
 }
 
 /// `a && b`, which is not poison if `a` is false.

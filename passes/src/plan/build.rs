@@ -1,6 +1,6 @@
 //! Makes the code of one entry.
 
-use kopt_dialects::{Axis, Builder, Function, Keyword, Result, names};
+use kopt_dialects::{Axis, Builder, Function, Keyword, Result, Values, names};
 use kopt_runtime::plan::{Entry, Requirement};
 
 use super::{
@@ -12,6 +12,7 @@ use super::{
 use crate::{
     accumulate::accumulate,
     analysis::known::{Globals, Known},
+    merge_branches::merge_branches,
     reuse::reuse,
     simplify::{simplify, sweep},
     trees::shuffle_trees,
@@ -42,8 +43,9 @@ pub(super) fn build<'a>(
     detail: Detail,
 ) -> Result<Result<Built<'a>, Obstacle<'a>>> {
     let function = specialise(kernel, entry, globals)?;
-    let threads = shuffle_trees(function, globals)?;
-    accumulate(function, globals)?;
+    // Only a known block is sure to keep the whole gang that a tree needs.
+    let threads = if function.block_size().is_some() { shuffle_trees(function, globals)? } else { Values::new() };
+    accumulate(function, globals, false)?;
     ids::permute(function, entry.axes);
     if entry.regroup {
         ids::flatten(function);
@@ -72,6 +74,7 @@ pub(super) fn build<'a>(
         }
         sweep(function);
         simplify(function, globals);
+        merge_branches(function);
     }
     if entry.instances[0] == 1 {
         simplify(function, globals);

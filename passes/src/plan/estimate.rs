@@ -1,10 +1,11 @@
 //! The cost model by which a plan picks its entries. It counts what one thread will run once its accesses have merged.
 
-use kopt_dialects::{Access, Axis, Block, Function, Kind, Loop, Op, Space, Value};
+use kopt_dialects::{Axis, Block, Function, Kind, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{
     address::{Addresses, Root},
+    cost::{cost, frequency, is_global_access, rounds},
     dependence::Segment,
     strides::Strides,
     wide,
@@ -13,15 +14,8 @@ use crate::analysis::{
 /// The instructions that start and end any thread.
 const THREAD: f64 = 6.0;
 
-/// An access to global memory holds the memory pipeline and a place in its queue, so it counts for several.
-const GLOBAL_ACCESS: f64 = 4.0;
-const OTHER_ACCESS: f64 = 1.5;
-
 /// Each cache line that a warp touches with one access is a pass through the L1 cache.
 const LINE: f64 = 0.125;
-
-/// The rounds of a loop whose bounds are unknown, if it counts by ones.
-const ROUNDS: f64 = 256.0;
 
 #[derive(Clone, Default)]
 pub(super) struct Estimate {
@@ -43,34 +37,19 @@ pub(super) fn estimate<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>
 }
 
 /// The sectors that the accesses touch as they are written, if a warp lies along `axis`.
-pub(super) fn sectors_as_written(function: Function<'_>, axis: Axis) -> f64 {
+pub(super) fn sectors_as_written<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>, axis: Axis) -> f64 {
     let strides = Strides::new(function, axis);
-    let sectors = |op: Op<'_>| op.ancestors().skip(1).map(rounds).product::<f64>();
     function
         .0
         .walk()
         .into_iter()
         .filter(|&op| is_global_access(op))
-        .map(|op| strides.sectors(op.operand(0)) * sectors(op))
+        .map(|op| sectors(op, &strides, addresses) * op.block().map_or(0.0, frequency))
         .sum()
 }
 
-fn is_global_access(op: Op<'_>) -> bool {
-    (Access::of(op).is_some() || matches!(op.kind(), Kind::Atomic | Kind::AtomicCas))
-        && !matches!(op.operand(0).scalar().space(), Some(Space::Shared | Space::Private))
-}
-
-/// How often the regions of `op` run for each time that it does.
-fn rounds(op: Op<'_>) -> f64 {
-    let Some(counted) = Loop::of(op) else { return if op.kind() == Kind::While { ROUNDS / 4.0 } else { 1.0 } };
-    let number = |value: Value<'_>| value.signed_constant().map(|number| number as f64);
-    let step = number(counted.step).unwrap_or(ROUNDS).max(1.0);
-    match (number(counted.lower), number(counted.upper)) {
-        (Some(lower), Some(upper)) => ((upper - lower) / step).max(0.0),
-        // What a widened loop leaves over.
-        _ if counted.lower.uses().iter().any(|&(user, position)| user.kind() == Kind::For && position == 1) => 1.0,
-        _ => ROUNDS / step.min(8.0),
-    }
+fn sectors<'a>(access: Op<'a>, strides: &Strides<'a>, addresses: &Addresses<'a, '_>) -> f64 {
+    strides.sectors(access.operand(0), addresses.of(access.operand(0)).offset.constant)
 }
 
 struct Estimator<'a, 'b, 'e> {
@@ -93,7 +72,7 @@ impl<'a> Estimator<'a, '_, '_> {
         }
         for op in block.body().into_iter().filter(|op| !merged.contains(op)) {
             if is_global_access(op) {
-                self.total.sectors += times * self.strides.sectors(op.operand(0));
+                self.total.sectors += times * sectors(op, &self.strides, self.addresses);
                 self.total.cost += times * LINE * self.strides.lines(op.operand(0));
             }
             self.total.cost += times * cost(op);
@@ -103,27 +82,6 @@ impl<'a> Estimator<'a, '_, '_> {
                 self.block(inner, times);
             }
         }
-    }
-}
-
-fn cost(op: Op<'_>) -> f64 {
-    use Kind::*;
-    let is_fused =
-        |result: Value<'_>, kinds: &[Kind]| result.uses().iter().all(|(user, _)| kinds.contains(&user.kind()));
-    match op.kind() {
-        _ if is_global_access(op) => GLOBAL_ACCESS,
-        Load | VLoad | Store | VStore | Atomic | AtomicCas => OTHER_ACCESS,
-        Constant | Poison | ExtSI | ExtUI | TruncI | Bitcast | Extract | FromElements | NegF | AbsF | Freeze
-        | AddressOf => 0.0,
-        PtrAdd if op.operand(1).constant().is_some() => 0.0,
-        MulI if is_fused(op.result(), &[AddI, PtrAdd]) => 0.0,
-        MulF if is_fused(op.result(), &[AddF, SubF]) => 0.0,
-        DivSI | DivUI | RemSI | RemUI if op.operand(1).constant().is_some() => 3.0,
-        DivSI | DivUI | RemSI | RemUI => 20.0,
-        DivF | Sqrt => 8.0,
-        Fma | MinNumF | MaxNumF | Rsqrt => 1.0,
-        kind if kind.dialect() == "math" => 12.0,
-        _ => 1.0,
     }
 }
 

@@ -18,6 +18,8 @@ use crate::{
 /// On a kernel: a block that it is probably launched with.
 const LIKELY_BLOCK: &str = "plan.likely_block";
 
+const CLUSTER: &str = "nvvm.cluster_dim";
+
 const MOST_ENTRIES: usize = 3;
 
 /// The instances of a thread along x and y that are tried, the fewest first.
@@ -39,6 +41,8 @@ const PARTING: f64 = 0.08;
 
 /// More would leave a multiprocessor a quarter of its warps or fewer.
 const MOST_REGISTERS: u64 = 96;
+/// An entry that takes any block has 64 registers an instance, and would spill if it needed more.
+const MOST_REGISTERS_IN_ANY_BLOCK: u64 = 48;
 
 /// The most operations that one entry may have before it is optimised, and that the search may build in all.
 const MOST_OPS: usize = 8192;
@@ -54,6 +58,10 @@ pub(super) fn entries<'a>(kernel: Function<'a>, globals: &Globals<'a>) -> Result
         kernel.0.missed("budget", || {
             format!("no specialised entry: the kernel has {size} operations, and a plan takes {MOST_OPS}")
         });
+        return Ok(Vec::new());
+    }
+    if kernel.0.attr(CLUSTER).is_some() {
+        kernel.0.missed("coarsening", || "not coarsened: the kernel's blocks are launched in clusters".to_owned());
         return Ok(Vec::new());
     }
     let (freedom, facts) = with_addresses(kernel, globals, |addresses| {
@@ -83,6 +91,15 @@ struct Search<'a, 'g> {
 struct Trial {
     entry: Entry,
     estimate: Estimate,
+}
+
+impl Trial {
+    fn has_registers(&self) -> bool {
+        let (instances, registers) = (self.entry.instances.iter().product::<u32>(), self.estimate.registers);
+        let takes_any_block = !self.entry.regroup && assume::block(&self.entry).is_none();
+        (instances == 1 || registers <= MOST_REGISTERS)
+            && (!takes_any_block || registers <= u64::from(instances) * MOST_REGISTERS_IN_ANY_BLOCK)
+    }
 }
 
 impl<'a> Search<'a, '_> {
@@ -147,7 +164,7 @@ impl<'a> Search<'a, '_> {
         let bar = if is_reshaped || gains_a_tree { f64::INFINITY } else { WORTH_AN_ENTRY * general.estimate.cost };
 
         let coarsest = self.coarsen(single, most_sectors)?;
-        if coarsest.estimate.cost > bar {
+        if coarsest.estimate.cost > bar || !coarsest.has_registers() {
             return Ok(Vec::new());
         }
         let best = self.relax(coarsest)?;
@@ -167,8 +184,12 @@ impl<'a> Search<'a, '_> {
         let mut entries = vec![best.entry];
         for (entry, bar) in [(ragged, WORTH_AN_ENTRY * WORTH_AN_ENTRY * general.estimate.cost), (fine, bar)] {
             if entries.len() < most && !entries.contains(&entry) {
-                let pays = |trial: &Trial| trial.estimate.cost <= bar && trial.estimate.sectors <= most_sectors;
-                entries.extend(self.trial(&entry)?.filter(pays).map(|trial| trial.entry));
+                let pays = |trial: &Trial| {
+                    trial.estimate.cost <= bar && trial.estimate.sectors <= most_sectors && trial.has_registers()
+                };
+                let Some(trial) = self.trial(&entry)?.filter(pays) else { continue };
+                let trial = if entry.instances == [1; 3] { self.relax(trial)? } else { trial };
+                entries.extend((!entries.contains(&trial.entry)).then_some(trial.entry));
             }
         }
         Ok(entries)
@@ -177,19 +198,22 @@ impl<'a> Search<'a, '_> {
     /// Lays warps along the axis that touches the fewest sectors, if the kernel allows. Returns those sectors.
     fn orient(&self, entry: &mut Entry) -> Result<f64> {
         let function = build::specialise(self.kernel, entry, self.globals)?;
-        let mut least = estimate::sectors_as_written(function, Axis::X);
+        let along = with_addresses(function, self.globals, |addresses| {
+            [Axis::X, Axis::Y, Axis::Z].map(|axis| estimate::sectors_as_written(function, addresses, axis))
+        });
+        function.0.erase();
+        let mut least = along[0];
         for &axis in &Axis::ALL[1..] {
             let is_free = self.freedom.is_some_and(|freedom| freedom != Freedom::WithinBlocks);
             let moves = |kind| entry.regroup || matches!(kind, Kind::ThreadId | Kind::GlobalId);
             if is_free && self.reads(|kind, read| read == axis && moves(kind)) {
-                let sectors = estimate::sectors_as_written(function, axis);
+                let sectors = along[axis as usize];
                 if 2.0 * sectors <= least && sectors > 0.0 {
                     (least, entry.axes) = (sectors, [0, 1, 2]);
                     entry.axes.swap(0, axis as usize);
                 }
             }
         }
-        function.0.erase();
         // Rounding must not count as a sector more.
         Ok(least * (1.0 + 1e-9))
     }
@@ -214,13 +238,13 @@ impl<'a> Search<'a, '_> {
             let Some(trial) = self.trial(&entry)? else { continue };
             let is_coarser = x * y > best.entry.instances.iter().product();
             let bar = best.estimate.cost * if is_coarser { WORTH_MORE_INSTANCES } else { 1.0 };
-            let Estimate { cost, sectors, registers, .. } = trial.estimate;
+            let Estimate { cost, sectors, .. } = trial.estimate;
             let reason = match cost < bar {
                 false => continue,
                 true if sectors > most_sectors => {
                     "a warp would touch more sectors of memory, since its accesses would not all merge"
                 }
-                true if registers > MOST_REGISTERS => {
+                true if !trial.has_registers() => {
                     "a thread would need too many registers; split the kernel or shorten the lives of its values"
                 }
                 true => {

@@ -30,7 +30,7 @@ fn is_sum(op: Op<'_>) -> bool {
 
 /// The operation that makes `value`, and its only user, if the two may be regrouped as one.
 fn only_use(value: Value<'_>) -> Option<(Op<'_>, Op<'_>, usize)> {
-    let &[(user, position)] = &value.uses()[..] else { return None };
+    let (user, position) = value.only_use()?;
     let def = value.def().filter(|def| def.block() == user.block() && (def.flags() & user.flags()).contains(NEEDED))?;
     Some((def, user, position))
 }

@@ -90,7 +90,6 @@ impl Requirement {
             }
             Self::Multiple { parameter, of } => integer(parameter).is_some_and(|n| n.unsigned_abs().is_multiple_of(of)),
             Self::Equal { parameter, value } => integer(parameter) == Some(value),
-            Self::Below { parameter, limit } => integer(parameter).is_some_and(|number| (0..limit).contains(&number)),
             Self::Block { sides } => launch.block == sides,
             Self::InstancesBelow { limit } => {
                 (0..3).all(|axis| u64::from(launch.grid[axis]) * u64::from(launch.block[axis]) < limit)
@@ -109,7 +108,8 @@ impl Entry {
             return None;
         }
         let [mut grid, mut block] = [old_grid, old_block].map(|sides| self.axes.map(|axis| sides[usize::from(axis)]));
-        let (is_small, mut room) = (block.iter().product::<u64>() < WARP, SAFE_BLOCK);
+        // The old sides are no guide if they make less than a warp, or if another axis is now to fill it.
+        let (is_free, mut room) = (block.iter().product::<u64>() < WARP || self.axes[0] != 0, SAFE_BLOCK);
         for axis in 0..3 {
             let divide = |count: u64, by: u64| count.is_multiple_of(by).then(|| count / by);
             let instances = self.instances[axis].into();
@@ -118,7 +118,7 @@ impl Entry {
                 continue;
             }
             let threads = divide(grid[axis] * block[axis], instances)?;
-            let most = room.min(if is_small { LARGEST_BLOCK[axis] } else { block[axis].min(LARGEST_BLOCK[axis]) });
+            let most = room.min(if is_free { LARGEST_BLOCK[axis] } else { block[axis].min(LARGEST_BLOCK[axis]) });
             block[axis] = (1..=most).rev().find(|&side| threads.is_multiple_of(side))?;
             grid[axis] = threads / block[axis];
             room /= block[axis];

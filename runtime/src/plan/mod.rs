@@ -81,8 +81,6 @@ pub enum Requirement {
     Multiple { parameter: usize, of: u64 },
     /// The integer, read as signed, is `value`.
     Equal { parameter: usize, value: i64 },
-    /// The integer, read as signed, is at least 0 and less than `limit`.
-    Below { parameter: usize, limit: i64 },
     /// The block has these sides.
     Block { sides: [u32; 3] },
     /// Along each axis, the grid has fewer than `limit` instances.

@@ -41,8 +41,6 @@ fn integers_are_signed_at_their_own_width() {
     assert!(meets(Requirement::Equal { parameter: 0, value: -8 }, &integer(-8)));
     assert!(meets(Requirement::Multiple { parameter: 0, of: 4 }, &integer(-8)));
     assert!(!meets(Requirement::Multiple { parameter: 0, of: 4 }, &integer(6)));
-    let below = Requirement::Below { parameter: 0, limit: 9 };
-    assert_eq!([-1, 0, 8, 9].map(|number| meets(below, &integer(number))), [false, true, true, false]);
 }
 
 #[test]
@@ -62,6 +60,7 @@ fn a_block_that_must_stay_one_shrinks() {
 #[test]
 fn small_blocks_are_regrouped_and_axes_swapped() {
     let swapped = Entry { axes: [1, 0, 2], ..coarse([4, 1, 1], true) };
+    assert_eq!(reshaped(swapped.clone(), [2, 512, 1], [256, 1, 1], None), Some([[1, 256, 1], [128, 2, 1]]));
     assert_eq!(reshaped(swapped, [64, 100, 1], [1; 3], None), Some([[1, 8, 1], [25, 8, 1]]));
     let too_tall = Entry { axes: [1, 0, 2], ..coarse([1; 3], false) };
     assert_eq!(reshaped(too_tall, [70_000, 1, 1], [8, 32, 1], None), None);

@@ -3,6 +3,8 @@
 //! A load takes the value that was last stored or loaded at its place. A store that is overwritten unread goes. An
 //! address that is a constant away from an earlier one becomes that one plus the constant, which is free.
 
+mod inward;
+
 use kopt_dialects::{Access, Block, Builder, Function, Op, PassOptions, Result, Space, Value};
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
@@ -30,6 +32,7 @@ pub(crate) fn reuse<'a>(function: Function<'a>, globals: &Globals<'a>) {
         for block in function.blocks() {
             Segment::all_in(block, addresses).iter().for_each(forward);
         }
+        inward::forward(function.body(), addresses);
         share_bases(function.body(), addresses, &mut FxHashMap::default());
     });
     sweep(function);
