@@ -64,7 +64,7 @@ impl Kernel {
     }
 
     /// An operation that does not overflow, and may say so.
-    fn exact(&mut self, operation: &str, left: Value, right: Value, most: u64) -> Value {
+    pub fn exact(&mut self, operation: &str, left: Value, right: Value, most: u64) -> Value {
         let flags = self.dice.pick(&["", " overflow<nsw>", " overflow<nsw>", " overflow<nuw>", " overflow<nsw, nuw>"]);
         self.define(left.ty, true, format!("arith.{operation} {left}, {right}{flags} : {}", left.ty)).at_most(most)
     }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod dice;
+mod idioms;
 mod indices;
 mod kernel;
 mod lanes;
@@ -17,8 +18,14 @@ use std::{collections::BTreeMap, env, fs, ops::Range, path::PathBuf};
 use self::{dice::Dice, kernel::Statement};
 
 /// Each file's statements, with weights from 1 to 10. A new operation or pass adds its own.
-const STATEMENTS: &[&[(u64, Statement)]] =
-    &[arithmetic::STATEMENTS, indices::STATEMENTS, memory::STATEMENTS, control::STATEMENTS, lanes::STATEMENTS];
+const STATEMENTS: &[&[(u64, Statement)]] = &[
+    arithmetic::STATEMENTS,
+    indices::STATEMENTS,
+    memory::STATEMENTS,
+    control::STATEMENTS,
+    lanes::STATEMENTS,
+    idioms::STATEMENTS,
+];
 
 #[derive(Debug, Default)]
 struct Tally {

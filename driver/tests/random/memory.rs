@@ -41,7 +41,7 @@ struct Array {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Usage {
+pub enum Usage {
     Input,
     /// Each instance has this many neighbouring elements, and they are firm.
     Slots(u64),
@@ -257,7 +257,7 @@ impl Kernel {
         self.address(&base, "global", ty, index)
     }
 
-    fn slot_address(&mut self, array: usize, count: u64, slot: u64) -> String {
+    pub fn slot_address(&mut self, array: usize, count: u64, slot: u64) -> String {
         let Array { ty, views, .. } = self.arrays.all[array].clone();
         let views: Vec<_> = views.into_iter().filter(|(_, distance)| *distance <= slot).collect();
         let ((base, distance), first) = (self.dice.pick(&views), self.times(self.instance(), count));
@@ -265,12 +265,17 @@ impl Kernel {
         self.address(&base, "global", ty, index)
     }
 
-    fn array(&mut self, ty: Ty, usage: Usage) -> usize {
+    /// A pointer into an array, and its distance from the start in elements.
+    pub fn last_view(&self, array: usize) -> (String, u64) {
+        self.arrays.all[array].views.last().cloned().expect("an array has a pointer")
+    }
+
+    pub fn array(&mut self, ty: Ty, usage: Usage) -> usize {
         let old = self.arrays.all.iter().rposition(|array| (array.ty, array.usage) == (ty, usage));
         old.filter(|_| !self.dice.chance(15)).unwrap_or_else(|| self.new_array(ty, usage))
     }
 
-    fn new_array(&mut self, ty: Ty, usage: Usage) -> usize {
+    pub fn new_array(&mut self, ty: Ty, usage: Usage) -> usize {
         let (length, mut distances) = match usage {
             Usage::Input => (1, vec![0]),
             Usage::Counters => (4, vec![0]),
