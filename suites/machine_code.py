@@ -41,8 +41,6 @@ def compile_with_clang(source: Path, flags: Sequence[str], chip: str, ptx: Path)
     libraries = [(libclc if libclc.is_dir() else libclc.parent) / "nvptx64--nvidiacl.bc"]
     for library in [*libraries, tools.cuda_home() / "nvvm/libdevice/libdevice.10.bc"]:
         options += ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", str(library)]
-    # kopt's division and square root are correctly rounded, and clang's only on request.
-    options.append("-cl-fp32-correctly-rounded-divide-sqrt")
     module = tools.run(
         *tools.clang_command(*flags), *options, "-S", "-emit-llvm", source, "-o", "-", folder=source.parent
     )

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, thread};
 
-use kopt_dialects::{Builder, Context, Module, Op, Result, llvm, names};
+use kopt_dialects::{Builder, Context, Module, Op, Result, llvm, names, rehearse};
 use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
 
@@ -199,10 +199,21 @@ impl<'j, 'e> Job<'j, 'e> {
             let form = module.edit(Form::of);
             return Ok((module, form));
         }
+        if self.source.language == Language::Llvm {
+            let refuse = |why| Diagnostic::new(Severity::Error, Some(self.whole_file()), format!("LLVM cannot read this file: {why}"));
+            rehearse(bytes.len(), || drop(self.read_llvm(context, bytes))).map_err(refuse)?;
+        }
+        Ok((self.read_llvm(context, bytes)?, Form::Llvm))
+    }
+
+    fn read_llvm<'c>(&self, context: &'c Context, bytes: &[u8]) -> Outcome<Module<'c>> {
         let llvm = llvm::Context::default();
         let mut code = llvm.parse(bytes, &self.source.name).map_err(|message| self.llvm_error(&message))?;
-        pipelines::llvm::prepare(&mut code, self.source, &self.options).map_err(|message| self.llvm_error(&message))?;
-        Ok((context.import(code).ok_or(None)?, Form::Llvm))
+        pipelines::llvm::prepare(&mut code, self.source, &self.options).map_err(|mut error| {
+            error.place.get_or_insert_with(|| self.whole_file());
+            error
+        })?;
+        context.import(code).ok_or(None)
     }
 
     fn whole_file(&self) -> Place {

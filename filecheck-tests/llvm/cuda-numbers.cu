@@ -20,6 +20,7 @@ extern "C" __global__ void numbers(unsigned long long *all) {
   MODES(__double2float, e);
   out.put(__saturatef(x)), out.put(fminf(x, y)), out.put(rintf(z)), out.put(fmodf(x, y)), out.put(expf(z));
   out.put(ldexpf(x, i % 200)), out.put(sinpif(y)), out.put(exp10(e)), out.put(remainderf(y, z));
+  out.put(hypotf(x, y));
 
   out.put(__mulhi(i, j)), out.put(__umul64hi(wide, wide)), out.put(__mul24(i, j)), out.put(__sad(i, j, 1));
   out.put(__byte_perm(i, j, wide)), out.put(__brev(i)), out.put(__ffs(j << 9)), out.put(__clzll(wide >> 20));

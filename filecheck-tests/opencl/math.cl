@@ -16,6 +16,7 @@ kernel void math(global int *exponents) {
   SHOW("%g", hypot(V(NAN), V(-INFINITY)));                // CHECK-NEXT: inf
   SHOW("%d", isnan(nan(V(0u))));                          // CHECK-NEXT: 1
   SHOW("%v2hlg", pown(V((float2)(2, -2)), V((int2)(-2, 5)))); // CHECK-NEXT: 0.25,-32
+  SHOW("%g %g", pown(V(-3.0f), 3), pow(V(-3.0), 2.0));    // CHECK-NEXT: -27 9
   SHOW("%ld", mad_sat(V(LONG_MIN), V(-1L), V(-2L)));      // CHECK-NEXT: 9223372036854775806
   SHOW("%d", mad_sat(V((uchar)16), V((uchar)15), V((uchar)16))); // CHECK-NEXT: 255
   SHOW("%v4hld", shuffle2(V((int2)(1, 2)), V((int2)(3, 4)), V((uint4)(3, 0, 6, 1)))); // CHECK-NEXT: 4,1,3,2

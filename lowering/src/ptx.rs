@@ -90,7 +90,7 @@ pub fn emit(
             top.body().ops().iter().all(|op| op.attr("nvvm.kernel").is_none() || op.attr(FLUSH_ATTRIBUTE).is_some())
         });
         code.set_flag("nvvm-reflect-ftz", flushes.into());
-        code.set_flag("nvvm-reflect-prec-sqrt", 1);
+        code.ask_for_exact_roots();
     }
     code.run_passes(LLVM_PASSES, Some(&target)).map_err(failure)?;
     if let Some(name) = &missing(&code) {

@@ -4,15 +4,15 @@ use llvm_sys::{LLVMTypeKind, core::*, prelude::*, target::*};
 
 use super::{Module, c_string, llvm, name_of, non_null};
 
-/// NVPTX's number for shared memory, which has no initial contents.
-const SHARED: u32 = 3;
-
 /// Ends the name of a global that lists the addresses in another's initial value. It is a struct in which each
 /// offset, an `i64`, is followed by the pointer or `i64` that belongs there.
 pub const ADDRESSES_SUFFIX: &str = ".kopt.addresses";
 
 /// What an initial value holds in place of an address.
 pub const UNSET_ADDRESS: u64 = 0xfff5_a5a5_a5a5_a5a5;
+
+/// An initial value that is larger stays as it is, unless it is all zeros.
+const MOST_BYTES: u64 = 1 << 28;
 
 /// An initial value.
 struct Image {
@@ -27,23 +27,27 @@ impl Module<'_> {
     /// constant only if the host does not write it and it holds no address.
     pub fn flatten_initializers(&mut self) {
         let layout = llvm!(LLVMGetModuleDataLayout(self.raw));
-        for global in self.globals().collect::<Vec<_>>() {
+        for global in self.globals().filter(|&global| !name_of(global).starts_with("llvm.")).collect::<Vec<_>>() {
             let Some(value) = non_null(llvm!(LLVMGetInitializer(global))) else { continue };
-            if llvm!(LLVMGetPointerAddressSpace(LLVMTypeOf(global))) == SHARED {
+            let size = llvm!(LLVMABISizeOfType(layout, LLVMTypeOf(value)));
+            if llvm!(LLVMIsUndef(value) != 0 || LLVMIsNull(value) != 0) {
+                let zeros = llvm!(LLVMConstNull(LLVMArrayType2(LLVMInt8TypeInContext(self.context.raw), size)));
+                self.replace(global, zeros, false);
                 continue;
             }
-            let bytes = vec![0; llvm!(LLVMABISizeOfType(layout, LLVMTypeOf(value))) as usize];
-            let mut image = Image { layout, bytes, addresses: Vec::new() };
+            if size > MOST_BYTES {
+                continue;
+            }
+            let mut image = Image { layout, bytes: vec![0; size as usize], addresses: Vec::new() };
             if image.write(value, 0).is_none() {
                 continue;
             }
             if !image.addresses.is_empty() {
                 self.list_addresses(global, &mut image.addresses);
             }
-            if !image.addresses.is_empty() || llvm!(LLVMIsExternallyInitialized(global)) != 0 {
-                llvm!(LLVMSetGlobalConstant(global, 0));
-            }
-            self.replace(global, &image.bytes, llvm!(LLVMPreferredAlignmentOfGlobal(layout, global)));
+            let bytes =
+                llvm!(LLVMConstStringInContext2(self.context.raw, image.bytes.as_ptr().cast(), size as usize, 1));
+            self.replace(global, bytes, !image.addresses.is_empty());
         }
     }
 
@@ -55,16 +59,17 @@ impl Module<'_> {
         });
     }
 
-    fn replace(&mut self, old: LLVMValueRef, bytes: &[u8], align: u32) {
+    fn replace(&mut self, old: LLVMValueRef, value: LLVMValueRef, has_addresses: bool) {
         let name = c_string(&name_of(old));
         llvm!({
-            let value = LLVMConstStringInContext2(self.context.raw, bytes.as_ptr().cast(), bytes.len(), 1);
+            let align = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(self.raw), old);
+            let is_written = has_addresses || LLVMIsExternallyInitialized(old) != 0;
             LLVMSetValueName2(old, c"".as_ptr(), 0);
             let space = LLVMGetPointerAddressSpace(LLVMTypeOf(old));
             let new = LLVMAddGlobalInAddressSpace(self.raw, LLVMTypeOf(value), name.as_ptr(), space);
             LLVMSetInitializer(new, value);
             LLVMSetAlignment(new, align.max(LLVMGetAlignment(old)));
-            LLVMSetGlobalConstant(new, LLVMIsGlobalConstant(old));
+            LLVMSetGlobalConstant(new, if is_written { 0 } else { LLVMIsGlobalConstant(old) });
             LLVMSetLinkage(new, LLVMGetLinkage(old));
             LLVMReplaceAllUsesWith(old, new);
             LLVMDeleteGlobal(old);

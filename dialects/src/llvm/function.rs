@@ -5,6 +5,7 @@ use std::{iter::successors, marker::PhantomData};
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMCallConv, LLVMOpcode, core::*, prelude::*};
 
 use super::{Module, llvm, name_of, non_null, take_message};
+use crate::Place;
 
 /// A function of a module. Whatever deletes functions borrows the module mutably.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,6 +42,14 @@ impl Function<'_> {
     /// Its symbol.
     pub fn name(self) -> String {
         name_of(self.0)
+    }
+
+    /// Where it is defined, if it has debug information.
+    pub fn place(self) -> Option<Place> {
+        let (mut length, line) = (0, llvm!(LLVMGetDebugLocLine(self.0)));
+        let data = llvm!(LLVMGetDebugLocFilename(self.0, &mut length));
+        let name = || llvm!(std::slice::from_raw_parts(data.cast(), length as usize));
+        (line > 0 && !data.is_null()).then(|| Place::new(String::from_utf8_lossy(name()), line as usize, 1))
     }
 
     /// Changes its symbol. An intrinsic becomes a plain function.

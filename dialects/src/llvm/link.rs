@@ -3,8 +3,8 @@
 use std::{iter::successors, ptr::null_mut};
 
 use llvm_sys::{
-    LLVMAttributeFunctionIndex, LLVMLinkage, bit_reader::LLVMGetBitcodeModuleInContext2, comdat::LLVMSetComdat,
-    core::*, linker::LLVMLinkModules2, prelude::*,
+    LLVMAttributeFunctionIndex, LLVMLinkage, LLVMTypeKind, bit_reader::LLVMGetBitcodeModuleInContext2,
+    comdat::LLVMSetComdat, core::*, linker::LLVMLinkModules2, prelude::*,
 };
 
 use super::{Context, Function, Module, llvm, name_of, non_null};
@@ -14,7 +14,7 @@ impl Module<'_> {
     pub fn inline_into_kernels(&mut self) {
         let kind = |name: &str| llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
         let always = llvm!(LLVMCreateEnumAttribute(self.context.raw, kind("alwaysinline"), 0));
-        for list in [c"llvm.used", c"llvm.compiler.used"] {
+        for list in [c"llvm.used", c"llvm.compiler.used", c"llvm.global.annotations"] {
             if let Some(list) = non_null(llvm!(LLVMGetNamedGlobal(self.raw, list.as_ptr()))) {
                 llvm!(LLVMDeleteGlobal(list));
             }
@@ -28,13 +28,18 @@ impl Module<'_> {
             let is_kernel = Function::wrap(function).is_kernel();
             let linkage = if is_kernel { LLVMLinkage::LLVMExternalLinkage } else { LLVMLinkage::LLVMInternalLinkage };
             llvm!(LLVMSetLinkage(function, linkage));
-            let first = llvm!(LLVMGetFirstUse(function));
-            let live = |usage: LLVMUseRef| (!usage.is_null()).then_some(usage);
-            for usage in successors(live(first), |&usage| live(llvm!(LLVMGetNextUse(usage)))) {
-                if let Some(call) = non_null(llvm!(LLVMIsACallInst(LLVMGetUser(usage)))) {
-                    llvm!(LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind("noinline")));
-                }
+            for call in calls_using(function) {
+                llvm!(LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind("noinline")));
             }
+        }
+    }
+
+    /// Replaces each use of an alias by what it stands for.
+    pub fn resolve_aliases(&mut self) {
+        let first = non_null(llvm!(LLVMGetFirstGlobalAlias(self.raw)));
+        for alias in successors(first, |&alias| non_null(llvm!(LLVMGetNextGlobalAlias(alias)))) {
+            llvm!(LLVMReplaceAllUsesWith(alias, LLVMAliasGetAliasee(alias)));
+            llvm!(LLVMSetLinkage(alias, LLVMLinkage::LLVMInternalLinkage));
         }
     }
 
@@ -66,6 +71,17 @@ impl Module<'_> {
         Ok(())
     }
 
+    /// Makes libdevice round its square roots correctly, as nvcc does. LLVM's `nvvm-reflect` has no flag for this.
+    pub fn ask_for_exact_roots(&mut self) {
+        let reflect = non_null(llvm!(LLVMGetNamedFunction(self.raw, c"__nvvm_reflect".as_ptr())));
+        for call in reflect.map(calls_using).unwrap_or_default() {
+            let is_number = llvm!(LLVMGetTypeKind(LLVMTypeOf(call))) == LLVMTypeKind::LLVMIntegerTypeKind;
+            if is_number && text_at(llvm!(LLVMGetOperand(call, 0))).is_some_and(|key| key == b"__CUDA_PREC_SQRT\0") {
+                llvm!(LLVMReplaceAllUsesWith(call, LLVMConstInt(LLVMTypeOf(call), 1, 0)));
+            }
+        }
+    }
+
     /// Makes integer arithmetic wrap in all functions but the kernels.
     pub fn wrap_outside_kernels(&mut self) {
         self.definitions().map(Function::wrap).filter(|it| !it.is_kernel()).for_each(Function::clear_overflow_flags);
@@ -81,4 +97,20 @@ impl Module<'_> {
         llvm!(LLVMSetDataLayout(other.raw, LLVMGetDataLayoutStr(self.raw)));
         self.context.check(llvm!(LLVMLinkModules2(self.raw, other.into_raw())) != 0)
     }
+}
+
+fn calls_using(function: LLVMValueRef) -> Vec<LLVMValueRef> {
+    let live = |usage: LLVMUseRef| (!usage.is_null()).then_some(usage);
+    let usages = successors(live(llvm!(LLVMGetFirstUse(function))), |&usage| live(llvm!(LLVMGetNextUse(usage))));
+    usages.filter_map(|usage| non_null(llvm!(LLVMIsACallInst(LLVMGetUser(usage))))).collect()
+}
+
+/// The string that a global starts out with, in whichever address space it is named.
+fn text_at(pointer: LLVMValueRef) -> Option<Vec<u8>> {
+    let cast = non_null(llvm!(LLVMIsAConstantExpr(pointer)));
+    let global = non_null(llvm!(LLVMIsAGlobalVariable(cast.map_or(pointer, |cast| LLVMGetOperand(cast, 0)))))?;
+    let value = non_null(llvm!(LLVMIsAConstantDataArray(LLVMGetInitializer(global))))?;
+    let mut length = 0;
+    let data = llvm!(LLVMGetRawDataValues(value, &mut length));
+    Some(llvm!(std::slice::from_raw_parts(data.cast(), length)).to_vec())
 }

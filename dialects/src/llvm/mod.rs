@@ -4,6 +4,7 @@
 
 mod constants;
 mod function;
+mod growth;
 mod lines;
 mod link;
 mod target;
@@ -15,8 +16,10 @@ use std::{
     ptr::null_mut,
 };
 
+pub use self::target::*;
 pub use constants::{ADDRESSES_SUFFIX, UNSET_ADDRESS};
 pub use function::Function;
+pub use growth::InlinedSizes;
 use llvm_sys::{
     LLVMDiagnosticSeverity, LLVMModuleFlagBehavior,
     analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
@@ -24,9 +27,9 @@ use llvm_sys::{
     error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage},
     ir_reader::LLVMParseIRInContext2,
     prelude::*,
+    target::*,
     transforms::pass_builder::*,
 };
-pub use target::*;
 
 use crate::Flags;
 
@@ -111,6 +114,9 @@ impl Context {
 
     /// Reads and verifies IR text or bitcode. An error in text starts with `NAME:LINE:COLUMN`.
     pub fn parse(&self, bytes: &[u8], name: &str) -> Result<Module<'_>, String> {
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes {
+            return Err("the file is in UTF-16; save it as UTF-8".to_owned());
+        }
         let (buffer, mut raw, mut message) = (Self::buffer(bytes, name), null_mut(), null_mut());
         let failed = llvm!(LLVMParseIRInContext2(self.raw, buffer, &mut raw, &mut message)) != 0;
         llvm!(LLVMDisposeMemoryBuffer(buffer));
@@ -168,6 +174,28 @@ impl<'l> Module<'l> {
     /// The data layout, which may be empty.
     pub fn data_layout(&self) -> String {
         llvm!(CStr::from_ptr(LLVMGetDataLayoutStr(self.raw))).to_string_lossy().into_owned()
+    }
+
+    /// Whether the data layout is little-endian, has 64-bit pointers, and aligns each number to its size.
+    pub fn has_natural_layout(&self) -> bool {
+        let (layout, context) = (llvm!(LLVMGetModuleDataLayout(self.raw)), self.context.raw);
+        let integers = [8, 16, 32, 64].map(|bits| llvm!(LLVMIntTypeInContext(context, bits)));
+        let floats =
+            [LLVMHalfTypeInContext, LLVMFloatTypeInContext, LLVMDoubleTypeInContext].map(|make| llvm!(make(context)));
+        let vectors = [2, 4, 8, 16, 32, 64, 128].map(|bytes| llvm!(LLVMVectorType(integers[0], bytes)));
+        let pointers = [0, 1, 2, 3, 4, 5].map(|space| llvm!(LLVMPointerTypeInContext(context, space)));
+        let wrapped = llvm!(LLVMStructTypeInContext(context, [integers[0]].as_mut_ptr(), 1, 0));
+        let is_aligned =
+            |&ty: &_| llvm!(u64::from(LLVMABIAlignmentOfType(layout, ty)) == LLVMStoreSizeOfType(layout, ty));
+        llvm!(LLVMByteOrder(layout)) == LLVMByteOrdering::LLVMLittleEndian
+            && [&integers[..], &floats, &vectors, &pointers, &[wrapped]].concat().iter().all(is_aligned)
+            && pointers.into_iter().all(|ty| llvm!(LLVMStoreSizeOfType(layout, ty)) == 8)
+    }
+
+    /// Whether it has code that must run before any kernel.
+    pub fn has_constructors(&self) -> bool {
+        let list = non_null(llvm!(LLVMGetNamedGlobal(self.raw, c"llvm.global_ctors".as_ptr())));
+        list.is_some_and(|list| llvm!(LLVMGetArrayLength2(LLVMGlobalGetValueType(list))) > 0)
     }
 
     /// Sets the data layout, from text that is known to be right.

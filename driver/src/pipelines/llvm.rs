@@ -1,6 +1,6 @@
 //! From LLVM IR to `spmd`.
 
-use kopt_dialects::{Flags, llvm::Module};
+use kopt_dialects::{Flags, Result, llvm::Module};
 use kopt_frontends::Preparation;
 use kopt_lowering::cuda::Toolkit;
 
@@ -8,9 +8,10 @@ use super::{STRUCTURE, fp_mode, list};
 use crate::{FpMode, Language, Options, Source};
 
 /// The steps that LLVM takes before MLIR sees the module. `--fp` applies here, before libraries are linked.
-pub(crate) fn prepare(code: &mut Module<'_>, source: &Source, options: &Options) -> Result<(), String> {
-    if let (Language::Llvm, Ok(text)) = (source.language, str::from_utf8(&source.bytes)) {
-        code.locate(text, &source.name);
+pub(crate) fn prepare(code: &mut Module<'_>, source: &Source, options: &Options) -> Result<()> {
+    // Bitcode and its wrapper both have a zero among their first bytes.
+    if source.language == Language::Llvm && !source.bytes.iter().take(16).any(|&byte| byte == 0) {
+        code.locate(&String::from_utf8_lossy(&source.bytes), &source.name);
     }
     let preparation = Preparation {
         chip: options.chip.unwrap_or_default(),

@@ -18,5 +18,5 @@ pub(crate) fn must_link(symbol: &str) -> bool {
 pub(crate) fn call<'a>(builder: Builder<'a>, symbol: &str, operands: &[Value<'a>], flags: Flags) -> Option<Values<'a>> {
     let (kind, count, scalar) = operation(symbol)?;
     let fits = operands.len() == count && operands.iter().all(|operand| operand.ty() == scalar.into());
-    fits.then(|| [builder.flagged(kind, operands, flags)].into_iter().collect())
+    fits.then(|| [reals::apply(builder, kind, operands, flags)].into_iter().collect())
 }

@@ -2,6 +2,7 @@
 
 use kopt_dialects::{Attr, Builder, Combiner, Kind, Op, Predicate, Scalar, Scope, Value, Values};
 
+use super::layout::is_machine_size;
 use crate::numbers::{integers, reals};
 
 const ACQUIRE: u64 = 4;
@@ -62,7 +63,7 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
             fence(builder, op);
             Some(Values::new())
         }
-        [address, expected, _] => ordered(builder, op, || {
+        [address, expected, _] if is_machine_size(expected.scalar()) => ordered(builder, op, || {
             let old = builder.op(Kind::AtomicCas, operands).value(expected.ty());
             let number = |value| {
                 if expected.scalar().is_int() { value } else { builder.convert(Kind::PtrToInt, value, Scalar::I64) }
@@ -96,7 +97,7 @@ pub(crate) fn update<'a>(builder: Builder<'a>, name: &str, address: Value<'a>, v
         "fadd" | "fsub" | "fmax" | "fmin" => &name[1..],
         _ => name,
     };
-    if !matches!(value.scalar().bits(), 8 | 16 | 32 | 64) {
+    if !is_machine_size(value.scalar()) {
         return None;
     }
     match Combiner::from_word(word) {

@@ -22,18 +22,19 @@ pub(super) struct Fill<'a> {
 }
 
 impl<'a> Fill<'a> {
-    pub(super) fn of(op: Op<'a>, operands: &[Value<'a>]) -> Self {
+    pub(super) fn of(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Self {
         let attributes = op.attr("arg_attrs").map(|all| all.members()).unwrap_or_default();
         let align = |index: usize| {
             let entries = attributes.get(index).map(|dictionary| dictionary.entries()).unwrap_or_default();
             Attr::among(&entries, "llvm.align").and_then(Attr::bits).unwrap_or(1)
         };
         let contents = match op.name() {
-            "llvm.intr.memset" => Contents::Repeated(operands[1]),
+            "llvm.intr.memset" | "llvm.intr.memset.inline" => Contents::Repeated(operands[1]),
             name => Contents::CopyOf { source: operands[1], align: align(1), may_overlap: name == "llvm.intr.memmove" },
         };
         let volatile = op.number("isVolatile") == Some(1);
-        Self { target: operands[0], align: align(0), length: operands[2], contents, volatile }
+        let length = op.number("len").map_or_else(|| operands[2], |length| builder.bits(Scalar::I64, length));
+        Self { target: operands[0], align: align(0), length, contents, volatile }
     }
 
     pub(super) fn build(&self, builder: Builder<'a>) {

@@ -81,7 +81,9 @@ impl<'a> Globals<'a> {
     pub(super) fn address_of(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Value<'a>> {
         let name = name_in(op).unwrap_or_default();
         let refuse = |why: &str| op.error(format!("'{}' {why}", opencl::source_name(name)));
-        let global = self.variable(name).ok_or_else(|| refuse("is a function, and its address cannot be taken"))?;
+        let global = self
+            .variable(name)
+            .ok_or_else(|| refuse("is a function, so it can only be called, and only with its own signature"))?;
         let declared =
             declared_space(self.spaces, global).ok_or_else(|| refuse("is in an unsupported address space"))?;
         let stored = global.attr("global_type").and_then(Attr::as_type).expect("a global has a type");
@@ -102,10 +104,13 @@ impl<'a> Globals<'a> {
         if self.defined.insert(name) {
             let is_bytes = stored.llvm_array().is_some_and(|(element, _)| element.ty() == Scalar::I8.into())
                 && global.walk().iter().all(|op| op.name() != "llvm.mlir.addressof");
-            if space != Space::Shared && !is_bytes {
+            let contents = global.attr("value").and_then(Attr::bytes);
+            if space == Space::Shared && contents.is_some() {
+                return Err(refuse("is in shared memory, which cannot have an initial value"));
+            }
+            if !is_bytes {
                 return Err(refuse("has an initial value that is not supported"));
             }
-            let contents = global.attr("value").and_then(Attr::bytes).filter(|_| space != Space::Shared);
             objects::define(Builder::before(global).at(builder.location()), name, space, layout.size, align, contents);
         }
         Ok(objects::cast(builder, objects::address_of(builder, name, space), declared))

@@ -90,7 +90,7 @@ pub(super) fn translate<'a>(
         (["is", "fpclass"], &[x], _) => reals::is_in_classes(builder, x, op.number("bit")?),
         (["is", "constant"], _, _) => builder.zero(Scalar::BOOL),
         (["powi"], &[x, power], [ty]) => {
-            builder.flagged(PowI, &[x, builder.convert(Broadcast, power, ty.of(power.scalar()))], flags)
+            reals::apply(builder, PowI, &[x, builder.convert(Broadcast, power, ty.of(power.scalar()))], flags)
         }
         (["lround" | "llround"], [_], &[ty]) => builder.convert(FPToSI, builder.apply(Round, operands), ty),
         (["lrint" | "llrint"], [_], &[ty]) => builder.convert(FPToSI, builder.apply(RoundEven, operands), ty),

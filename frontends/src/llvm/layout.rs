@@ -5,6 +5,10 @@ use kopt_dialects::{Scalar, Space, Ty, Type};
 /// A struct or array that is used as one value becomes at most this many.
 const MOST_LEAVES: u64 = 4096;
 
+/// The deepest that structs and arrays may nest, and the most fields that a type may have at all its depths.
+const MOST_DEPTH: u32 = 256;
+const MOST_PARTS: u32 = 1 << 16;
+
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     /// The distance between elements of an array.
@@ -45,9 +49,12 @@ impl Spaces {
         if let Some(ty) = self.simple(ty) {
             return Some(vec![(ty, 0)]);
         }
-        let count = ty.llvm_array().map(|(_, length)| length).or_else(|| Some(ty.llvm_struct()?.0.len() as u64));
-        // The importer gives inline assembly a result even if it has no output.
-        let count = count.or_else(|| (ty.to_string() == "!llvm.void").then_some(0))?;
+        let Some(count) = ty.llvm_array().map(|(_, length)| length).or_else(|| Some(ty.llvm_struct()?.0.len() as u64))
+        else {
+            // The importer gives inline assembly a result even if it has no output.
+            return (ty.to_string() == "!llvm.void").then(Vec::new);
+        };
+        let count = if of(ty)?.size == 0 { 0 } else { count };
         let mut found = Vec::new();
         for index in 0..count {
             let (member, start) = member(ty, index as i64)?;
@@ -69,6 +76,11 @@ impl Spaces {
     }
 }
 
+/// Whether registers and memory hold it as it is.
+pub(super) fn is_machine_size(scalar: Scalar) -> bool {
+    matches!(scalar.bits(), 8 | 16 | 32 | 64)
+}
+
 /// A number or a vector. SPIR's events carry nothing, and pass for numbers.
 fn plain(ty: Type<'_>) -> Option<Ty> {
     if ty.ty().scalar != Scalar::Other {
@@ -80,12 +92,21 @@ fn plain(ty: Type<'_>) -> Option<Ty> {
 }
 
 pub(super) fn of(ty: Type<'_>) -> Option<Layout> {
+    measure(ty, 0, &mut 0)
+}
+
+/// `parts` counts the types that have been looked at.
+fn measure(ty: Type<'_>, depth: u32, parts: &mut u32) -> Option<Layout> {
+    *parts += 1;
+    if depth > MOST_DEPTH || *parts > MOST_PARTS {
+        return None;
+    }
     if let Some((element, length)) = ty.llvm_array() {
-        let element = of(element)?;
+        let element = measure(element, depth + 1, parts)?;
         return Some(Layout { size: element.size.checked_mul(length)?, ..element });
     }
     if ty.llvm_struct().is_some() {
-        return fields(ty).map(|(_, layout)| layout);
+        return fields(ty, depth, parts).map(|(_, layout)| layout);
     }
     let ty = if ty.llvm_pointer().is_some() { Scalar::I64.into() } else { plain(ty)? };
     let bytes = (u64::from(ty.scalar.bits()) * ty.count() as u64).div_ceil(8);
@@ -94,11 +115,11 @@ pub(super) fn of(ty: Type<'_>) -> Option<Layout> {
 }
 
 /// A struct's fields with their offsets, and its layout.
-fn fields(ty: Type<'_>) -> Option<(Vec<(Type<'_>, u64)>, Layout)> {
+fn fields<'a>(ty: Type<'a>, depth: u32, parts: &mut u32) -> Option<(Vec<(Type<'a>, u64)>, Layout)> {
     let (types, is_packed) = ty.llvm_struct()?;
     let (mut placed, mut whole) = (Vec::new(), Layout { size: 0, align: 1 });
     for field in types {
-        let layout = of(field)?;
+        let layout = measure(field, depth + 1, parts)?;
         let align = if is_packed { 1 } else { layout.align };
         let offset = whole.size.checked_next_multiple_of(align)?;
         placed.push((field, offset));
@@ -111,6 +132,8 @@ fn fields(ty: Type<'_>) -> Option<(Vec<(Type<'_>, u64)>, Layout)> {
 pub(super) fn member(ty: Type<'_>, index: i64) -> Option<(Type<'_>, i64)> {
     match ty.element() {
         Some(element) => Some((element, index.wrapping_mul(of(element)?.size as i64))),
-        None => fields(ty)?.0.get(usize::try_from(index).ok()?).map(|&(field, offset)| (field, offset as i64)),
+        None => {
+            fields(ty, 0, &mut 0)?.0.get(usize::try_from(index).ok()?).map(|&(field, offset)| (field, offset as i64))
+        }
     }
 }

@@ -1,14 +1,20 @@
 //! Private arrays, addresses, loads and stores.
 
-use kopt_dialects::{Access, Attr, Builder, Op, Result, Space, Value, Values};
+use kopt_dialects::{Access, Attr, Builder, Kind, Op, Result, Scalar, Space, Ty, Type, Value, Values};
 
-use super::layout::{self, Spaces};
+use super::{
+    layout::{self, Spaces},
+    operations::bitcast,
+};
 use crate::objects;
 
 /// In a `getelementptr`'s list of constant indices, the mark of one that is an operand.
 const DYNAMIC_INDEX: i64 = i32::MIN as i64;
 
 pub(super) fn alloca<'a>(builder: Builder<'a>, op: Op<'a>, count: Value<'a>) -> Result<Value<'a>> {
+    if op.ancestors().any(|outer| outer.kind() == Kind::While) {
+        return Err(op.error("a private array cannot be allocated anew in each round of a loop"));
+    }
     let layout = op.attr("elem_type").and_then(Attr::as_type).and_then(layout::of);
     let size = layout.zip(count.constant()).and_then(|(layout, count)| layout.size.checked_mul(count));
     let (layout, size) = layout.zip(size).ok_or_else(|| op.error("a private array needs a constant size"))?;
@@ -50,10 +56,29 @@ pub(super) fn access<'a>(builder: Builder<'a>, spaces: Spaces, op: Op<'a>, opera
     for (index, (ty, offset)) in spaces.leaves(whole).unwrap_or_default().into_iter().enumerate() {
         let (address, align) = (builder.offset(address, offset as i64), Access::align_at(align, offset));
         if is_load {
-            loaded.push(builder.load(address, ty, align, volatile));
+            loaded.push(load(builder, address, ty, align, volatile));
         } else {
-            builder.store(address, stored[index], align, volatile);
+            builder.store(address, bitcast(builder, stored[index], in_memory(ty)), align, volatile);
         }
     }
     loaded
+}
+
+/// The leaves of the aligned value of type `whole` at `address`.
+pub(super) fn load_whole<'a>(builder: Builder<'a>, spaces: Spaces, address: Value<'a>, whole: Type<'a>) -> Values<'a> {
+    let align = layout::of(whole).map_or(1, |layout| layout.align);
+    let leaf = |(ty, offset)| {
+        load(builder, builder.offset(address, offset as i64), ty, Access::align_at(align, offset), false)
+    };
+    spaces.leaves(whole).unwrap_or_default().into_iter().map(leaf).collect()
+}
+
+fn load<'a>(builder: Builder<'a>, address: Value<'a>, ty: Ty, align: u64, volatile: bool) -> Value<'a> {
+    bitcast(builder, builder.load(address, in_memory(ty), align, volatile), ty)
+}
+
+/// LLVM packs a vector's elements bit to bit, as in one integer.
+fn in_memory(ty: Ty) -> Ty {
+    let is_packed = ty.lanes.is_some() && !layout::is_machine_size(ty.scalar);
+    if is_packed { Scalar::Int(ty.scalar.bits() * ty.count() as u32).into() } else { ty }
 }

@@ -38,6 +38,11 @@ pub(super) fn source_type<'a>(kernel: Op<'a>, parameter: Value<'a>) -> Option<&'
     described(kernel, names::POINTEE, parameter)
 }
 
+/// Whether a value is one that a launch has no form for but its bytes: a struct, an array or an integer of odd width.
+pub(super) fn is_passed_as_bytes(spaces: Spaces, ty: Type<'_>) -> bool {
+    spaces.simple(ty).is_none_or(|ty| ty != Scalar::BOOL.into() && !layout::is_machine_size(ty.scalar))
+}
+
 /// A kernel parameter's type and attributes in `spmd`.
 pub(super) fn translate<'a>(
     builder: Builder<'a>,
@@ -48,13 +53,14 @@ pub(super) fn translate<'a>(
 ) -> Option<(Type<'a>, Attr<'a>)> {
     let find = |name| Attr::among(old, name);
     let source = |key| described(kernel, key, value);
-    let (mut ty, mut align) = (spaces.simple(value.type_())?, find("llvm.align").and_then(Attr::bits));
+    let own = spaces.simple(value.type_()).filter(|_| !is_passed_as_bytes(spaces, value.type_()));
+    let (mut ty, mut align) = (own.unwrap_or(Scalar::Other.into()), find("llvm.align").and_then(Attr::bits));
     let mut pointee = source(names::POINTEE).and_then(|name| opencl::type_named(name.strip_suffix('*')?));
     let mut attributes = Vec::new();
-    if let Some(object) = find("llvm.byval").and_then(Attr::as_type) {
+    if let Some(object) = own.map_or(Some(value.type_()), |_| find("llvm.byval").and_then(Attr::as_type)) {
         let layout = layout::of(object)?;
         (ty, align) = (Scalar::Ptr(Space::Private).into(), align.max(Some(layout.align)));
-        pointee = spaces.simple(object).filter(|ty: &Ty| ty.scalar.space().is_none());
+        pointee = spaces.simple(object).filter(|ty: &Ty| ty.scalar.space().is_none() && own.is_some());
         attributes.push((names::BY_VALUE, builder.number_attr(layout.size)));
     }
     // A launch can only pass an address in global memory.

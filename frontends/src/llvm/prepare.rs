@@ -1,8 +1,8 @@
 //! The steps that LLVM takes before MLIR's importer sees a module.
 
 use kopt_dialects::{
-    Chip, Flags,
-    llvm::{Module, Target},
+    Chip, Diagnostic, Flags, Result, Severity,
+    llvm::{InlinedSizes, Module, Target},
 };
 
 use super::parameters;
@@ -10,7 +10,11 @@ use crate::{cuda, opencl};
 
 /// Inlining comes first so that structs passed between functions become values. None of these passes
 /// touches floating point, or moves a convergent call to where other lanes are active.
-const LLVM_PASSES: &str = "always-inline,function(sroa,simplifycfg),globaldce";
+const LLVM_PASSES: &str = "function(lower-invoke),always-inline,\
+    function(sroa,lower-constant-intrinsics,scalarize-masked-mem-intrin,simplifycfg),globaldce";
+
+/// The most instructions that inlining may give a module's kernels, before any are simplified.
+const MOST_INSTRUCTIONS: u64 = 2_000_000;
 
 /// For text that states no layout. It gives each type the size that [`super::layout`] does.
 const DATA_LAYOUT: &str = "e-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
@@ -33,8 +37,14 @@ pub struct Preparation<'p> {
 }
 
 /// Makes a module ready for import: libraries linked, calls inlined, variables in SSA form, initial values as bytes.
-pub fn prepare_llvm(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<(), String> {
-    check_target(module)?;
+pub fn prepare_llvm(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()> {
+    check_target(module).map_err(Diagnostic::error)?;
+    module.resolve_aliases();
+    check_growth(module)?;
+    simplify(module, preparation).map_err(Diagnostic::error)
+}
+
+fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<(), String> {
     for kernel in module.kernels() {
         parameters::record(kernel);
         if let Some(flushes) = preparation.flushes {
@@ -59,7 +69,7 @@ pub fn prepare_llvm(module: &mut Module<'_>, preparation: &Preparation<'_>) -> R
     let reflects = module.declarations().iter().any(|it| matches!(&*it.name(), "__nvvm_reflect" | "llvm.nvvm.reflect"));
     if reflects {
         let chip = preparation.chip;
-        module.set_flag("nvvm-reflect-prec-sqrt", 1);
+        module.ask_for_exact_roots();
         module.run_passes("nvvm-reflect", Some(&Target::new(chip, chip.least_ptx_version())?))?;
     }
     if reflects || !from_libclc.is_empty() || !from_libdevice.is_empty() {
@@ -77,14 +87,30 @@ fn check_target(module: &mut Module<'_>) -> Result<(), String> {
     if !["nvptx64", "spir64", "spirv64"].iter().any(|name| triple.starts_with(name)) {
         return Err(format!("the target triple is '{triple}', but kopt reads LLVM IR for nvptx64 and spir64 only"));
     }
-    if layout
-        .split('-')
-        .any(|entry| ["p:32", "p0:32", "p1:32", "p3:32", "p4:32", "p5:32"].iter().any(|it| entry.starts_with(it)))
-    {
-        return Err("the data layout has 32-bit pointers, which are not supported".to_owned());
-    }
     if layout.is_empty() {
         module.set_data_layout(DATA_LAYOUT);
+    }
+    if !module.has_natural_layout() {
+        return Err(format!(
+            "the data layout '{layout}' is not supported: kopt needs 64-bit pointers, little-endian order and natural alignment"
+        ));
+    }
+    if module.has_constructors() {
+        return Err("variables that need a constructor to run are not supported".to_owned());
+    }
+    Ok(())
+}
+
+fn check_growth(module: &Module<'_>) -> Result<()> {
+    let (mut sizes, mut total) = (InlinedSizes::default(), 0u64);
+    for kernel in module.kernels() {
+        total = total.saturating_add(sizes.of(kernel));
+        if total > MOST_INSTRUCTIONS {
+            let name = opencl::source_name(&kernel.name());
+            let message =
+                format!("inlining the calls of '{name}' takes the file past {MOST_INSTRUCTIONS} instructions");
+            return Err(Diagnostic::new(Severity::Error, kernel.place(), message));
+        }
     }
     Ok(())
 }

@@ -55,6 +55,11 @@ impl<'a> Importer<'a> {
         kernel_facts(builder, old.0).into_iter().for_each(|(name, value)| new.0.set_attr(name, value));
         let inside = builder.within(new.body());
         for (&old, new) in old.body().arguments().iter().zip(new.body().arguments()) {
+            if parameters::is_passed_as_bytes(self.spaces, old.type_()) {
+                self.types_of(inside, &[old])?;
+                self.mapping.set_parts(old, memory::load_whole(inside, self.spaces, new, old.type_()));
+                continue;
+            }
             let declared = self.spaces.simple(old.type_()).and_then(|ty| ty.scalar.space());
             self.mapping.set(old, declared.map_or(new, |space| objects::cast(inside, new, space)));
         }
@@ -96,8 +101,12 @@ impl<'a> Importer<'a> {
                 atomics::ordered(builder, op, || Some(memory::access(builder, spaces, op, &operands)))
             }
             "llvm.atomicrmw" | "llvm.cmpxchg" | "llvm.fence" => atomics::translate(builder, op, &operands),
-            "llvm.intr.memcpy" | "llvm.intr.memmove" | "llvm.intr.memset" => {
-                Fill::of(op, &operands).build(builder);
+            "llvm.intr.memcpy"
+            | "llvm.intr.memcpy.inline"
+            | "llvm.intr.memmove"
+            | "llvm.intr.memset"
+            | "llvm.intr.memset.inline" => {
+                Fill::of(builder, op, &operands).build(builder);
                 Some(Values::new())
             }
             "llvm.inline_asm" => Some(cuda::assembly(builder, op, &operands, &types)?),
@@ -117,13 +126,18 @@ impl<'a> Importer<'a> {
             return Ok(results);
         }
         let translated = cuda::libdevice::call(builder, symbol, operands, op.flags());
-        translated.or_else(|| opencl::call(builder, symbol, operands, types, op.flags())).ok_or_else(|| {
+        let translated = translated.or_else(|| opencl::call(builder, symbol, operands, types, op.flags()));
+        let has_types = |results: &Values<'a>| results.iter().map(|result| result.ty()).eq(types.iter().copied());
+        translated.filter(has_types).ok_or_else(|| {
             let name = opencl::source_name(symbol);
             op.error(
                 match self.globals.function(symbol).and_then(|callee| parameters::recorded(callee, MISSING_LIBRARY)) {
                     Some(library) => format!("'{}' needs {library}", name.trim_start_matches("__nv_")),
                     None if opencl::is_for_images(&name) => {
                         no_images(if name.starts_with("__") { "sampler_t" } else { &name })
+                    }
+                    None if self.globals.function(symbol).is_some_and(|callee| callee.entry(0).is_some()) => {
+                        format!("'{name}' cannot be inlined, and kopt makes no calls")
                     }
                     None => format!("'{name}' has no body, and is not a supported built-in"),
                 },

@@ -1,6 +1,6 @@
 //! Operations on floats.
 
-use kopt_dialects::{Builder, Kind, Predicate, Scalar, Ty, Value};
+use kopt_dialects::{Builder, Flags, Kind, Predicate, Scalar, Ty, Value};
 
 use super::integers;
 
@@ -23,6 +23,21 @@ pub(crate) fn function(name: &str) -> Option<(Kind, usize)> {
         | "log2" | "log10" | "log1p" | "erf" | "erfc" => (Kind::from_name(&format!("math.{name}")), 1),
         _ => return None,
     })
+}
+
+/// A function of [`function`], or `PowI`. A power with a small constant exponent becomes products.
+pub(crate) fn apply<'a>(builder: Builder<'a>, kind: Kind, operands: &[Value<'a>], flags: Flags) -> Value<'a> {
+    let exponent = operands.get(1).map(|&y| y.def_of(Kind::Broadcast).map_or(y, |splat| splat.operand(0)));
+    let factors = exponent.and_then(|y| match (kind, y.scalar(), y.constant()?) {
+        // Each product costs up to an ulp, and OpenCL allows 4 in `half`.
+        (Kind::PowI, _, count @ 1..=4) => Some(count),
+        (Kind::PowF, Scalar::F32, bits) if bits == 2f32.to_bits().into() => Some(2),
+        (Kind::PowF, Scalar::F64, bits) if bits == 2f64.to_bits() => Some(2),
+        _ => None,
+    });
+    // A function's result is rounded, so it must not fuse with a sum.
+    let times_x = |product, _| builder.flagged(Kind::MulF, &[product, operands[0]], flags - Flags::CONTRACT);
+    factors.map_or_else(|| builder.flagged(kind, operands, flags), |count| (1..count).fold(operands[0], times_x))
 }
 
 /// The number of bits after the point.

@@ -7,13 +7,17 @@ use crate::numbers::reals;
 
 pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     let builder = call.builder;
+    let shape = call.arguments.first()?.ty();
+    if !ty.scalar.is_float() || shape.scalar != ty.scalar || call.arguments.iter().any(|it| it.ty() != shape) {
+        return None;
+    }
     if ty.scalar == Scalar::F16 && matches!(call.name, "length" | "distance" | "normalize") {
         let arguments = call.arguments.iter().map(|&p| reals::resize(builder, p, Scalar::F32)).collect();
         return Some(reals::resize(builder, function(&Call { arguments, ..*call }, ty.of(Scalar::F32))?, Scalar::F16));
     }
     Some(match (call.name, &call.arguments[..]) {
         ("dot", &[p, q]) => dot(call, p, q),
-        ("cross", &[p, q]) if ty.count() >= 3 => {
+        ("cross", &[p, q]) if ty == shape && ty.count() >= 3 => {
             let (p, q) = (builder.elements(p), builder.elements(q));
             let product = |i: usize, j: usize| call.apply(Kind::MulF, &[p[i % 3], q[j % 3]]);
             let lane = |i| match i {

@@ -1,5 +1,7 @@
 //! The little of Itanium name mangling that tells built-ins apart, and OpenCL C's names for types.
 
+use std::fmt;
+
 use cpp_demangle::{DemangleOptions, Symbol};
 use kopt_dialects::{Scalar, Ty};
 
@@ -55,10 +57,24 @@ pub(super) fn demangle(symbol: &str) -> Option<Signature<'_>> {
     }
 }
 
+/// A C++ name of readable length. A short symbol can stand for one of any length.
+#[derive(Default)]
+struct ShortName(String);
+
+impl fmt::Write for ShortName {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0 += text;
+        if self.0.len() > 1024 { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
 /// The name that a symbol has in the source.
 pub(crate) fn source_name(symbol: &str) -> String {
     let options = DemangleOptions::new().no_params().no_return_type();
-    let in_cpp = || Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?.demangle(&options).ok();
+    let in_cpp = || {
+        let (parsed, mut name) = (Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?, ShortName::default());
+        parsed.structured_demangle(&mut name, &options).ok().map(|()| name.0)
+    };
     let plain = || demangle(symbol).map_or(symbol.trim_start_matches("__clang_ocl_kern_imp_"), |it| it.name).to_owned();
     in_cpp().unwrap_or_else(plain)
 }
@@ -70,4 +86,28 @@ pub(crate) fn type_named(name: &str) -> Option<Ty> {
         None => (name, None),
     };
     NUMBERS.iter().find(|number| number.0 == element).map(|number| Ty { scalar: number.2, lanes })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_symbol_has_a_name() {
+        let pieces =
+            ["", "3min", "Dv4_", "Dv", "U3AS1", "U", "P", "j", "S_", "N", "I", "E", "1é", "99999999999999999999"];
+        for number in 0..pieces.len().pow(4) {
+            let piece = |place| pieces[number / pieces.len().pow(place) % pieces.len()];
+            let symbol = format!("_Z{}", [0, 1, 2, 3].map(piece).concat());
+            assert!(!source_name(&symbol).is_empty(), "{symbol}");
+            assert!(demangle(&symbol).is_none_or(|signature| symbol.contains(signature.name)), "{symbol}");
+        }
+    }
+
+    #[test]
+    fn a_name_that_doubles_at_each_step_stays_short() {
+        let steps: String =
+            "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().map(|it| format!("S0_IS{it}_S{it}_E")).collect();
+        assert_eq!(source_name(&format!("_Z1fI1aIiE{steps}Evv")), "f");
+    }
 }

@@ -49,6 +49,11 @@ pub(crate) fn call<'a>(
     flags: Flags,
 ) -> Option<Values<'a>> {
     let mangling::Signature { name, first, unsigned } = mangling::demangle(symbol)?;
+    // LLVM IR can declare a built-in's name with any types.
+    let is_opencl = |ty: Ty| matches!(ty.scalar.bits(), 1 | 8 | 16 | 32 | 64) && ty.count() <= 16;
+    if !arguments.iter().map(|argument| argument.ty()).chain(results.iter().copied()).all(is_opencl) {
+        return None;
+    }
     let call = Call { builder, name, arguments: arguments.into(), unsigned, first, flags };
     atomics::call(&call, results.first().copied()).or_else(|| match *results {
         [] => memory::procedure(&call).map(|()| Values::new()),

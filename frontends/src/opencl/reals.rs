@@ -44,13 +44,13 @@ fn approximate<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
 fn precise<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     use Kind::*;
     if let Some((kind, arity)) = counterpart(call.name) {
-        return (call.arguments.len() == arity).then(|| call.apply(kind, &call.spread(ty)));
+        return (call.arguments.len() == arity).then(|| reals::apply(call.builder, kind, &call.spread(ty), call.flags));
     }
     let builder = call.builder;
     let number = |value| builder.float(ty, value);
     let clamp = |x, low, high| call.apply(MinNumF, &[call.apply(MaxNumF, &[x, low]), high]);
     match (call.name, &call.arguments[..]) {
-        ("sincos" | "fract" | "modf", &[x, pointer]) => {
+        ("sincos" | "fract" | "modf", &[x, pointer]) if x.ty() == ty => {
             let [returned, stored] = two_results(call, x);
             builder.store(pointer, stored, ty.bytes().next_power_of_two(), false);
             return Some(returned);
