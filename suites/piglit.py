@@ -134,8 +134,8 @@ class Case:
             values = data.view(argument.values.dtype).ravel()
             if is_local:
                 words.append(f"local:{data.size}")
-            elif not argument.is_buffer and argument.lanes == 1 and values.dtype.kind != "f":
-                words.append(str(values[0]))
+            elif not argument.is_buffer and argument.lanes == 1:
+                words.append(str(values[0].item()))
             else:
                 words.append(str(scratch / f"in{index}.npy"))
                 np.save(words[-1], values)

@@ -30,4 +30,14 @@ kernel void math(global int *exponents) {
   SHOW("%.5g", rootn(V(-32.0f), V(5)));                   // CHECK-NEXT: -2
   SHOW("%g", (float)cospi(V((half)1)));                   // CHECK-NEXT: -1
   SHOW("%.5g", tgamma(V(6.0f)));                          // CHECK-NEXT: 120
+
+  // libclc alone gets each of these wrong.
+  SHOW("%a", ldexp(V(0x1p-130f), V(4)));                  // CHECK-NEXT: 0x1p-126
+  SHOW("%d", isnan(ldexp(V((double)NAN), V(7))));         // CHECK-NEXT: 1
+  SHOW("%a", remainder(V(1.0f), V(0x3p-140f)));           // CHECK-NEXT: 0x1p-140
+  SHOW("%g", remquo(V(54898.0f), V(0x1p-149f), exponents)); // CHECK-NEXT: 0
+  SHOW("%a", rootn(V(FLT_MIN), V(1)));                    // CHECK-NEXT: 0x1p-126
+  SHOW("%g", powr(V(176.0), V(-1e246)));                  // CHECK-NEXT: 0
+  SHOW("%g", fabs(tgamma(V(-172.81f))));                  // CHECK-NEXT: 0
+  SHOW("%v4hld", isnan(powr(V((float4)(0, 1, -1, 0)), V((float4)(0, INFINITY, 2, 2))))); // CHECK-NEXT: -1,-1,-1,0
 }

@@ -95,7 +95,14 @@ pub fn compile(source: Source<'_>, arguments: &[OsString]) -> Result<Compiled> {
     command.args(FIXED_ARGUMENTS).args(if version.is_some() { LATER_ARGUMENTS } else { &[] });
     // A driver defines this, and clang does not. The user's `-D` comes later, and wins.
     command.arg(format!("-D__OPENCL_VERSION__={}0", version.unwrap_or("1.2").replace('.', "")));
-    command.args(arguments).args(["-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    for argument in arguments {
+        // For this target, clang would only say that the flag is unused.
+        match argument == "-cl-denorms-are-zero" {
+            true => command.args(["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"]),
+            false => command.arg(argument),
+        };
+    }
+    command.args(["-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let text = match source {
         Source::File(path) => {
             // clang would read these names as an option and as a file of options.

@@ -110,7 +110,8 @@ fn text_at(pointer: LLVMValueRef) -> Option<Vec<u8>> {
     let cast = non_null(llvm!(LLVMIsAConstantExpr(pointer)));
     let global = non_null(llvm!(LLVMIsAGlobalVariable(cast.map_or(pointer, |cast| LLVMGetOperand(cast, 0)))))?;
     let value = non_null(llvm!(LLVMIsAConstantDataArray(LLVMGetInitializer(global))))?;
+    (llvm!(LLVMIsConstantString(value)) != 0).then_some(())?;
     let mut length = 0;
-    let data = llvm!(LLVMGetRawDataValues(value, &mut length));
+    let data = llvm!(LLVMGetAsString(value, &mut length));
     Some(llvm!(std::slice::from_raw_parts(data.cast(), length)).to_vec())
 }

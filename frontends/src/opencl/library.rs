@@ -1,6 +1,6 @@
-//! The long tail of math functions, which link from libclc.
+//! The long tail of math functions, which link from libclc, or from libdevice where libclc is wrong.
 //!
-//! Only libclc's functions on one `float` or `double` are used. Vectors, `half`, and results in any address space
+//! Only functions on one `float` or `double` are used. Vectors, `half`, and results in any address space
 //! reach them through a generated wrapper, so that they do not depend on how a target mangles those.
 
 use std::{env, fmt::Write, fs, path::PathBuf};
@@ -32,7 +32,6 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("lgamma", "x"),
     ("lgamma_r", "xN"),
     ("logb", "x"),
-    ("powr", "xx"),
     ("remainder", "xx"),
     ("remquo", "xxN"),
     ("rootn", "xn"),
@@ -40,6 +39,12 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("tanpi", "x"),
     ("tgamma", "x"),
 ];
+
+/// libclc's `ldexp` and `remainder` lose subnormals, and its `tgamma` is hundreds of ulps off.
+const FROM_LIBDEVICE: &[&str] = &["ldexp", "remainder", "tgamma"];
+
+/// libclc loses subnormals in `float`, and libdevice has no equal.
+const IN_DOUBLE: &[&str] = &["remquo", "rootn"];
 
 /// libclc's bitcode, or what the user must do to get it.
 pub(crate) fn read() -> Result<Vec<u8>, String> {
@@ -67,7 +72,7 @@ pub(crate) fn wrap(module: &mut Module<'_>) -> Result<Vec<String>, String> {
             let declaration = wrapper.declaration();
             text += if text.contains(&declaration) { "" } else { &declaration };
         }
-        symbols.push(symbol);
+        symbols.extend((!FROM_LIBDEVICE.contains(&wrapper.name)).then_some(symbol));
     }
     if !text.is_empty() {
         module.link_text(&text)?;
@@ -81,7 +86,7 @@ struct Wrapper {
     result: String,
     parameters: Vec<String>,
     lanes: usize,
-    /// The caller's float type, and libclc's.
+    /// The caller's float type, and the library's.
     outer: String,
     inner: &'static str,
 }
@@ -101,8 +106,7 @@ impl Wrapper {
             FUNCTIONS.iter().find(|(name, kinds)| *name == wanted && kinds.len() == parameters.len())?;
         let (lanes, outer) = split_vector(&parameters[0]);
         let inner = match outer {
-            // libclc takes it as the exponential of `lgamma`, which is too coarse in `float`.
-            "half" | "float" if name == "tgamma" => "double",
+            "float" if IN_DOUBLE.contains(&name) => "double",
             "half" | "float" => "float",
             "double" => "double",
             _ => return None,
@@ -120,6 +124,9 @@ impl Wrapper {
     }
 
     fn symbol(&self) -> String {
+        if FROM_LIBDEVICE.contains(&self.name) {
+            return format!("__nv_{}{}", self.name, if self.inner == "float" { "f" } else { "" });
+        }
         let parameters = self.kinds.replace('n', "i").replace('N', "Pi").replace('x', &self.inner[..1]);
         format!("_Z{}{}{parameters}", self.name.len(), self.name)
     }

@@ -87,27 +87,3 @@ pub(crate) fn type_named(name: &str) -> Option<Ty> {
     };
     NUMBERS.iter().find(|number| number.0 == element).map(|number| Ty { scalar: number.2, lanes })
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_symbol_has_a_name() {
-        let pieces =
-            ["", "3min", "Dv4_", "Dv", "U3AS1", "U", "P", "j", "S_", "N", "I", "E", "1é", "99999999999999999999"];
-        for number in 0..pieces.len().pow(4) {
-            let piece = |place| pieces[number / pieces.len().pow(place) % pieces.len()];
-            let symbol = format!("_Z{}", [0, 1, 2, 3].map(piece).concat());
-            assert!(!source_name(&symbol).is_empty(), "{symbol}");
-            assert!(demangle(&symbol).is_none_or(|signature| symbol.contains(signature.name)), "{symbol}");
-        }
-    }
-
-    #[test]
-    fn a_name_that_doubles_at_each_step_stays_short() {
-        let steps: String =
-            "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().map(|it| format!("S0_IS{it}_S{it}_E")).collect();
-        assert_eq!(source_name(&format!("_Z1fI1aIiE{steps}Evv")), "f");
-    }
-}

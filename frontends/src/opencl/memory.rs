@@ -1,9 +1,11 @@
 //! Vector loads and stores, copies, barriers and fences.
 
-use kopt_dialects::{Axis, Kind, Scalar, Scope, Space, Ty, Value};
+use std::iter::successors;
+
+use kopt_dialects::{Axis, Builder, Keyword, Kind, Scalar, Scope, Space, Ty, Value};
 
 use super::{Call, conversions::split_rounding};
-use crate::numbers::rounding::Rounding;
+use crate::{numbers::rounding::Rounding, objects};
 
 const GLOBAL_MEM_FENCE: u64 = 2;
 
@@ -43,6 +45,14 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
         }
         _ => None,
     }
+}
+
+/// `to_global` and its kin, where the pointer's origin is in sight. clang does not mangle them.
+pub(super) fn narrow<'a>(builder: Builder<'a>, symbol: &str, pointer: Value<'a>, ty: Ty) -> Option<Value<'a>> {
+    let wanted = Space::from_word(&symbol.strip_prefix("__to_")?.replace("local", "shared"))?;
+    let source = |step: &Value<'a>| Some(step.def_of(Kind::Cast).or(step.def_of(Kind::PtrAdd))?.operand(0));
+    let own = successors(Some(pointer), source).find_map(|step| step.scalar().space().filter(|&it| it != Space::Generic))?;
+    Some(if own == wanted { objects::cast(builder, pointer, ty.scalar.space()?) } else { builder.zero(ty) })
 }
 
 /// The block's instances copy the elements by turns, at once. Waiting for them is then a barrier.

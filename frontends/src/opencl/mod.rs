@@ -48,6 +48,11 @@ pub(crate) fn call<'a>(
     results: &[Ty],
     flags: Flags,
 ) -> Option<Values<'a>> {
+    if let (&[pointer], &[ty]) = (arguments, results)
+        && let Some(narrowed) = memory::narrow(builder, symbol, pointer, ty)
+    {
+        return Some([narrowed].into_iter().collect());
+    }
     let mangling::Signature { name, first, unsigned } = mangling::demangle(symbol)?;
     // LLVM IR can declare a built-in's name with any types.
     let is_opencl = |ty: Ty| matches!(ty.scalar.bits(), 1 | 8 | 16 | 32 | 64) && ty.count() <= 16;

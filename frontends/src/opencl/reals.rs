@@ -88,6 +88,15 @@ fn precise<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
         ("fdim", &[x, y]) => {
             builder.select(builder.compare_floats("ole", x, y), number(0.0), call.apply(SubF, &[x, y]))
         }
+        ("powr", &[x, y]) => {
+            // It is `exp(y * log(x))`, and so NaN where that product is. `x - 1` stands in for the logarithm.
+            let is_zero = builder.compare_floats("oeq", x, number(0.0));
+            let logarithm = builder.select(is_zero, number(f64::INFINITY), builder.apply(SubF, &[x, number(1.0)]));
+            let product = builder.apply(MulF, &[logarithm, y]);
+            let power = call.apply(PowF, &[builder.apply(AbsF, &[x]), y]);
+            let power = builder.select(builder.compare_floats("uno", product, product), product, power);
+            builder.select(builder.compare_floats("olt", x, number(0.0)), number(f64::NAN), power)
+        }
         ("hypot", &[x, y]) => hypot(call, x, y),
         ("nextafter", &[x, y]) => reals::next_after(builder, x, y),
         ("maxmag" | "minmag", &[x, y]) => {
