@@ -200,7 +200,9 @@ impl<'j, 'e> Job<'j, 'e> {
             return Ok((module, form));
         }
         if self.source.language == Language::Llvm {
-            let refuse = |why| Diagnostic::new(Severity::Error, Some(self.whole_file()), format!("LLVM cannot read this file: {why}"));
+            let refuse = |why| {
+                Diagnostic::new(Severity::Error, Some(self.whole_file()), format!("LLVM cannot read this file: {why}"))
+            };
             rehearse(bytes.len(), || drop(self.read_llvm(context, bytes))).map_err(refuse)?;
         }
         Ok((self.read_llvm(context, bytes)?, Form::Llvm))

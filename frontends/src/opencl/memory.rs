@@ -51,8 +51,9 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
 pub(super) fn narrow<'a>(builder: Builder<'a>, symbol: &str, pointer: Value<'a>, ty: Ty) -> Option<Value<'a>> {
     let wanted = Space::from_word(&symbol.strip_prefix("__to_")?.replace("local", "shared"))?;
     let source = |step: &Value<'a>| Some(step.def_of(Kind::Cast).or(step.def_of(Kind::PtrAdd))?.operand(0));
-    let own = successors(Some(pointer), source).find_map(|step| step.scalar().space().filter(|&it| it != Space::Generic))?;
-    Some(if own == wanted { objects::cast(builder, pointer, ty.scalar.space()?) } else { builder.zero(ty) })
+    let own =
+        successors(Some(pointer), source).find_map(|step| step.scalar().space().filter(|&it| it != Space::Generic))?;
+    Some(objects::cast(builder, if own == wanted { pointer } else { builder.zero(pointer.ty()) }, ty.scalar.space()?))
 }
 
 /// The block's instances copy the elements by turns, at once. Waiting for them is then a barrier.
