@@ -49,6 +49,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     if run(Command::new(&config).arg("--has-rtti"))? == "NO" {
         build.flag("-fno-rtti");
     }
-    build.files(["cpp/dialects.cpp", "cpp/bridge.cpp"]).compile("kopt-mlir");
+    build.files(["cpp/dialects.cpp", "cpp/bridge.cpp", "cpp/registry.cpp"]).compile("kopt-mlir");
     Ok(())
 }

@@ -21,6 +21,7 @@ pub mod llvm;
 mod module;
 mod pass;
 mod rehearsal;
+mod registry;
 mod remark;
 mod translate;
 mod views;

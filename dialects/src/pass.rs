@@ -58,6 +58,11 @@ impl Pass {
         self.name
     }
 
+    /// The names of its options.
+    pub fn options(&self) -> &'static [&'static str] {
+        self.options
+    }
+
     /// Makes pipelines know it. Call this once, before any pipeline is parsed.
     pub fn register(&'static self) {
         let options: Vec<_> = self.options.iter().map(ffi::lend).collect();

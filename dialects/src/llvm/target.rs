@@ -65,7 +65,13 @@ impl Target {
     pub fn emit(&self, module: Module<'_>) -> Result<String, String> {
         llvm!(crate::ffi::koptSkipUnsoundPasses(module.raw));
         let text = self.emit_as(module, LLVMCodeGenFileType::LLVMAssemblyFile)?;
-        Ok(String::from_utf8_lossy(&text).into_owned())
+        // ptxas ends a file's name at the first quote, even one after a backslash.
+        let in_octal = |line: &str| line.replace(r"\\", r"\134").replace(r#"\""#, r"\042");
+        let text = String::from_utf8_lossy(&text);
+        let Some((code, names)) = text.find("\n\t.file\t").map(|at| text.split_at(at)) else {
+            return Ok(text.into_owned());
+        };
+        Ok(code.to_owned() + &in_octal(names))
     }
 
     fn emit_as(&self, module: Module<'_>, form: LLVMCodeGenFileType) -> Result<Vec<u8>, String> {

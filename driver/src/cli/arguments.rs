@@ -6,11 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clap::{CommandFactory, Parser, error::ErrorKind};
+use clap::{
+    CommandFactory, Parser,
+    error::{ContextKind, ErrorKind},
+};
 use kopt_dialects::{Context, Pass};
 
 use super::{
     launch_arguments::{LaunchArguments, shield_number},
+    passes,
     printing::PrintArguments,
 };
 use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, pipelines, steps::StepName};
@@ -23,6 +27,8 @@ Other arguments:
 Examples:
   kopt saxpy.cl --chip=sm_90 -o saxpy.ptx
   kopt saxpy.cl --pipeline=spmd-opt
+  kopt saxpy.cl --remarks --report=saxpy.html -o saxpy.ptx
+  kopt saxpy.cl --dump-dir=dumps -o saxpy.ptx
   kopt kernel.mlir --pass-pipeline='builtin.module(spmd-scalarize,cse,spmd-saturate)'";
 
 /// Compiles SPMD kernels to PTX.
@@ -49,14 +55,21 @@ pub(super) enum Command {
         launch: LaunchArguments,
     },
     /// Run a kernel after each pass and as PTX, and name the first step that changes a result
-    #[command(args_override_self = true)]
+    #[command(args_override_self = true, after_help = CHECK_EXAMPLES)]
     Check {
         #[command(flatten)]
         compile: Arguments,
         #[command(flatten)]
         launch: LaunchArguments,
     },
+    /// Print a script that completes kopt's options in a shell
+    #[command(after_help = "Example:\n  kopt completions bash > ~/.local/share/bash-completion/completions/kopt")]
+    Completions { shell: clap_complete::Shell },
 }
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  kopt check saxpy.cl --grid=8 --block=256 random:f32:2048 random:f32:2048 2.0 2048";
 
 const RUN_EXAMPLES: &str = "\
 Examples:
@@ -136,6 +149,12 @@ pub(super) struct Arguments {
     /// Write the remarks as JSON
     #[arg(long, value_name = "FILE.json", conflicts_with = "split_input_file")]
     pub remarks_json: Option<PathBuf>,
+    /// Write one self-contained page on the whole compilation: passes, diffs, remarks and machine code
+    #[arg(long, value_name = "FILE.html", conflicts_with = "split_input_file")]
+    pub report: Option<PathBuf>,
+    /// List the passes, with a line on each
+    #[arg(long, exclusive = true)]
+    pub list_passes: bool,
     /// Print source locations in MLIR output
     #[arg(long)]
     mlir_print_debuginfo: bool,
@@ -179,7 +198,23 @@ fn as_pass(word: &str) -> Option<String> {
     Pass::is_registered(name).then(|| if options.is_empty() { name.to_owned() } else { format!("{name}{{{options}}}") })
 }
 
+/// clap's error, unless it is about a flag that looks like a pass.
+fn refuse_line(error: clap::Error) -> ! {
+    let flag = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument);
+    let (flag, command) = (flag.map(ToString::to_string).unwrap_or_default(), Command::definition());
+    let options = command.get_subcommands().chain([&command]).flat_map(|it| it.get_arguments());
+    let known = options.filter_map(|option| option.get_long());
+    match flag.strip_prefix("--").and_then(|name| passes::unknown_flag(name, known)) {
+        Some(message) => refuse(message),
+        None => error.exit(),
+    }
+}
+
 impl Command {
+    pub fn definition() -> clap::Command {
+        CommandLine::command()
+    }
+
     pub fn read() -> Self {
         let (mut words, mut opencl_flags, mut passes) = (Vec::new(), Vec::new(), Vec::new());
         for word in env::args_os() {
@@ -194,10 +229,13 @@ impl Command {
                 None => words.push(word),
             }
         }
-        let line = CommandLine::parse_from(words);
+        let line = CommandLine::try_parse_from(words).unwrap_or_else(|error| refuse_line(error));
         let mut command = line.command.unwrap_or(Self::Compile(line.compile));
         let (Self::Compile(arguments) | Self::Run { compile: arguments, .. } | Self::Check { compile: arguments, .. }) =
-            &mut command;
+            &mut command
+        else {
+            return command;
+        };
         arguments.opencl_flags = opencl_flags;
         if !passes.is_empty() || arguments.pass_pipeline.is_some() {
             arguments.settle_passes(&passes);
@@ -250,7 +288,7 @@ impl Arguments {
         };
         let joined = || format!("builtin.module({})", passes.iter().map(nested).collect::<Vec<_>>().join(","));
         if let Err(message) = context.check_pipeline(self.pass_pipeline.get_or_insert_with(joined)) {
-            refuse(message);
+            refuse(passes::explain(message));
         }
     }
 
@@ -259,7 +297,7 @@ impl Arguments {
             let StepName { name, .. } = StepName::new(step);
             pipelines::register_passes();
             if !["input", "llvm", "ptx"].contains(&&*name) && !Pass::is_registered(&name) {
-                refuse(format!("there is no pass '{name}'"));
+                refuse(passes::unknown(&name));
             }
         }
     }

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     Compilation, Language, Options, Pipeline, Source, Step,
     compile::{Extras, compile_with},
+    report::report_with,
 };
 
 const SPLIT_MARKER: &str = "// -----";
@@ -87,6 +88,9 @@ impl<'c> Compiler<'c> {
         if !is_accepted {
             let note = reproducer::leave(&compilation, part, options, own_passes(), arguments.reproducer.as_deref());
             report(&note.unwrap_or_default());
+        }
+        if let Some(path) = &arguments.report {
+            output::write(Some(path), report_with(part, options, own_passes()).as_bytes())?;
         }
         self.dumps.as_ref().map(Dumps::outcome).transpose()?;
         if compilation.output.is_some() {

@@ -2,10 +2,12 @@
 
 mod arguments;
 mod compiling;
+mod completions;
 mod dumps;
 mod expectations;
 mod launch_arguments;
 mod output;
+mod passes;
 mod printing;
 mod progress;
 mod remarks;
@@ -36,6 +38,8 @@ pub fn main() -> ExitCode {
         std::panic::set_hook(Box::new(|_| {}));
     }
     let outcome = std::panic::catch_unwind(|| match Command::read() {
+        Command::Completions { shell } => Ok(output::write(None, &completions::script(Command::definition(), shell))?),
+        Command::Compile(arguments) if arguments.list_passes => Ok(output::write(None, passes::list().as_bytes())?),
         Command::Compile(arguments) => compiling::compile(&arguments),
         Command::Run { compile, launch } => run::run(&compile, &launch),
         Command::Check { compile, launch } => run::check(&compile, &launch),

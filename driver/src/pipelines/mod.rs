@@ -66,7 +66,7 @@ const STRUCTURE: &[&str] = &["cf-chain-switches", "lift-cf-to-scf"];
 /// Upstream's default pipeline here would be `canonicalize`, which folds with the host's libm.
 const INLINE: &[&str] = &["spmd-check-calls", "inline{default-pipeline=}"];
 
-const LINE_TABLES: &[&str] = &["ensure-debug-info-scope-on-llvm-func{emission-kind=DebugDirectivesOnly}"];
+pub(crate) const LINE_TABLE_PASS: &str = "ensure-debug-info-scope-on-llvm-func";
 
 /// The stages that take a module of this form to the end of `options.pipeline`, or as far as MLIR goes.
 pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
@@ -81,11 +81,14 @@ pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
         let lower = [inline, lower::to_host(form == Form::Simt)].concat();
         return vec![Stage::new(Pipeline::Import, import), Stage::new(Pipeline::SpmdToHost, lower)];
     }
+    if form == Form::Nvvm && options.line_tables {
+        return vec![Stage::new(Pipeline::SpmdToNvvm, line_tables(options))];
+    }
     let stages = [
         (Pipeline::Import, import),
         (Pipeline::SpmdOpt, [list(INLINE), optimize::passes(options)].concat()),
         (Pipeline::SpmdToSimt, lower::to_simt()),
-        (Pipeline::SpmdToNvvm, [lower::to_nvvm(), list(if options.line_tables { LINE_TABLES } else { &[] })].concat()),
+        (Pipeline::SpmdToNvvm, [lower::to_nvvm(), line_tables(options)].concat()),
     ];
     let remaining = stages.into_iter().filter(|(goal, _)| Some(*goal) > form.reached() && *goal <= options.pipeline);
     remaining.map(|(goal, passes)| Stage::new(goal, passes)).collect()
@@ -99,6 +102,10 @@ pub(crate) fn split_at_lowering(stages: &[Stage]) -> (&[Stage], &[Stage]) {
 /// It comes before anything that folds, since folding acts on flags.
 fn fp_mode(options: &Options) -> Vec<String> {
     options.fp.iter().map(|mode| format!("spmd-fp-mode{{mode={mode}}}")).collect()
+}
+
+fn line_tables(options: &Options) -> Vec<String> {
+    Vec::from_iter(options.line_tables.then(|| format!("{LINE_TABLE_PASS}{{emission-kind=DebugDirectivesOnly}}")))
 }
 
 fn list(passes: &[&str]) -> Vec<String> {
@@ -132,13 +139,17 @@ impl Form {
     }
 }
 
+/// kopt's passes, from the front ends' to the lowering's.
+pub(crate) fn own_passes() -> impl Iterator<Item = &'static Pass> {
+    static CANONICALIZE: Pass = Pass::CANONICALIZE;
+    kopt_frontends::passes().chain([&CANONICALIZE]).chain(&kopt_passes::PASSES).chain(&kopt_lowering::PASSES)
+}
+
 /// Makes kopt's passes and upstream's known by name.
 pub(crate) fn register_passes() {
     static REGISTER: Once = Once::new();
-    static CANONICALIZE: Pass = Pass::CANONICALIZE;
     REGISTER.call_once(|| {
         melior::utility::register_all_passes();
-        let all = kopt_frontends::passes().chain(&kopt_passes::PASSES).chain(&kopt_lowering::PASSES);
-        all.chain([&CANONICALIZE]).for_each(Pass::register);
+        own_passes().for_each(Pass::register);
     });
 }

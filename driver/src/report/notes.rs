@@ -1,0 +1,62 @@
+//! Diagnostics and remarks, as the page lists them.
+
+use kopt_dialects::{ENode, Remark, Saturation};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::files::{Files, Origin};
+use crate::{Compilation, Diagnostic, Severity};
+
+#[derive(Serialize)]
+pub(super) struct Note {
+    /// `error`, `warning`, `note`, `missed` or `done`.
+    kind: &'static str,
+    topic: &'static str,
+    function: String,
+    origin: Option<Origin>,
+    message: String,
+    saturation: Option<Value>,
+}
+
+pub(super) fn all(compilation: &Compilation, files: &mut Files) -> Vec<Note> {
+    let diagnostics = compilation.diagnostics.iter().map(|diagnostic| Note::of_diagnostic(diagnostic, files));
+    let mut notes: Vec<_> = diagnostics.collect();
+    notes.extend(compilation.remarks.iter().map(|remark| Note::of_remark(remark, files)));
+    notes
+}
+
+impl Note {
+    fn of_diagnostic(diagnostic: &Diagnostic, files: &mut Files) -> Self {
+        let kind = match diagnostic.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            _ => "note",
+        };
+        let (origin, message) = (files.origin_of(diagnostic.place.as_ref()), diagnostic.message.clone());
+        Self { kind, topic: "", function: String::new(), origin, message, saturation: None }
+    }
+
+    fn of_remark(remark: &Remark, files: &mut Files) -> Self {
+        Self {
+            kind: if remark.is_missed { "missed" } else { "done" },
+            topic: remark.topic,
+            function: remark.function.clone(),
+            origin: files.origin_of(remark.place.as_ref()),
+            message: remark.message.clone(),
+            saturation: remark.saturation.as_ref().map(figures),
+        }
+    }
+}
+
+fn figures(saturation: &Saturation) -> Value {
+    let node =
+        |node: &ENode| json!({ "label": node.label, "children": node.children, "isExtracted": node.is_extracted });
+    let classes: Vec<Vec<_>> = saturation.classes.iter().map(|class| class.iter().map(node).collect()).collect();
+    json!({
+        "rules": saturation.rules,
+        "costBefore": saturation.cost_before as f64 / 100.0,
+        "costAfter": saturation.cost_after as f64 / 100.0,
+        "nodeCount": saturation.node_count,
+        "classes": classes,
+    })
+}
