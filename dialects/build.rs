@@ -2,11 +2,9 @@
 
 use std::{env, error::Error, path::PathBuf, process::Command};
 
-const PREFIX: &str = "MLIR_SYS_220_PREFIX";
-
 fn run(command: &mut Command) -> Result<String, Box<dyn Error>> {
     let program = command.get_program().display().to_string();
-    let output = command.output().map_err(|error| format!("{program}: {error}; install MLIR 22 and set {PREFIX}"))?;
+    let output = command.output().map_err(|error| format!("{program}: {error}"))?;
     if !output.status.success() {
         eprintln!("{}", String::from_utf8_lossy(&output.stderr));
         return Err(format!("{program} failed").into());
@@ -17,10 +15,10 @@ fn run(command: &mut Command) -> Result<String, Box<dyn Error>> {
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=cpp");
     println!("cargo::rerun-if-changed=tablegen");
-    println!("cargo::rerun-if-env-changed={PREFIX}");
+    // kopt-builders reads the same definitions.
+    println!("cargo::metadata=tablegen={}/tablegen", env::var("CARGO_MANIFEST_DIR")?);
 
-    let config =
-        env::var_os(PREFIX).map_or("llvm-config".into(), |prefix| PathBuf::from(prefix).join("bin/llvm-config"));
+    let config = PathBuf::from(kopt_preflight::LLVM_CONFIG);
     let tools = PathBuf::from(run(Command::new(&config).arg("--bindir"))?);
     let includes = run(Command::new(&config).arg("--includedir"))?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -49,6 +47,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     if run(Command::new(&config).arg("--has-rtti"))? == "NO" {
         build.flag("-fno-rtti");
     }
-    build.files(["cpp/dialects.cpp", "cpp/bridge.cpp", "cpp/registry.cpp"]).compile("kopt-mlir");
+    build.files(["cpp/dialects.cpp", "cpp/bridge.cpp", "cpp/guard.cpp", "cpp/registry.cpp"]).compile("kopt-mlir");
     Ok(())
 }

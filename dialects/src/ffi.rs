@@ -1,6 +1,6 @@
 //! The functions of `cpp/`, and strings across the C boundary.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 use llvm_sys::prelude::LLVMModuleRef;
 use mlir_sys::*;
@@ -30,6 +30,7 @@ unsafe extern "C" {
     pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
     #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
     pub(crate) fn koptSkipUnsoundPasses(module: LLVMModuleRef);
+    pub(crate) fn koptGuard(work: extern "C" fn(*mut c_void), state: *mut c_void) -> *const c_char;
     pub(crate) fn koptCanonicalize(root: MlirOperation);
     pub(crate) fn koptIsPure(op: MlirOperation) -> bool;
     pub(crate) fn koptIsEffectFree(op: MlirOperation) -> bool;

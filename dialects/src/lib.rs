@@ -12,6 +12,7 @@
 
 mod builder;
 mod chip;
+mod context;
 mod diagnostic;
 mod ffi;
 mod ir;
@@ -28,12 +29,13 @@ mod views;
 
 pub use builder::{Builder, NewOp};
 pub use chip::Chip;
+pub use context::Context;
 pub use diagnostic::{Diagnostic, Place, Result, Severity};
 pub use ir::{Attr, Block, Location, MemRef, Op, Scalar, Ty, Type, Value, Values};
 pub use keywords::*;
 pub use kind::Kind;
 pub use melior;
-pub use module::{Context, Module};
+pub use module::Module;
 pub use pass::{Pass, PassOptions};
 pub use rehearsal::rehearse;
 pub use remark::{ENode, Remark, Saturation};

@@ -3,13 +3,15 @@
 use std::{
     any::Any,
     ffi::{CString, c_void},
+    mem::ManuallyDrop,
     panic::{AssertUnwindSafe, catch_unwind},
     str::FromStr,
+    sync::Mutex,
 };
 
 use mlir_sys::*;
 
-use crate::{Diagnostic, Location, Op, Result, ffi, ir};
+use crate::{Diagnostic, Location, Op, Result, context, ffi, ir};
 
 /// A pass over a `builtin.module`.
 pub struct Pass {
@@ -22,7 +24,11 @@ pub struct Pass {
 enum Work {
     Rust(for<'a> fn(Op<'a>, &PassOptions<'_>) -> Result<()>),
     Canonicalize,
+    Foreign(&'static Foreign),
 }
+
+/// A host's pass, written against melior.
+type Foreign = dyn for<'c> Fn(&'c melior::Context, &mut melior::ir::Module<'c>) -> Result<(), String> + Send + Sync;
 
 /// The values that a pipeline gave a pass, as in `name{option=value}`.
 pub struct PassOptions<'p> {
@@ -71,6 +77,26 @@ impl Pass {
         unsafe { ffi::koptRegisterPass(name, summary, options.as_ptr(), options.len(), (&raw const *self).cast(), run) }
     }
 
+    /// Registers a host's pass for the rest of the process.
+    pub fn register_foreign(name: &'static str, work: Box<Foreign>) -> Result<(), String> {
+        static REGISTERING: Mutex<()> = Mutex::new(());
+        let _alone = REGISTERING.lock();
+        if name.is_empty() || !name.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'-') {
+            return Err(format!("'{name}' is no name for a pass; use letters, digits and dashes"));
+        }
+        if Self::is_registered(name) {
+            return Err(format!("there is a pass '{name}' already"));
+        }
+        Box::leak(Box::new(Self {
+            name,
+            summary: "A host's pass",
+            options: &[],
+            work: Work::Foreign(Box::leak(work)),
+        }))
+        .register();
+        Ok(())
+    }
+
     /// Whether a pass or pipeline, kopt's or upstream's, is registered under this name.
     pub fn is_registered(name: &str) -> bool {
         // SAFETY: the string lasts for the call.
@@ -102,16 +128,26 @@ unsafe extern "C" fn run(definition: *const c_void, module: MlirOperation, value
     // SAFETY: `Pass::register` gave this pointer. The pass manager lends the module, and one value for each option.
     unsafe {
         let pass = &*definition.cast::<Pass>();
-        let Work::Rust(work) = pass.work else {
-            ffi::koptCanonicalize(module);
-            return true;
-        };
-        let value = |index| String::from_utf8_lossy(ffi::bytes(*values.add(index))).into_owned();
-        let options = PassOptions { pass, values: (0..pass.options.len()).map(value).collect() };
-        let outcome = ir::edit(module, |module| {
-            catch_unwind(AssertUnwindSafe(|| work(module, &options)))
+        let caught = |work: &mut dyn FnMut() -> Result<()>| {
+            catch_unwind(AssertUnwindSafe(work))
                 .unwrap_or_else(|payload| Err(Diagnostic::from_panic(pass.name, &*payload)))
-        });
+        };
+        let outcome = match &pass.work {
+            Work::Rust(work) => {
+                let value = |index| String::from_utf8_lossy(ffi::bytes(*values.add(index))).into_owned();
+                let options = PassOptions { pass, values: (0..pass.options.len()).map(value).collect() };
+                ir::edit(module, |module| caught(&mut || work(module, &options)))
+            }
+            Work::Canonicalize => {
+                ffi::koptCanonicalize(module);
+                Ok(())
+            }
+            Work::Foreign(work) => {
+                let context = context::alias(mlirOperationGetContext(module));
+                let mut lent = ManuallyDrop::new(melior::ir::Module::from_raw(mlirModuleFromOperation(module)));
+                caught(&mut || work(&context, &mut lent).map_err(Diagnostic::error))
+            }
+        };
         let Err(error) = outcome else { return true };
         let nowhere = Location::wrap(mlirLocationUnknownGet(mlirOperationGetContext(module)));
         let location = error.place.map_or(nowhere, |place| nowhere.moved_to(&place));

@@ -1,27 +1,21 @@
 //! The library's entry points, and what they return.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    thread,
-};
+use std::{fmt, sync::LazyLock};
 
 use kopt_dialects::Op;
 use kopt_runtime::{host::Signature, plan::Plan};
 
-use crate::{Diagnostic, Options, Remark, Source, Step, job::Job, steps::Observer};
+use crate::{Compiler, Diagnostic, Options, Remark, Source, job::Job, steps::Observer};
 
-/// MLIR and LLVM recurse over nested regions and expressions. Only the pages that are touched take memory.
-const STACK_BYTES: usize = 512 << 20;
-
-/// The outcome of [`compile`].
+/// The outcome of compiling a source.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Compilation {
     /// MLIR text, PTX, a cubin or an object file, by the pipeline. Absent if the input was refused.
     pub output: Option<Vec<u8>>,
-    /// kopt's errors and warnings.
+    /// Errors and warnings, with their notes.
     pub diagnostics: Vec<Diagnostic>,
-    /// clang's errors and warnings, as it wrote them.
+    /// clang's share of the diagnostics as it wrote them, with the source lines.
     pub clang_messages: String,
     /// What each kernel asks of its caller.
     pub signatures: Vec<Signature>,
@@ -39,7 +33,37 @@ impl Compilation {
     pub fn ptx(&self) -> Option<&str> {
         str::from_utf8(self.output.as_ref().filter(|_| self.is_ptx)?).ok()
     }
+
+    /// Itself if it has an output, for use with `?`.
+    ///
+    /// ```
+    /// use kopt::{Language, Options, Source};
+    ///
+    /// let source = Source::text("kernel void k() {\n  x = 1;\n}", Language::OpenCl).named("k.cl");
+    /// let refusal = kopt::compile(&source, &Options::default()).accepted().unwrap_err();
+    /// assert_eq!(refusal.to_string(), "k.cl:2:3: error: use of undeclared identifier 'x'");
+    /// assert_eq!(refusal.diagnostics[0].place.as_ref().map(|place| place.line), Some(2));
+    /// ```
+    pub fn accepted(self) -> Result<Self, Refusal> {
+        if self.output.is_some() { Ok(self) } else { Err(Refusal { diagnostics: self.diagnostics }) }
+    }
 }
+
+/// Why a source was not compiled. It displays one diagnostic a line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The errors, among any warnings and notes.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl std::error::Error for Refusal {}
 
 /// What only the command line asks for.
 #[derive(Default)]
@@ -53,48 +77,15 @@ pub(crate) struct Extras<'e> {
     pub inspector: Option<&'e mut (dyn FnMut(Op<'_>) + Send)>,
 }
 
-/// Compiles `source`.
+/// Compiles one source. A [`Compiler`] is faster for several.
 pub fn compile(source: &Source, options: &Options) -> Compilation {
-    compile_with(source, options, Extras::default())
+    Compiler::new().compile(source, options)
 }
 
-/// Compiles `source`, and shows `observer` the code after each step.
-///
-/// ```
-/// use kopt::{Language, Options, Source};
-///
-/// let source = Source::text("kernel void one(global int *x) { *x = 1; }", Language::OpenCl);
-/// let mut dump = String::new();
-/// let whole = kopt::compile_observed(&source, &Options::default(), |step| {
-///     if step.name() == "spmd-saturate" {
-///         dump = step.text();
-///     }
-/// });
-///
-/// let mut options = Options::default();
-/// options.start_after = Some("spmd-saturate".into());
-/// let resumed = kopt::compile(&Source::text(dump, Language::Mlir), &options);
-/// assert_eq!(resumed.ptx().expect("it resumes"), whole.ptx().expect("it compiles"));
-/// ```
-pub fn compile_observed(source: &Source, options: &Options, mut observer: impl FnMut(&Step<'_>) + Send) -> Compilation {
-    compile_with(source, options, Extras { observer: Some(&mut observer), ..Extras::default() })
-}
-
+/// For the command, whose compiler is never dropped: the process ends sooner without that.
 pub(crate) fn compile_with(source: &Source, options: &Options, extras: Extras<'_>) -> Compilation {
-    let work = move || {
-        let mut job = Job::new(source, options, extras);
-        let mut run = || catch_unwind(AssertUnwindSafe(|| job.run()));
-        let (outcome, remarks) = if options.remarks { Remark::collect(run) } else { (run(), Vec::new()) };
-        let outcome = outcome.unwrap_or_else(|payload| Err(Some(Diagnostic::from_panic("the compiler", &*payload))));
-        Compilation { remarks, ..job.finish(outcome) }
-    };
-    thread::scope(|scope| match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work) {
-        Ok(worker) => worker.join().expect("the worker catches its panics"),
-        Err(error) => Compilation {
-            diagnostics: vec![Diagnostic::error(format!("cannot start a thread: {error}"))],
-            ..Compilation::default()
-        },
-    })
+    static COMPILER: LazyLock<Compiler> = LazyLock::new(Compiler::new);
+    COMPILER.run(source, options, extras, Job::run)
 }
 
 /// A failure carries its error, unless MLIR or clang has reported that already.

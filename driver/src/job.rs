@@ -7,8 +7,9 @@ use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
 
 use crate::{
-    Chip, Compilation, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source, binary,
+    Chip, Compilation, Compiler, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source, binary,
     compile::{Extras, Outcome},
+    parallel,
     pipelines::{self, Form, Stage},
     plan,
     resume::Resumption,
@@ -17,6 +18,7 @@ use crate::{
 };
 
 pub(crate) struct Job<'j, 'e> {
+    compiler: &'j Compiler,
     source: &'j Source,
     /// A dump adds the options that made it.
     options: Cow<'j, Options>,
@@ -26,10 +28,12 @@ pub(crate) struct Job<'j, 'e> {
 }
 
 impl<'j, 'e> Job<'j, 'e> {
-    pub fn new(source: &'j Source, options: &'j Options, mut extras: Extras<'e>) -> Self {
+    pub fn new(compiler: &'j Compiler, source: &'j Source, options: &'j Options, mut extras: Extras<'e>) -> Self {
         let locations = options.locations || options.line_tables;
-        let stepper = Stepper::new(extras.observer.take(), options.stop_after.as_deref(), locations);
-        Self { source, options: Cow::Borrowed(options), extras, stepper, result: Compilation::default() }
+        let mut stepper = Stepper::new(extras.observer.take(), options.stop_after.as_deref(), locations);
+        let has_foreign_passes = extras.passes.is_some() || !options.passes_after.is_empty();
+        stepper.verifies_each = cfg!(debug_assertions) || options.verify_each || has_foreign_passes;
+        Self { compiler, source, options: Cow::Borrowed(options), extras, stepper, result: Compilation::default() }
     }
 
     pub fn finish(mut self, outcome: Outcome<Vec<u8>>) -> Compilation {
@@ -50,26 +54,42 @@ impl<'j, 'e> Job<'j, 'e> {
         if let Some(resumption) = resumption.as_ref().filter(|it| it.is_after_llvm(self.source)) {
             return self.resume_after_llvm(resumption);
         }
-        let (source, arguments) = (self.source, &self.options.clang_arguments);
-        let input = source.path.as_deref().map_or(clang::Source::Text(&source.bytes), clang::Source::File);
+        let (compiler, source, options) = (self.compiler, self.source, &*self.options);
+        let run_clang = || {
+            let text = source.for_clang();
+            let input = source.path.as_deref().map_or(clang::Source::Text(&text), clang::Source::File);
+            clang::compile(options.clang.as_deref(), input, &options.clang_arguments)
+        };
         // clang is another process, so MLIR starts up while it works.
-        let (context, compiled) = thread::scope(|scope| {
-            let clang = (source.language == Language::OpenCl).then(|| scope.spawn(|| clang::compile(input, arguments)));
-            pipelines::register_passes();
-            let context = Context::default();
+        let (lease, compiled) = thread::scope(|scope| {
+            let clang = (source.language == Language::OpenCl).then(|| scope.spawn(run_clang));
+            let lease = compiler.lease(source);
             if source.language != Language::Mlir {
-                context.load_llvm_dialects();
+                lease.context.load_llvm_dialects();
             }
-            (context, clang.map(|clang| clang.join().expect("running clang does not panic")))
+            (lease, clang.map(|clang| clang.join().expect("running clang does not panic")))
         });
-        let bitcode = compiled.transpose()?.map(|compiled| {
-            self.result.clang_messages = compiled.messages;
-            compiled.bitcode.ok_or(None)
+        let outcome = self
+            .read(&lease.context, compiled)
+            .and_then(|(mut module, form)| self.compile(&mut module, form, resumption));
+        self.take_diagnostics(&lease.context);
+        compiler.give_back(lease);
+        outcome
+    }
+
+    /// Compiles a host's module in place of the source.
+    pub fn run_on(&mut self, module: &mut Module<'_>) -> Outcome<Vec<u8>> {
+        let outcome = module.verify().ok_or(None).and_then(|()| {
+            let form = module.edit(Form::of);
+            self.compile(module, form, None)
         });
-        let outcome = self.compile(&context, bitcode.transpose()?.as_deref().unwrap_or(&source.bytes), resumption);
+        self.take_diagnostics(module.context());
+        outcome
+    }
+
+    fn take_diagnostics(&mut self, context: &Context) {
         let reported: Vec<_> = context.take_diagnostics().into_iter().map(|it| self.in_file(it)).collect();
         self.result.diagnostics.splice(..0, reported);
-        outcome
     }
 
     /// LLVM IR without debug information has no lines, but the file can still be named.
@@ -88,12 +108,15 @@ impl<'j, 'e> Job<'j, 'e> {
         let resumption = if is_plain { None } else { Resumption::of_dump(self.source, &self.options)? };
         if let Some(resumption) = &resumption {
             self.options = Cow::Owned(resumption.options(&self.options)?);
+            // It may have been edited, and lists passes of its own.
+            self.stepper.verifies_each = true;
         }
         Ok(resumption)
     }
 
-    fn compile(&mut self, context: &Context, bytes: &[u8], resumption: Option<Resumption>) -> Outcome<Vec<u8>> {
-        let (mut module, form) = self.read(context, bytes)?;
+    fn compile(&mut self, module: &mut Module<'_>, form: Form, resumption: Option<Resumption>) -> Outcome<Vec<u8>> {
+        self.check_hosts_passes(module.context())?;
+        let is_resumed = resumption.is_some() || self.options.start_after.is_some();
         let chip = module.edit(|top| {
             if let Some(chip) = self.options.chip {
                 top.set_attr(names::CHIP, Builder::at_end(top.body(), top.location()).string_attr(&chip.to_string()));
@@ -105,26 +128,55 @@ impl<'j, 'e> Job<'j, 'e> {
         let (first_step, stages) = self.route(form, resumption).map_err(|error| self.in_file(error))?;
         let start =
             stages.first().cloned().unwrap_or(Stage::new(self.options.pipeline.min(Pipeline::SpmdToNvvm), Vec::new()));
-        self.stepper.after_mlir(&first_step, &start, &mut module)?;
+        self.stepper.after_mlir(&first_step, &start, module)?;
 
         if self.options.pipeline == Pipeline::GpuToBinary {
-            let (signatures, plan) = binary::compile(context, &mut module, &self.options, &mut self.stepper)?;
+            let (signatures, plan) = binary::compile(module.context(), module, &self.options, &mut self.stepper)?;
             (self.result.signatures, self.result.plan) = (signatures, self.options.plan.then_some(plan));
-            self.stepper.run(&mut module, &stages)?;
+            self.stepper.run(module, &stages)?;
         } else {
             let (on_spmd, lowering) = pipelines::split_at_lowering(&stages);
-            self.stepper.run(&mut module, on_spmd)?;
+            let (import, optimisation) = on_spmd.split_at(on_spmd.partition_point(|it| it.goal == Pipeline::Import));
+            self.stepper.run(module, import)?;
+            if let Some(ptx) = (!is_resumed).then(|| self.in_parallel(module)).flatten() {
+                return self.deliver(ptx);
+            }
+            self.stepper.run(module, optimisation)?;
             module.edit(|top| self.describe(top))?;
-            self.stepper.run(&mut module, lowering)?;
+            self.stepper.run(module, lowering)?;
         }
         match self.options.pipeline {
-            Pipeline::SpmdToPtx | Pipeline::SpmdToCubin => self.emit_ptx(&mut module, chip, version),
+            Pipeline::SpmdToPtx | Pipeline::SpmdToCubin => self.emit_ptx(module, chip, version),
             Pipeline::SpmdToHost => {
                 let end = Stage::new(Pipeline::SpmdToHost, Vec::new());
-                Ok(host::emit(&mut module, |code| _ = self.stepper.after_llvm(&end, code))?)
+                Ok(host::emit(module, |code| _ = self.stepper.after_llvm(&end, code))?)
             }
             _ => Ok(module.edit(|top| top.print(self.options.locations)).into()),
         }
+    }
+
+    fn check_hosts_passes(&self, context: &Context) -> Result<()> {
+        self.options.passes_after.iter().try_for_each(|(stage, passes)| match stage {
+            _ if *stage > Pipeline::SpmdToNvvm => Err(Diagnostic::error(format!("no pass can follow {stage:?}"))),
+            _ => context.check_pipeline(&format!("builtin.module({passes})")).map_err(Diagnostic::error),
+        })
+    }
+
+    /// The PTX of an imported module, if threads may share its kernels and can.
+    fn in_parallel(&mut self, module: &mut Module<'_>) -> Option<String> {
+        let options = &*self.options;
+        // Line tables number their files for the whole module.
+        let needs_whole = options.line_tables || options.stop_after.is_some() || self.extras.inspector.is_some();
+        if options.threads < 2
+            || needs_whole
+            || !matches!(options.pipeline, Pipeline::SpmdToPtx | Pipeline::SpmdToCubin)
+        {
+            return None;
+        }
+        let whole = module.edit(|top| parallel::compile(self.compiler, top, &self.source.name, options))?;
+        let ptx = whole.ptx()?.to_owned();
+        self.result = Compilation { clang_messages: std::mem::take(&mut self.result.clang_messages), ..whole };
+        Some(ptx)
     }
 
     /// The name of the step that the input is after, and the stages from there.
@@ -193,7 +245,17 @@ impl<'j, 'e> Job<'j, 'e> {
         Ok(())
     }
 
-    fn read<'c>(&self, context: &'c Context, bytes: &[u8]) -> Outcome<(Module<'c>, Form)> {
+    fn read<'c>(
+        &mut self,
+        context: &'c Context,
+        compiled: Option<Result<clang::Compiled>>,
+    ) -> Outcome<(Module<'c>, Form)> {
+        let bitcode = compiled.transpose()?.map(|compiled| {
+            self.result.clang_messages = compiled.messages;
+            compiled.bitcode.ok_or(None)
+        });
+        let bitcode = bitcode.transpose()?;
+        let bytes = bitcode.as_deref().unwrap_or(&self.source.bytes);
         if self.source.language == Language::Mlir {
             let mut module = context.parse(bytes, &self.source.name).ok_or(None)?;
             let form = module.edit(Form::of);

@@ -4,27 +4,40 @@
 //! What cannot be compiled correctly is refused with a [`Diagnostic`].
 //!
 //! ```
-//! use kopt::{Language, Options, Source};
+//! use kopt::{Compiler, Language, Options, Source};
 //!
 //! let kernel = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2.0f; }";
 //! let mut options = Options::default();
 //! options.chip = Some("sm_90".parse()?);
 //!
-//! let compilation = kopt::compile(&Source::text(kernel, Language::OpenCl), &options);
-//! let ptx = String::from_utf8(compilation.output.expect("it compiles"))?;
-//! assert!(ptx.contains(".entry twice("));
+//! let compilation = Compiler::new().compile(&Source::text(kernel, Language::OpenCl), &options).accepted()?;
+//! assert!(compilation.ptx().is_some_and(|ptx| ptx.contains(".entry twice(")));
+//! assert_eq!(compilation.signatures[0].parameters[0].name, "x");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`mlir`] is for programs that build IR themselves, and [`runtime`] launches what was compiled. The library prints
+//! nothing and never ends the process. It reads the environment only to find a tool that [`Options`] does not name.
+
+// Some of what a compilation records is only for the command.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod binary;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod check;
+mod clang_messages;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod compile;
+mod compiler;
 mod job;
+#[cfg(feature = "cli")]
 mod launch;
+pub mod mlir;
 mod options;
+mod parallel;
 mod pipelines;
 mod plan;
 mod report;
@@ -33,10 +46,12 @@ mod signatures;
 mod source;
 mod steps;
 
-pub use compile::{Compilation, compile, compile_observed};
+pub use compile::{Compilation, Refusal, compile};
+pub use compiler::Compiler;
 pub use kopt_dialects::{Chip, Diagnostic, Place, Remark, Severity};
 pub use kopt_lowering::ptx::PtxVersion;
-pub use kopt_passes::FpMode;
+pub use kopt_passes::{FpMode, RewriteRule};
+pub use kopt_runtime as runtime;
 pub use options::Options;
 pub use pipelines::Pipeline;
 pub use report::report;

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use crate::{Chip, FpMode, Pipeline, PtxVersion};
+use crate::{Chip, FpMode, Pipeline, PtxVersion, RewriteRule};
 
 /// How to compile. The default gives PTX for sm_75.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +29,10 @@ pub struct Options {
     pub bare_pointers: bool,
     /// The root of NVIDIA's toolkit, for libdevice and ptxas. By default it is searched for.
     pub cuda_home: Option<PathBuf>,
+    /// clang 22, for OpenCL C. By default it is searched for.
+    pub clang: Option<PathBuf>,
+    /// libclc's `nvptx64--.bc` or its folder, for OpenCL's rarer math functions. By default it is searched for.
+    pub libclc: Option<PathBuf>,
     /// Also emit specialised entries, and the plan that says when each may be launched.
     pub plan: bool,
     /// Put line tables in the PTX.
@@ -41,4 +45,24 @@ pub struct Options {
     pub start_after: Option<String>,
     /// The output is the dump after the first step of this name, or after `07-cse`.
     pub stop_after: Option<String>,
+    /// More rules for equality saturation.
+    ///
+    /// ```
+    /// use kopt::{Language, Options, Source};
+    ///
+    /// let mut options = Options::default();
+    /// options.rules.push("log-of-exp: (log (exp ?x)) => ?x".parse()?);
+    /// let source = Source::text("kernel void k(global float *x) { *x = log(exp(x[1])); }", Language::OpenCl);
+    /// let compilation = kopt::compile(&source, &options).accepted()?;
+    /// assert!(compilation.ptx().is_some_and(|ptx| !ptx.contains("ex2")));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub rules: Vec<RewriteRule>,
+    /// More passes, each to run at the end of a stage from [`Pipeline::Import`] to [`Pipeline::SpmdToNvvm`]. They are
+    /// written as inside `builtin.module(…)`; see [`mlir::register_pass`](crate::mlir::register_pass).
+    pub passes_after: Vec<(Pipeline, String)>,
+    /// Verify the IR after every pass. Otherwise an optimised build trusts kopt's own passes within a stage.
+    pub verify_each: bool,
+    /// How many threads may share the kernels of one module, on the way to PTX. 0 is as 1.
+    pub threads: usize,
 }

@@ -5,14 +5,20 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::mlir::melior::ir::{
+    Module,
+    operation::{OperationLike, OperationPrintingFlags},
+};
+
 /// A language that kopt reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Language {
     /// MLIR text or bytecode: `spmd`, `simt`, or upstream `gpu` kernels.
     Mlir,
     /// OpenCL C.
-    #[value(name = "cl")]
+    #[cfg_attr(feature = "cli", value(name = "cl"))]
     OpenCl,
     /// LLVM IR or bitcode for nvptx64.
     Llvm,
@@ -48,7 +54,27 @@ impl Source {
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
-        Self { language, bytes, name: "<stdin>".to_owned(), path: None }
+        Self { language, bytes, name: UNNAMED.to_owned(), path: None }
+    }
+
+    /// A copy of a module, with its locations. It holds nothing of the module's context, so any thread may compile it.
+    pub fn module(module: &Module<'_>) -> Self {
+        let text =
+            module.as_operation().to_string_with_flags(OperationPrintingFlags::new().enable_debug_info(true, false));
+        Self::text(text.expect("MLIR escapes what is not ASCII"), Language::Mlir).named("<module>")
+    }
+
+    /// The same source, under this name in diagnostics and line tables. A file keeps its own name in OpenCL C.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// The text for clang's standard input, with a directive that gives it its name.
+    pub(crate) fn for_clang(&self) -> Vec<u8> {
+        let name = self.name.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
+        let directive = if self.name == UNNAMED { String::new() } else { format!("#line 1 \"{name}\"\n") };
+        [directive.as_bytes(), &self.bytes].concat()
     }
 
     /// Reads a file.
@@ -58,5 +84,7 @@ impl Source {
         Ok(Self { name: path.display().to_string(), path: path.is_file().then(|| path.to_owned()), ..text })
     }
 }
+
+const UNNAMED: &str = "<stdin>";
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

@@ -1,18 +1,16 @@
 //! Runs clang 22 to turn OpenCL C into unoptimised LLVM bitcode.
 
 use std::{
-    env,
     ffi::OsString,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::Path,
     process::{Command, Stdio},
     thread,
 };
 
 use kopt_dialects::{Diagnostic, Result};
 
-/// The variable that names a clang to use.
-const CLANG_VARIABLE: &str = "KOPT_CLANG";
+use crate::tools;
 
 const FIXED_ARGUMENTS: &[&str] = &[
     "-x",
@@ -75,20 +73,9 @@ pub struct Compiled {
     pub messages: String,
 }
 
-fn find() -> Result<PathBuf> {
-    if let Some(named) = env::var_os(CLANG_VARIABLE) {
-        return Ok(named.into());
-    }
-    ["clang-22", "clang"].into_iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
-        Diagnostic::error(format!(
-            "OpenCL C needs clang 22, which is not on PATH; install it (Debian: clang-22) or set {CLANG_VARIABLE}"
-        ))
-    })
-}
-
-/// Compiles `source`. `arguments` are the user's `-D`, `-I` and `-cl-*`.
-pub fn compile(source: Source<'_>, arguments: &[OsString]) -> Result<Compiled> {
-    let clang = find()?;
+/// Compiles `source`, with this clang or the one that is found. `arguments` are the user's `-D`, `-I` and `-cl-*`.
+pub fn compile(clang: Option<&Path>, source: Source<'_>, arguments: &[OsString]) -> Result<Compiled> {
+    let clang = tools::clang(clang).map_err(|what| Diagnostic::error(format!("OpenCL C needs {what}")))?;
     let standard = arguments.iter().rev().find_map(|argument| argument.to_str()?.strip_prefix("-cl-std="));
     let version = standard.and_then(|name| name.get(2..)).filter(|number| ["2.0", "3.0"].contains(number));
     let mut command = Command::new(&clang);

@@ -16,6 +16,7 @@ mod numbers;
 mod objects;
 mod opencl;
 mod switches;
+pub mod tools;
 
 use kopt_dialects::Pass;
 pub use llvm::{Preparation, prepare_llvm};

@@ -1,67 +1,98 @@
 //! Finds and runs the parts of NVIDIA's toolkit that kopt uses: libdevice and ptxas.
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsStr,
+    fs,
+    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     process::Command,
+    sync::LazyLock,
 };
 
 use kopt_dialects::{Chip, Diagnostic, Result};
 
-/// Where the toolkit may be.
+const SYSTEM_ROOTS: [&str; 3] = ["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"];
+
+/// The toolkit's root in NVIDIA's wheels for CUDA 13, and for CUDA 12.
+const WHEEL_ROOTS: [&str; 2] = ["nvidia/cu13", "nvidia/cuda_nvcc"];
+
+/// Where the `python3` on PATH has its packages. Only it knows of virtual environments and version managers.
+static PYTHON_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    // Nothing is imported but a built-in module, so no file of the working folder runs.
+    let output = Command::new("python3").args(["-c", "import sys; print(*sys.path, sep='\\n')"]).output();
+    let text = output.map(|output| output.stdout).unwrap_or_default();
+    let lines = text.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
+    lines.map(|line| OsStr::from_bytes(line).into()).collect()
+});
+
+/// Where the toolkit may be. Nothing is searched until a part is asked for.
 pub struct Toolkit {
-    roots: Vec<PathBuf>,
+    home: Option<PathBuf>,
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The places to try, the cheapest first.
+fn usual_roots() -> impl Iterator<Item = PathBuf> {
+    let on_path = ["ptxas", "nvcc"]
+        .into_iter()
+        .filter_map(|program| Some(which::which(program).ok()?.canonicalize().ok()?.ancestors().nth(2)?.to_owned()));
+    let in_wheels = |folder: PathBuf| WHEEL_ROOTS.map(|root| folder.join(root));
+    // That is where scripts/setup puts NVIDIA's wheels.
+    let data = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
+    on_path
+        .chain(variable("CONDA_PREFIX"))
+        .chain(data.map(|data| data.join("kopt")).into_iter().flat_map(in_wheels))
+        .chain(SYSTEM_ROOTS.map(PathBuf::from))
+        .chain([&PYTHON_FOLDERS].into_iter().flat_map(|folders| folders.to_vec()).flat_map(in_wheels))
 }
 
 impl Toolkit {
     /// Uses `home`, or else `CUDA_HOME` or `CUDA_PATH`. With none of them, tries the usual places.
     pub fn new(home: Option<&Path>) -> Self {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        if let Some(named) = home.map(PathBuf::from).or_else(|| variable("CUDA_HOME")).or_else(|| variable("CUDA_PATH"))
-        {
-            return Self { roots: vec![named] };
-        }
-        let on_path = which::which("ptxas")
-            .ok()
-            .and_then(|ptxas| Some(ptxas.canonicalize().ok()?.ancestors().nth(2)?.to_owned()));
-        let data = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
-        // That is where scripts/setup puts NVIDIA's wheels.
-        let wheels = data.map(|data| data.join("kopt/nvidia/cu13"));
-        Self {
-            roots: on_path
-                .into_iter()
-                .chain(wheels)
-                .chain(["/usr/local/cuda", "/usr/lib/cuda"].map(PathBuf::from))
-                .collect(),
-        }
+        Self { home: home.map(PathBuf::from).or_else(|| variable("CUDA_HOME")).or_else(|| variable("CUDA_PATH")) }
     }
 
     fn find(&self, name: &str, relative: &str, wheel: &str) -> Result<PathBuf, String> {
-        self.roots.iter().map(|root| root.join(relative)).find(|path| path.is_file()).ok_or_else(|| {
-            let roots: Vec<_> = self.roots.iter().map(|root| root.display().to_string()).collect();
-            format!(
-                "NVIDIA's {name}, which is not in {}; set CUDA_HOME to a CUDA toolkit, or run \
-                 `pip install --target DIR '{wheel}==13.0.*'` and set CUDA_HOME=DIR/nvidia/cu13",
-                roots.join(" or ")
-            )
-        })
+        let inside = |root: &Path| Some(root.join(relative)).filter(|path| path.is_file());
+        let install = format!("`pip install '{wheel}==13.0.*'`");
+        match &self.home {
+            Some(home) => inside(home).ok_or_else(|| {
+                format!(
+                    "NVIDIA's {name}, which is not in {}; name another toolkit with --cuda-home or CUDA_HOME, \
+                     or name none and run {install}",
+                    home.display()
+                )
+            }),
+            None => usual_roots().find_map(|root| inside(&root)).ok_or_else(|| {
+                format!("NVIDIA's {name}; run {install}, or name a toolkit with --cuda-home or CUDA_HOME")
+            }),
+        }
+    }
+
+    /// libdevice's file. An error continues the sentence "… needs".
+    pub fn libdevice_path(&self) -> Result<PathBuf, String> {
+        self.find("libdevice", "nvvm/libdevice/libdevice.10.bc", "nvidia-nvvm")
     }
 
     /// libdevice's bitcode. An error continues the sentence "… needs".
     pub fn libdevice(&self) -> Result<Vec<u8>, String> {
-        let path = self.find("libdevice", "nvvm/libdevice/libdevice.10.bc", "nvidia-nvvm")?;
+        let path = self.libdevice_path()?;
         fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))
     }
 
-    /// The assembler.
-    pub fn ptxas(&self) -> Result<PathBuf> {
-        self.find("ptxas", "bin/ptxas", "nvidia-cuda-nvcc")
-            .map_err(|what| Diagnostic::error(format!("a cubin needs {what}")))
+    /// The assembler. An error continues the sentence "… needs".
+    pub fn ptxas(&self) -> Result<PathBuf, String> {
+        let on_path = self.home.is_none().then(|| which::which("ptxas").ok()).flatten();
+        on_path.map_or_else(|| self.find("ptxas", "bin/ptxas", "nvidia-cuda-nvcc"), Ok)
     }
 
     /// Assembles PTX to a cubin.
     pub fn assemble(&self, ptx: &str, chip: Chip) -> Result<Vec<u8>> {
-        let ptxas = self.ptxas()?;
+        let ptxas = self.ptxas().map_err(|what| Diagnostic::error(format!("a cubin needs {what}")))?;
         let run = || {
             let folder = tempfile::tempdir()?;
             let (source, cubin) = (folder.path().join("kernel.ptx"), folder.path().join("kernel.cubin"));

@@ -74,8 +74,17 @@ pub fn emit(
     toolkit: &Toolkit,
     inspect: impl FnOnce(&llvm::Module<'_>),
 ) -> Result<String> {
+    module.context().with_target(chip, version.0, |target| emit_for(module, target, toolkit, inspect))
+}
+
+fn emit_for(
+    module: &mut Module<'_>,
+    target: &Target,
+    toolkit: &Toolkit,
+    inspect: impl FnOnce(&llvm::Module<'_>),
+) -> Result<String> {
     let failure = |message: String| Diagnostic::error(format!("LLVM: {message}"));
-    let (context, target) = (llvm::Context::default(), Target::new(chip, version.0).map_err(failure)?);
+    let context = llvm::Context::default();
     let mut code =
         module.to_llvm(&context).ok_or_else(|| Diagnostic::error("the module cannot be translated to LLVM IR"))?;
     target.adopt(&mut code);
@@ -92,7 +101,7 @@ pub fn emit(
         code.set_flag("nvvm-reflect-ftz", flushes.into());
         code.ask_for_exact_roots();
     }
-    code.run_passes(LLVM_PASSES, Some(&target)).map_err(failure)?;
+    code.run_passes(LLVM_PASSES, Some(target)).map_err(failure)?;
     if let Some(name) = &missing(&code) {
         return Err(module.edit(|top| needed_by(top, name, "a definition, which libdevice lacks")));
     }

@@ -29,6 +29,7 @@ mod widen_loops;
 pub use fp_mode::FpMode;
 use kopt_dialects::Pass;
 pub use plan::read_plan;
+pub use saturate::RewriteRule;
 
 /// This crate's passes.
 pub static PASSES: [Pass; 21] = [
@@ -48,7 +49,7 @@ pub static PASSES: [Pass; 21] = [
     Pass::new("spmd-version-alignment", "Test alignment at run time where that allows wide accesses", version::run),
     Pass::new("spmd-explain", "Make remarks on what keeps code from being faster", explain::run),
     Pass::new("spmd-saturate", "Fuse, coalesce loads and simplify, by equality saturation", saturate::run)
-        .with_options(&["max-rounds", "max-growth"]),
+        .with_options(&["max-rounds", "max-growth", "rules"]),
     Pass::new("spmd-merge-stores", "Merge adjacent stores into wide ones", merge_stores::run),
     Pass::new("spmd-share-reciprocals", "Divide once for the quotients that share a divisor", reciprocals::run),
     Pass::new("spmd-mark-read-only", "Mark the loads of restrict buffers that nothing writes", read_only::run),

@@ -5,12 +5,13 @@
 mod constants;
 mod function;
 mod growth;
+mod guard;
 mod lines;
 mod link;
 mod target;
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     ffi::{CStr, CString, c_char, c_void},
     iter::successors,
     ptr::null_mut,
@@ -46,6 +47,7 @@ use llvm;
 pub struct Context {
     raw: LLVMContextRef,
     errors: Box<RefCell<Vec<String>>>,
+    is_abandoned: Cell<bool>,
 }
 
 /// An LLVM module.
@@ -86,7 +88,7 @@ impl Default for Context {
                 llvm!(&*errors.cast::<RefCell<Vec<String>>>()).borrow_mut().push(message);
             }
         }
-        let context = Self { raw: llvm!(LLVMContextCreate()), errors: Box::default() };
+        let context = Self { raw: llvm!(LLVMContextCreate()), errors: Box::default(), is_abandoned: Cell::new(false) };
         llvm!(LLVMContextSetDiagnosticHandler(context.raw, Some(keep), (&raw const *context.errors).cast_mut().cast()));
         context
     }
@@ -94,7 +96,9 @@ impl Default for Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        llvm!(LLVMContextDispose(self.raw));
+        if !self.is_abandoned.get() {
+            llvm!(LLVMContextDispose(self.raw));
+        }
     }
 }
 
@@ -118,7 +122,8 @@ impl Context {
             return Err("the file is in UTF-16; save it as UTF-8".to_owned());
         }
         let (buffer, mut raw, mut message) = (Self::buffer(bytes, name), null_mut(), null_mut());
-        let failed = llvm!(LLVMParseIRInContext2(self.raw, buffer, &mut raw, &mut message)) != 0;
+        let results = (&raw mut raw, &raw mut message);
+        let failed = self.guarded(|| llvm!(LLVMParseIRInContext2(self.raw, buffer, results.0, results.1)))? != 0;
         llvm!(LLVMDisposeMemoryBuffer(buffer));
         if failed {
             return Err(take_message(message));
@@ -232,7 +237,8 @@ impl<'l> Module<'l> {
         llvm!(LLVMPassBuilderOptionsSetLoopVectorization(options, 0));
         llvm!(LLVMPassBuilderOptionsSetSLPVectorization(options, 0));
         let machine = target.map_or(null_mut(), Target::raw);
-        let error = llvm!(LLVMRunPasses(self.raw, c_string(passes).as_ptr(), machine, options));
+        let passes = c_string(passes);
+        let error = self.context.guarded(|| llvm!(LLVMRunPasses(self.raw, passes.as_ptr(), machine, options)))?;
         llvm!(LLVMDisposePassBuilderOptions(options));
         if error.is_null() {
             return self.context.check(false);
@@ -253,6 +259,8 @@ impl<'l> Module<'l> {
 
 impl Drop for Module<'_> {
     fn drop(&mut self) {
-        llvm!(LLVMDisposeModule(self.raw));
+        if !self.context.is_abandoned.get() {
+            llvm!(LLVMDisposeModule(self.raw));
+        }
     }
 }

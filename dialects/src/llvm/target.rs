@@ -76,7 +76,9 @@ impl Target {
 
     fn emit_as(&self, module: Module<'_>, form: LLVMCodeGenFileType) -> Result<Vec<u8>, String> {
         let (mut message, mut buffer) = (null_mut(), null_mut());
-        if llvm!(LLVMTargetMachineEmitToMemoryBuffer(self.0, module.raw, form, &mut message, &mut buffer)) != 0 {
+        let results = (&raw mut message, &raw mut buffer);
+        let emit = || llvm!(LLVMTargetMachineEmitToMemoryBuffer(self.0, module.raw, form, results.0, results.1));
+        if module.context.guarded(emit)? != 0 {
             return Err(take_message(message));
         }
         let bytes = llvm!(std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)));

@@ -36,8 +36,11 @@ pub struct Report {
 pub fn check(source: &Source, options: &Options, passes: Option<&str>, request: Request) -> Result<Report, Failure> {
     let mut checker = Checker::new(request, options, None);
     let mut observer = |step: &Step<'_>| checker.observe(step, &mut |_, _| {});
-    let compilation =
-        compile_with(source, options, Extras { passes, observer: Some(&mut observer), ..Extras::default() });
+    let compilation = compile_with(
+        source,
+        &Options { verify_each: true, threads: 1, ..options.clone() },
+        Extras { passes, observer: Some(&mut observer), ..Extras::default() },
+    );
     checker.finish(&compilation, None, &mut |_, _| {})
 }
 

@@ -13,11 +13,13 @@ use clap::{
 use kopt_dialects::{Context, Pass};
 
 use super::{
+    depfile::{self, DepfileFlags},
+    doctor::ToolFlags,
     launch_arguments::{LaunchArguments, shield_number},
     passes,
     printing::PrintArguments,
 };
-use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, pipelines, steps::StepName};
+use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, RewriteRule, pipelines, steps::StepName};
 
 const AFTER_HELP: &str = "\
 Other arguments:
@@ -65,6 +67,8 @@ pub(super) enum Command {
     /// Print a script that completes kopt's options in a shell
     #[command(after_help = "Example:\n  kopt completions bash > ~/.local/share/bash-completion/completions/kopt")]
     Completions { shell: clap_complete::Shell },
+    /// List the tools that are installed, and how to get those that are missing
+    Doctor(ToolFlags),
 }
 
 const CHECK_EXAMPLES: &str = "\
@@ -119,9 +123,17 @@ pub(super) struct Arguments {
     /// Pass each memref as one pointer; its shape must be static
     #[arg(long)]
     bare_ptr: bool,
-    /// NVIDIA's toolkit, for libdevice and ptxas [default: $CUDA_HOME, or the usual places]
-    #[arg(long, value_name = "DIR")]
-    cuda_home: Option<PathBuf>,
+    #[command(flatten)]
+    tools: ToolFlags,
+    /// One more rewrite rule for equality saturation
+    #[arg(long = "rule", value_name = "NAME: LEFT => RIGHT")]
+    rules: Vec<RewriteRule>,
+    /// Share the module's kernels among this many threads
+    #[arg(short = 'j', value_name = "N", conflicts_with_all = ["dump_dir", "PrintArguments"])]
+    threads: Option<usize>,
+    /// Verify the IR after every pass, and not only after each stage
+    #[arg(long)]
+    verify_each: bool,
     /// Put line tables in the PTX, for profilers and debuggers
     #[arg(short = 'g')]
     line_tables: bool,
@@ -166,6 +178,8 @@ pub(super) struct Arguments {
     pub verify_diagnostics: bool,
     #[command(flatten)]
     pub print: PrintArguments,
+    #[command(flatten)]
+    pub depfile: DepfileFlags,
     #[arg(skip)]
     opencl_flags: Vec<OsString>,
 }
@@ -174,7 +188,7 @@ fn refuse(message: impl std::fmt::Display) -> ! {
     CommandLine::command().error(ErrorKind::InvalidValue, message).exit()
 }
 
-fn is_opencl_flag(word: &str) -> bool {
+pub(super) fn is_opencl_flag(word: &str) -> bool {
     const SWITCHES: &str = "denorms-are-zero fast-relaxed-math finite-math-only fp32-correctly-rounded-divide-sqrt \
         kernel-arg-info mad-enable no-signed-zeros no-stdinc opt-disable single-precision-constant strict-aliasing \
         uniform-work-group-size unsafe-math-optimizations";
@@ -226,7 +240,7 @@ impl Command {
                 None if words.get(1).is_some_and(|first| first == "run" || first == "check") => {
                     words.push(shield_number(word))
                 }
-                None => words.push(word),
+                None => words.push(depfile::as_long_flag(text).map_or(word, OsString::from)),
             }
         }
         let line = CommandLine::try_parse_from(words).unwrap_or_else(|error| refuse_line(error));
@@ -329,7 +343,13 @@ impl Arguments {
             whole_program: self.whole_program,
             multiprocessors: self.multiprocessors,
             bare_pointers: self.bare_ptr,
-            cuda_home: self.cuda_home.clone(),
+            cuda_home: self.tools.cuda_home.clone(),
+            clang: self.tools.clang.clone(),
+            libclc: self.tools.libclc.clone(),
+            rules: self.rules.clone(),
+            passes_after: Vec::new(),
+            verify_each: self.verify_each,
+            threads: self.threads.unwrap_or(1),
             plan: self.plan.is_some(),
             line_tables: self.line_tables,
             locations: self.mlir_print_debuginfo,

@@ -3,8 +3,8 @@
 use std::io::{self, Read};
 
 use super::{
-    Stop, arguments::Arguments, dumps::Dumps, expectations, output, printing::Printer, remarks, render, report,
-    reproducer,
+    Stop, arguments::Arguments, depfile::Depfile, dumps::Dumps, expectations, output, printing::Printer, remarks,
+    render, report, reproducer,
 };
 use crate::{
     Compilation, Language, Options, Pipeline, Source, Step,
@@ -23,7 +23,8 @@ pub(super) struct Compiler<'c> {
 
 /// `kopt INPUT`.
 pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
-    let (source, options) = (read(arguments)?, arguments.options());
+    let (source, mut options) = (read(arguments)?, arguments.options());
+    let depfile = arguments.depfile.start(&source, arguments.output.as_deref(), &mut options)?;
     let mut compiler = Compiler::new(arguments, &source)?;
     let (mut outputs, mut is_accepted) = (Vec::new(), true);
     let parts = if arguments.split_input_file { split(&source) } else { vec![source.clone()] };
@@ -36,6 +37,8 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
         outputs.extend(compilation.output);
     }
     let destination = arguments.output.as_deref().filter(|path| path.as_os_str() != "-");
+    // First, so that an output never lacks its rule.
+    depfile.filter(|_| is_accepted).map(Depfile::finish).transpose()?;
     if !outputs.is_empty() && (is_accepted || destination.is_none()) {
         output::write(destination, &outputs.join(format!("{SPLIT_MARKER}\n").as_bytes()))?;
     }

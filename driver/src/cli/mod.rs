@@ -3,6 +3,8 @@
 mod arguments;
 mod compiling;
 mod completions;
+mod depfile;
+mod doctor;
 mod dumps;
 mod expectations;
 mod launch_arguments;
@@ -15,6 +17,7 @@ mod render;
 mod reproducer;
 mod results;
 mod run;
+mod words;
 
 use std::{
     io::{self, Write},
@@ -22,6 +25,7 @@ use std::{
 };
 
 use self::arguments::Command;
+pub use self::words::options_from_words;
 use crate::{Diagnostic, Source, launch::Failure};
 
 /// Why a command ends without success.
@@ -43,6 +47,7 @@ pub fn main() -> ExitCode {
         Command::Compile(arguments) => compiling::compile(&arguments),
         Command::Run { compile, launch } => run::run(&compile, &launch),
         Command::Check { compile, launch } => run::check(&compile, &launch),
+        Command::Doctor(tools) => doctor::examine(&tools),
     });
     match outcome.unwrap_or_else(|payload| Err(Diagnostic::from_panic("the command", &*payload).into())) {
         Ok(()) => return ExitCode::SUCCESS,

@@ -22,6 +22,7 @@ pub(crate) fn prepare(code: &mut Module<'_>, source: &Source, options: &Options)
             _ => Flags::empty(),
         },
         flushes: options.fp.map(|mode| mode == FpMode::Fast),
+        libclc: options.libclc.as_deref(),
         libdevice: &|| Toolkit::new(options.cuda_home.as_deref()).libdevice(),
     };
     kopt_frontends::prepare_llvm(code, &preparation)

@@ -10,10 +10,11 @@ use std::sync::Once;
 use kopt_dialects::{Function, Op, Pass, melior};
 use serde::{Deserialize, Serialize};
 
-use crate::Options;
+use crate::{Options, steps::split_passes};
 
 /// How far to compile. Each pipeline for the GPU continues the one before it, and all take any input language.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Pipeline {
@@ -79,7 +80,7 @@ pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
     if options.pipeline == Pipeline::SpmdToHost {
         let inline = list(if form == Form::Simt { &[] } else { INLINE });
         let lower = [inline, lower::to_host(form == Form::Simt)].concat();
-        return vec![Stage::new(Pipeline::Import, import), Stage::new(Pipeline::SpmdToHost, lower)];
+        return vec![with_hosts_own(Pipeline::Import, import, options), Stage::new(Pipeline::SpmdToHost, lower)];
     }
     if form == Form::Nvvm && options.line_tables {
         return vec![Stage::new(Pipeline::SpmdToNvvm, line_tables(options))];
@@ -91,7 +92,18 @@ pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
         (Pipeline::SpmdToNvvm, [lower::to_nvvm(), line_tables(options)].concat()),
     ];
     let remaining = stages.into_iter().filter(|(goal, _)| Some(*goal) > form.reached() && *goal <= options.pipeline);
-    remaining.map(|(goal, passes)| Stage::new(goal, passes)).collect()
+    remaining.map(|(goal, passes)| with_hosts_own(goal, passes, options)).collect()
+}
+
+/// A stage, with the rules and passes that the options add.
+fn with_hosts_own(goal: Pipeline, mut passes: Vec<String>, options: &Options) -> Stage {
+    let rules: Vec<_> = options.rules.iter().map(ToString::to_string).collect();
+    for pass in passes.iter_mut().filter(|pass| *pass == "spmd-saturate" && !rules.is_empty()) {
+        *pass += &format!("{{rules=\"{}\"}}", rules.join(";"));
+    }
+    let added = options.passes_after.iter().filter(|(stage, _)| *stage == goal);
+    passes.extend(added.flat_map(|(_, text)| split_passes(&format!("builtin.module({text})"))));
+    Stage::new(goal, passes)
 }
 
 /// The stages that end in `spmd`, and those that lower it.

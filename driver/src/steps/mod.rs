@@ -11,7 +11,7 @@ pub(crate) use self::{
     header::{Header, Settings},
     names::{StepName, pass_name, split_passes},
 };
-use crate::{Diagnostic, compile::Outcome, pipelines::Stage};
+use crate::{Diagnostic, Pipeline, compile::Outcome, pipelines::Stage};
 
 /// Is called after each step.
 pub(crate) type Observer<'o> = &'o mut (dyn FnMut(&Step<'_>) + Send);
@@ -105,6 +105,8 @@ pub(crate) struct Stepper<'o> {
     pub settings: Settings,
     /// The number of the next step.
     pub number: usize,
+    /// Otherwise only import, whose passes meet what a user wrote, and the end of each stage are verified.
+    pub verifies_each: bool,
     since: Instant,
     stop_after: Option<StepName>,
     stops_with_locations: bool,
@@ -121,6 +123,7 @@ impl<'o> Stepper<'o> {
             observer,
             settings: Settings::default(),
             number: 0,
+            verifies_each: true,
             since: Instant::now(),
             stop_after: stop_after.map(StepName::new),
             stops_with_locations,
@@ -136,7 +139,9 @@ impl<'o> Stepper<'o> {
             let mut rest = stage.clone();
             for pass in &stage.passes {
                 rest.passes.remove(0);
-                if module.run(&format!("builtin.module({pass})")).is_none() {
+                let is_trusted = (Pipeline::SpmdOpt..=Pipeline::SpmdToNvvm).contains(&stage.goal);
+                let verifies = self.verifies_each || !is_trusted || rest.passes.is_empty();
+                if module.run_passes(&format!("builtin.module({pass})"), verifies).is_none() {
                     self.failure = Some((self.last_label.clone(), pass_name(pass).to_owned()));
                     return Err(None);
                 }

@@ -9,7 +9,7 @@ use crate::{dice::Dice, kernel};
 /// Resumes every `stride`th dump.
 fn resume_dumps(source: &Source, options: &Options, stride: usize, name: &str) {
     let mut dumps = Vec::new();
-    let whole = kopt::compile_observed(source, options, |step| {
+    let whole = kopt::Compiler::new().compile_observed(source, options, |step| {
         let language = if step.extension() == "ll" { Language::Llvm } else { Language::Mlir };
         dumps.push((format!("{}-{}", step.number(), step.name()), Source::text(step.text(), language)));
     });

@@ -1,5 +1,7 @@
 //! The steps that LLVM takes before MLIR's importer sees a module.
 
+use std::path::Path;
+
 use kopt_dialects::{
     Chip, Diagnostic, Flags, Result, Severity,
     llvm::{InlinedSizes, Module, Target},
@@ -32,6 +34,8 @@ pub struct Preparation<'p> {
     pub added_flags: Flags,
     /// Whether `f32` subnormals may be flushed, if that is not left to the source.
     pub flushes: Option<bool>,
+    /// libclc's file or folder, if it is not to be searched for.
+    pub libclc: Option<&'p Path>,
     /// Reads libdevice, or says what is missing.
     pub libdevice: &'p dyn Fn() -> Result<Vec<u8>, String>,
 }
@@ -62,7 +66,7 @@ fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()
     module.add_fast_math(preparation.added_flags);
 
     let from_libclc = opencl::library::wrap(module)?;
-    link(module, &from_libclc, &opencl::library::read)?;
+    link(module, &from_libclc, &|| opencl::library::read(preparation.libclc))?;
     let from_libdevice: Vec<_> =
         module.unresolved().into_iter().filter(|name| cuda::libdevice::must_link(name)).collect();
     link(module, &from_libdevice, preparation.libdevice)?;

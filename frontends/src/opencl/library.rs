@@ -3,20 +3,12 @@
 //! Only functions on one `float` or `double` are used. Vectors, `half`, and results in any address space
 //! reach them through a generated wrapper, so that they do not depend on how a target mangles those.
 
-use std::{env, fmt::Write, fs, path::PathBuf};
+use std::{fmt::Write, fs, path::Path};
 
 use kopt_dialects::llvm::{Function, Module};
 
 use super::mangling;
-
-/// The variable that names libclc's bitcode, or its folder.
-const LIBCLC_VARIABLE: &str = "KOPT_LIBCLC";
-
-/// The build that needs no libdevice.
-const FILE: &str = "nvptx64--.bc";
-
-const FOLDERS: &[&str] =
-    &["/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc", "/usr/local/lib/clc", "/usr/local/share/clc"];
+use crate::tools;
 
 /// Each function's parameters: `x` is a float, `n` an integer, and `N` a pointer to an integer result.
 const FUNCTIONS: &[(&str, &str)] = &[
@@ -47,15 +39,9 @@ const FROM_LIBDEVICE: &[&str] = &["ldexp", "remainder", "tgamma"];
 const IN_DOUBLE: &[&str] = &["remquo", "rootn"];
 
 /// libclc's bitcode, or what the user must do to get it.
-pub(crate) fn read() -> Result<Vec<u8>, String> {
-    if let Some(named) = env::var_os(LIBCLC_VARIABLE).map(PathBuf::from) {
-        let path = if named.is_dir() { named.join(FILE) } else { named };
-        return fs::read(&path)
-            .map_err(|error| format!("libclc, but {LIBCLC_VARIABLE} names {}: {error}", path.display()));
-    }
-    let conda = env::var_os("CONDA_PREFIX").map(|prefix| PathBuf::from(prefix).join("share/clc"));
-    let found = FOLDERS.iter().map(PathBuf::from).chain(conda).find_map(|folder| fs::read(folder.join(FILE)).ok());
-    found.ok_or_else(|| format!("libclc's {FILE}; install it (Debian: libclc-22) or set {LIBCLC_VARIABLE}"))
+pub(crate) fn read(named: Option<&Path>) -> Result<Vec<u8>, String> {
+    let path = tools::libclc(named)?;
+    fs::read(&path).map_err(|error| format!("libclc, but {} cannot be read: {error}", path.display()))
 }
 
 /// Defines the wrappers that a module needs, and returns the symbols that libclc must give.

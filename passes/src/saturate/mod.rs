@@ -4,6 +4,7 @@
 //! picks the cheapest set, and [`export`] writes it back. Whatever has an effect, or can fault, stays in place.
 
 mod cost;
+mod custom;
 mod export;
 mod extract;
 mod graph;
@@ -21,6 +22,7 @@ mod sums;
 use bumpalo::Bump;
 use kopt_dialects::{Function, Op, PassOptions, Remark, Result};
 
+pub use self::custom::RewriteRule;
 use self::{remarks::Teller, rewrite::Budget};
 use crate::analysis::{
     address::Addresses,
@@ -31,6 +33,7 @@ use crate::analysis::{
 pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     let budget =
         Budget { rounds: options.get("max-rounds")?.unwrap_or(8), growth: options.get("max-growth")?.unwrap_or(8) };
+    let rules = custom::with_built_in(options.get("rules")?)?;
     let globals = Globals::of(module);
     for function in Function::all_spmd(module) {
         let (known, arena) = (Known::new(function, &globals, &[]), Bump::new());
@@ -41,7 +44,7 @@ pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
         // Inner blocks first: a product that they all fuse is dead by the time that its own block is read.
         for (block, segments) in blocks.into_iter().rev() {
             let mut imported = import::import(block, &segments, &known);
-            let outcome = rewrite::saturate(&mut imported.graph, rules::all(), budget);
+            let outcome = rewrite::saturate(&mut imported.graph, &rules, budget);
             let extraction = extract::extract(&imported);
             if Remark::is_wanted() {
                 let teller = Teller { imported: &imported, outcome: &outcome, extraction: &extraction };

@@ -7,6 +7,7 @@ use kopt_dialects::{Axis, Flags, Keyword, Kind, Predicate};
 
 use super::rewrite::Match;
 
+#[derive(Clone)]
 pub(super) enum Pattern {
     /// `?name`, or `#name` for a constant.
     Variable(&'static str),
@@ -19,6 +20,7 @@ pub(super) enum Pattern {
     },
 }
 
+#[derive(Clone)]
 pub(super) struct Rule {
     pub name: String,
     pub left: Pattern,

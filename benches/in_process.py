@@ -1,0 +1,61 @@
+"""kopt's C library and NVRTC, called in this process. ctypes lets other threads run during a call."""
+
+import ctypes
+from collections.abc import Sequence
+from ctypes import c_char_p, c_size_t, c_void_p
+from pathlib import Path
+
+import toolchain
+
+MLIR = 0
+
+
+def c_strings(words: Sequence[str]) -> "ctypes.Array[c_char_p]":
+    """An array of C strings."""
+    return (c_char_p * len(words))(*(word.encode() for word in words))
+
+
+class Kopt:
+    """One compiler object."""
+
+    def __init__(self, library: Path) -> None:
+        self.api = ctypes.CDLL(str(library.resolve()))
+        self.api.kopt_compiler_create.restype = c_void_p
+        self.api.kopt_result_output.restype = self.api.kopt_result_log.restype = c_char_p
+        self.compiler = c_void_p(self.api.kopt_compiler_create())
+
+    def compile(self, text: bytes, *flags: str) -> bytes:
+        """The PTX of some MLIR."""
+        words, result = c_strings([f"--chip={toolchain.CHIP}", *flags]), c_void_p()
+        size, count = c_size_t(len(text)), c_size_t(len(words))
+        status = self.api.kopt_compile(self.compiler, MLIR, text, size, None, words, count, ctypes.byref(result))
+        answer = bytes(self.api.kopt_result_log(result) if status else self.api.kopt_result_output(result, None))
+        self.api.kopt_result_destroy(result)
+        if status:
+            raise toolchain.ToolError(f"kopt: {answer.decode()}", status)
+        return answer
+
+
+class Nvrtc:
+    """The NVRTC of $CUDA_HOME, with its cache off."""
+
+    def __init__(self) -> None:
+        found = sorted(toolchain.cuda_home().glob("lib*/libnvrtc.so.*"))
+        if not found:
+            raise toolchain.ToolError("NVRTC is not in $CUDA_HOME; scripts/setup installs it")
+        # NVRTC asks for this by name, and the loader does not know its folder.
+        self.built_ins = ctypes.CDLL(str(next(found[0].parent.glob("libnvrtc-builtins.so.*"))))
+        self.api = ctypes.CDLL(str(found[0]))
+
+    def compile(self, text: bytes) -> bytes:
+        """The PTX of some CUDA. A virtual architecture keeps NVRTC from running ptxas."""
+        words = c_strings([f"-arch={toolchain.CHIP.replace('sm', 'compute')}", "--no-cache", "-w"])
+        program, size = c_void_p(), c_size_t()
+        self.api.nvrtcCreateProgram(ctypes.byref(program), text, b"kernel.cu", 0, None, None)
+        if status := self.api.nvrtcCompileProgram(program, len(words), words):
+            raise toolchain.ToolError(f"NVRTC fails with {status}")
+        self.api.nvrtcGetPTXSize(program, ctypes.byref(size))
+        ptx = ctypes.create_string_buffer(size.value)
+        self.api.nvrtcGetPTX(program, ptx)
+        self.api.nvrtcDestroyProgram(ctypes.byref(program))
+        return ptx.value

@@ -1,0 +1,80 @@
+//! `kopt doctor`: what is installed, what is missing, and how to get it.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use kopt_dialects::llvm;
+use kopt_frontends::tools;
+use kopt_lowering::cuda::Toolkit;
+use kopt_runtime::cuda::Device;
+
+use super::{Stop, output};
+
+#[derive(clap::Args)]
+pub(super) struct ToolFlags {
+    /// NVIDIA's toolkit, for libdevice and ptxas [default: $CUDA_HOME, or the usual places]
+    #[arg(long, value_name = "DIR")]
+    pub cuda_home: Option<PathBuf>,
+    /// clang 22, for OpenCL C [default: $KOPT_CLANG, or from PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub clang: Option<PathBuf>,
+    /// libclc's nvptx64--.bc or its folder [default: $KOPT_LIBCLC, or the usual places]
+    #[arg(long, value_name = "PATH")]
+    pub libclc: Option<PathBuf>,
+}
+
+/// Each part is optional, so one that is missing is no failure.
+pub(super) fn examine(named: &ToolFlags) -> Result<(), Stop> {
+    let toolkit = Toolkit::new(named.cuda_home.as_deref());
+    let parts = [
+        ("clang", "OpenCL C needs", tools::clang(named.clang.as_deref()).and_then(|path| clang(&path))),
+        (
+            "libclc",
+            "OpenCL's rarer math functions need",
+            tools::libclc(named.libclc.as_deref()).and_then(|path| library(&path)),
+        ),
+        ("libdevice", "sin, exp, pow and the like need", toolkit.libdevice_path().and_then(|path| library(&path))),
+        ("ptxas", "cubins need", toolkit.ptxas().and_then(|path| ptxas(&path))),
+        ("GPU", "'kopt run' uses the simulator:", gpu()),
+    ];
+    let mut text = format!("kopt {}, with MLIR and LLVM 22 built in\n", env!("CARGO_PKG_VERSION"));
+    for (name, consequence, found) in parts {
+        text += &match found {
+            Ok(description) => format!("{name:<10} found    {description}\n"),
+            Err(cause) => format!("{name:<10} missing  {consequence} {cause}\n"),
+        };
+    }
+    Ok(output::write(None, text.as_bytes())?)
+}
+
+fn clang(path: &Path) -> Result<String, String> {
+    match tools::clang_version(path) {
+        Some(version) if version.starts_with("22.") => Ok(format!("{} ({version})", path.display())),
+        Some(version) => Err(format!("clang 22, but {} is {version}; run `apt install clang-22`", path.display())),
+        None => Err(format!("clang 22, but {} does not run; run `apt install clang-22`", path.display())),
+    }
+}
+
+/// Another LLVM's bitcode may be there and still be of no use.
+fn library(path: &Path) -> Result<String, String> {
+    let bitcode = fs::read(path).map_err(|error| error.to_string());
+    let context = llvm::Context::default();
+    let linked = bitcode.and_then(|bitcode| context.parse(b"", "empty")?.link_used(&bitcode));
+    let path = path.display();
+    linked.map(|()| path.to_string()).map_err(|error| format!("it, but {path} cannot be read: {error}"))
+}
+
+fn ptxas(path: &Path) -> Result<String, String> {
+    let output = Command::new(path).arg("--version").output();
+    let output = output.map_err(|error| format!("ptxas, but {} does not run: {error}", path.display()))?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let version = text.split_once(", V").and_then(|(_, rest)| rest.lines().next());
+    Ok(format!("{} ({})", path.display(), version.unwrap_or("unknown version")))
+}
+
+fn gpu() -> Result<String, String> {
+    Device::open().map(|gpu| format!("{} ({})", gpu.name, gpu.chip)).map_err(|error| error.to_string())
+}

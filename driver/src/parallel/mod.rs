@@ -1,0 +1,83 @@
+//! Compiles a module's kernels on several threads, as modules of their own, and joins the PTX.
+
+mod merge;
+
+use std::{
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
+
+use kopt_dialects::{Function, Kind, Op};
+use kopt_runtime::plan::Plan;
+
+use crate::{Compilation, Compiler, Language, Options, Pipeline, Source};
+
+/// More parts than threads even out the load, but each has a cost of its own.
+const PARTS_PER_THREAD: usize = 2;
+
+/// Compiles imported `spmd` to PTX. With no result, the module must be compiled whole: it cannot be cut, or a part
+/// was refused, and the errors should be those of the whole.
+pub(crate) fn compile(compiler: &Compiler, module: Op<'_>, name: &str, options: &Options) -> Option<Compilation> {
+    let parts = cut(module, options.threads.saturating_mul(PARTS_PER_THREAD))?;
+    let mut rest = Options { pipeline: Pipeline::SpmdToPtx, threads: 1, fp: None, module: None, ..options.clone() };
+    rest.passes_after.retain(|(stage, _)| *stage > Pipeline::Import);
+
+    let (next, results) = (AtomicUsize::new(0), vec![OnceLock::new(); parts.len()]);
+    let work = || {
+        let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < parts.len());
+        for index in std::iter::from_fn(claim) {
+            let source = Source::text(&*parts[index], Language::Mlir).named(name);
+            results[index].get_or_init(|| compiler.compile(&source, &rest));
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..options.threads.min(parts.len()) {
+            // If no thread can start, this one does all the work.
+            _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+    join(results.into_iter().map(OnceLock::into_inner).collect::<Option<_>>()?)
+}
+
+/// The module as texts that each hold a run of its kernels, of about equal size, and all that is no kernel.
+fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
+    let kernels: Vec<_> = Function::all(module).into_iter().filter(|it| it.is_kernel()).map(|it| it.0).collect();
+    let uses_kernel = |op: &Op<'_>| {
+        let mut symbols = op.attrs().into_iter().flat_map(|(_, value)| value.symbol_path());
+        matches!(op.kind(), Kind::Call | Kind::Launch)
+            && symbols.any(|symbol| kernels.iter().any(|kernel| kernel.symbol() == symbol))
+    };
+    if kernels.len() < 2 || module.walk().iter().any(uses_kernel) {
+        return None;
+    }
+    let sizes: Vec<_> = kernels.iter().map(|kernel| kernel.walk().len()).collect();
+    let (count, total) = (most.min(kernels.len()), sizes.iter().sum::<usize>());
+    let (mut texts, mut before) = (vec![String::new(); count], 0);
+    for (kernel, size) in kernels.iter().zip(sizes) {
+        texts[(before + size / 2) * count / total] += &(kernel.print_alone() + "\n");
+        before += size;
+    }
+    let others = module.body().ops().into_iter().filter(|op| !kernels.contains(op));
+    let shared: String = others.map(|op| op.print_alone() + "\n").collect();
+    let attributes: Vec<_> = module.attrs().iter().map(|(name, value)| format!("{name:?} = {value}")).collect();
+    let whole = |text| format!("module attributes {{{}}} {{\n{shared}{text}}}", attributes.join(", "));
+    Some(texts.into_iter().filter(|text| !text.is_empty()).map(whole).collect())
+}
+
+fn join(parts: Vec<Compilation>) -> Option<Compilation> {
+    let ptx = merge::merge(&parts.iter().map(Compilation::ptx).collect::<Option<Vec<_>>>()?)?;
+    let mut whole = Compilation { output: Some(ptx.into()), is_ptx: true, ..Compilation::default() };
+    for part in parts {
+        whole.signatures.extend(part.signatures);
+        whole.remarks.extend(part.remarks);
+        whole.diagnostics.extend(part.diagnostics);
+        if let Some(plan) = part.plan {
+            whole.plan.get_or_insert_with(Plan::default).kernels.extend(plan.kernels);
+        }
+    }
+    Some(whole)
+}

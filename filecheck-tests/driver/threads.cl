@@ -1,0 +1,44 @@
+// With -j the kernels are compiled apart. They still share their variables and libdevice's functions.
+
+// RUN: ptx %s -cl-std=CL2.0 -j2 --plan=plan2 --signatures=signatures2 | FileCheck %s
+// RUN: ptx %s -cl-std=CL2.0 --plan=plan1 --signatures=signatures1 > one && cmp plan1 plan2 && cmp signatures1 signatures2
+// RUN: for kernel in first second third; do \
+// RUN:   launch="%s -cl-std=CL2.0 --kernel=$kernel --grid=1 --block=4 iota:f64:4"; \
+// RUN:   diff <(ON=sim run $launch) <(ON=sim run $launch -j2) || exit; done
+
+// Each part numbers its functions from 0, which shows that there were parts.
+// CHECK:     .entry first(
+// CHECK-NOT: .global {{.*}} counter
+// CHECK:     .entry third(
+// CHECK-NOT: $L__BB{{[2-9]}}_
+// CHECK:     $L__BB{{[01]}}_
+
+// RUN: exits 1 kopt %s -cl-std=CL2.0 -j2 -DLARGE=100000 | FileCheck %s --check-prefix=REFUSED
+// REFUSED: threads.cl:{{.*}} error: {{.*}}shared memory
+
+#ifndef LARGE
+#define LARGE 4
+#endif
+
+global int counter = 5;
+constant double table[4] = {1e30, 2, 3, 4};
+
+kernel void first(global double *x) {
+  int i = get_global_id(0);
+  x[i] = sin(table[i]) + counter;
+}
+
+kernel void second(global double *x) {
+  local double all[LARGE];
+  int i = get_local_id(0);
+  all[i] = x[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  x[i] = cos(all[3 - i] * table[i]);
+  if (i == 0)
+    printf("second %d\n", counter);
+}
+
+kernel void third(global double *x) {
+  if (x[get_global_id(0)] == 1)
+    printf("third %f\n", table[atomic_inc(&counter) % 4]);
+}

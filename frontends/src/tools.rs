@@ -1,0 +1,59 @@
+//! Finds clang and libclc. What the caller names comes first, then the environment, then the usual places.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+const CLANG_VARIABLE: &str = "KOPT_CLANG";
+const LIBCLC_VARIABLE: &str = "KOPT_LIBCLC";
+
+/// The build that needs no libdevice.
+const LIBCLC_FILE: &str = "nvptx64--.bc";
+
+const LIBCLC_FOLDERS: &[&str] =
+    &["/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc", "/usr/local/lib/clc", "/usr/local/share/clc"];
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The program to run for OpenCL C. An error continues the sentence "… needs".
+pub fn clang(named: Option<&Path>) -> Result<PathBuf, String> {
+    if let Some(named) = named.map(PathBuf::from).or_else(|| variable(CLANG_VARIABLE)) {
+        return Ok(named);
+    }
+    let cure = format!("run `apt install clang-22`, or name it with --clang or {CLANG_VARIABLE}");
+    let in_prefix = variable("MLIR_SYS_220_PREFIX").unwrap_or("/usr/lib/llvm-22".into()).join("bin/clang");
+    if let Ok(path) = which::which("clang-22").or_else(|_| which::which(in_prefix)) {
+        return Ok(path);
+    }
+    let path = which::which("clang").map_err(|_| format!("clang 22, which is not on PATH; {cure}"))?;
+    match clang_version(&path) {
+        Some(version) if version.starts_with("22.") => Ok(path),
+        Some(version) => Err(format!("clang 22, but {} is {version}; {cure}", path.display())),
+        None => Err(format!("clang 22, but {} does not run; {cure}", path.display())),
+    }
+}
+
+/// The version of a clang, if it runs.
+pub fn clang_version(clang: &Path) -> Option<String> {
+    let output = Command::new(clang).arg("-dumpversion").output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// libclc's bitcode, given perhaps its file or folder. An error continues the sentence "… needs".
+pub fn libclc(named: Option<&Path>) -> Result<PathBuf, String> {
+    let origin = if named.is_some() { "--libclc" } else { LIBCLC_VARIABLE };
+    if let Some(named) = named.map(PathBuf::from).or_else(|| variable(LIBCLC_VARIABLE)) {
+        let path = if named.is_dir() { named.join(LIBCLC_FILE) } else { named };
+        let missing = |error| format!("libclc, but {origin} names {}: {error}", path.display());
+        return path.metadata().map_err(missing).map(|_| path.clone());
+    }
+    let conda = variable("CONDA_PREFIX").map(|prefix| prefix.join("share/clc"));
+    let mut files = LIBCLC_FOLDERS.iter().map(PathBuf::from).chain(conda).map(|folder| folder.join(LIBCLC_FILE));
+    files.find(|file| file.is_file()).ok_or_else(|| {
+        format!("libclc's {LIBCLC_FILE}; run `apt install libclc-22`, or name it with --libclc or {LIBCLC_VARIABLE}")
+    })
+}
