@@ -9,7 +9,7 @@ use kopt_lowering::{cuda::Toolkit, host, ptx};
 use crate::{
     Chip, Compilation, Compiler, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source, binary,
     compile::{Extras, Outcome},
-    parallel,
+    nesting, parallel,
     pipelines::{self, Form, Stage},
     plan,
     resume::Resumption,
@@ -47,6 +47,8 @@ impl<'j, 'e> Job<'j, 'e> {
     }
 
     pub fn run(&mut self) -> Outcome<Vec<u8>> {
+        self.source.check_size().map_err(|error| self.in_file(error))?;
+        nesting::check(self.source)?;
         let resumption = self.find_resumption().map_err(|error| self.in_file(error))?;
         if self.options.start_after.as_deref().is_some_and(|step| StepName::new(step).name == "ptx") {
             return self.deliver(String::from_utf8_lossy(&self.source.bytes).into_owned());
@@ -256,16 +258,20 @@ impl<'j, 'e> Job<'j, 'e> {
         });
         let bitcode = bitcode.transpose()?;
         let bytes = bitcode.as_deref().unwrap_or(&self.source.bytes);
+        let refuse = |reader: &str, why| {
+            Diagnostic::new(Severity::Error, Some(self.whole_file()), format!("{reader} cannot read this file: {why}"))
+        };
         if self.source.language == Language::Mlir {
+            if self.source.is_binary() {
+                let read = || drop(context.parse(bytes, &self.source.name));
+                rehearse(bytes.len(), read).map_err(|why| refuse("MLIR", why))?;
+            }
             let mut module = context.parse(bytes, &self.source.name).ok_or(None)?;
             let form = module.edit(Form::of);
             return Ok((module, form));
         }
         if self.source.language == Language::Llvm {
-            let refuse = |why| {
-                Diagnostic::new(Severity::Error, Some(self.whole_file()), format!("LLVM cannot read this file: {why}"))
-            };
-            rehearse(bytes.len(), || drop(self.read_llvm(context, bytes))).map_err(refuse)?;
+            rehearse(bytes.len(), || drop(self.read_llvm(context, bytes))).map_err(|why| refuse("LLVM", why))?;
         }
         Ok((self.read_llvm(context, bytes)?, Form::Llvm))
     }

@@ -36,6 +36,7 @@ mod job;
 #[cfg(feature = "cli")]
 mod launch;
 pub mod mlir;
+mod nesting;
 mod options;
 mod parallel;
 mod pipelines;

@@ -1,13 +1,17 @@
 //! The input.
 
 use std::{
-    fs, io,
+    fs::File,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
-use crate::mlir::melior::ir::{
-    Module,
-    operation::{OperationLike, OperationPrintingFlags},
+use crate::{
+    Diagnostic,
+    mlir::melior::ir::{
+        Module,
+        operation::{OperationLike, OperationPrintingFlags},
+    },
 };
 
 /// A language that kopt reads.
@@ -77,13 +81,33 @@ impl Source {
         [directive.as_bytes(), &self.bytes].concat()
     }
 
+    pub(crate) fn is_binary(&self) -> bool {
+        [b"ML\xefR", b"BC\xc0\xde", b"\xde\xc0\x17\x0b"].iter().any(|magic| self.bytes.starts_with(*magic))
+    }
+
+    pub(crate) fn check_size(&self) -> Result<(), Diagnostic> {
+        if self.bytes.len() <= MOST_BYTES {
+            return Ok(());
+        }
+        Err(Diagnostic::error(format!("the input is larger than {} MB", MOST_BYTES >> 20)))
+    }
+
+    /// Reads a stream, but no more of it than shows that it is too large.
+    pub(crate) fn read(stream: impl Read, language: Language) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        stream.take((BYTE_ORDER_MARK.len() + MOST_BYTES + 1) as u64).read_to_end(&mut bytes)?;
+        Ok(Self::text(bytes, language))
+    }
+
     /// Reads a file.
     pub fn file(path: impl AsRef<Path>, language: Language) -> io::Result<Self> {
         let path = path.as_ref();
-        let text = Self::text(fs::read(path)?, language);
+        let text = Self::read(File::open(path)?, language)?;
         Ok(Self { name: path.display().to_string(), path: path.is_file().then(|| path.to_owned()), ..text })
     }
 }
+
+const MOST_BYTES: usize = 64 << 20;
 
 const UNNAMED: &str = "<stdin>";
 

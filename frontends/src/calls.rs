@@ -8,21 +8,22 @@ use petgraph::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::{UNTRANSLATED_KERNEL, opencl};
+use crate::{UNTRANSLATED_KERNEL, limits, opencl};
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let is_kernel = |op: Op<'_>| Function(op).is_kernel() || op.attr(UNTRANSLATED_KERNEL).is_some();
-    for (call, callee) in reachable_calls(module, is_kernel)? {
+    let graph = call_graph(module);
+    for (call, callee) in reachable_calls(&graph, is_kernel)? {
         if call.kind() == Kind::Call && callee.entry(0).is_none() {
             return Err(call.error(format!("'{}' is called but has no body", callee.symbol())));
         }
     }
-    Ok(())
+    limits::check(module, &graph)
 }
 
-/// The calls that kernels can reach, each with its callee. Fails at one that is recursive.
-pub(crate) fn reachable_calls<'a>(module: Op<'a>, is_kernel: impl Fn(Op<'a>) -> bool) -> Result<Vec<(Op<'a>, Op<'a>)>> {
-    let mut graph = DiGraph::<Op<'a>, Op<'a>>::new();
+/// The functions, joined by their calls.
+pub(crate) fn call_graph(module: Op<'_>) -> DiGraph<Op<'_>, Op<'_>> {
+    let mut graph = DiGraph::<Op<'_>, Op<'_>>::new();
     let functions = module.body().ops().into_iter().filter(|op| op.attr("function_type").is_some());
     let by_name: FxHashMap<_, _> = functions.map(|function| (function.symbol(), graph.add_node(function))).collect();
     for caller in graph.node_indices() {
@@ -32,12 +33,19 @@ pub(crate) fn reachable_calls<'a>(module: Op<'a>, is_kernel: impl Fn(Op<'a>) -> 
             }
         }
     }
+    graph
+}
 
-    let mut search = Dfs::empty(&graph);
+/// The calls that kernels can reach, each with its callee. Fails at one that is recursive.
+pub(crate) fn reachable_calls<'a>(
+    graph: &DiGraph<Op<'a>, Op<'a>>,
+    is_kernel: impl Fn(Op<'a>) -> bool,
+) -> Result<Vec<(Op<'a>, Op<'a>)>> {
+    let mut search = Dfs::empty(graph);
     search.stack.extend(graph.node_indices().filter(|&function| is_kernel(graph[function])));
-    while search.next(&graph).is_some() {}
+    while search.next(graph).is_some() {}
     let mut cycle_of = FxHashMap::<NodeIndex, usize>::default();
-    for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
+    for (number, members) in kosaraju_scc(graph).into_iter().enumerate() {
         cycle_of.extend(members.into_iter().map(|function| (function, number)));
     }
 

@@ -11,6 +11,7 @@ mod calls;
 pub mod clang;
 mod cuda;
 pub mod gpu;
+mod limits;
 mod llvm;
 mod numbers;
 mod objects;
@@ -23,7 +24,11 @@ pub use llvm::{Preparation, prepare_llvm};
 
 static SHARED_PASSES: [Pass; 2] = [
     Pass::new("cf-chain-switches", "Turn a switch whose cases fall through into a chain of tests", switches::run),
-    Pass::new("spmd-check-calls", "Refuse recursion, and calls to functions with no body", calls::run),
+    Pass::new(
+        "spmd-check-calls",
+        "Refuse recursion, calls to functions with no body, and code beyond the limits",
+        calls::run,
+    ),
 ];
 
 /// This crate's passes.

@@ -1,6 +1,6 @@
 //! A compilation with the files and messages that the command line asks for.
 
-use std::io::{self, Read};
+use std::io;
 
 use super::{
     Stop, arguments::Arguments, depfile::Depfile, dumps::Dumps, expectations, output, printing::Printer, remarks,
@@ -123,11 +123,8 @@ pub(super) fn read(arguments: &Arguments) -> Result<Source, String> {
             let language = arguments.language.or(Language::of(path)).unwrap_or(Language::Mlir);
             Source::file(path, language).map_err(|error| format!("cannot read {}: {error}", path.display()))
         }
-        None => {
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes).map_err(|error| format!("cannot read standard input: {error}"))?;
-            Ok(Source::text(bytes, arguments.language.unwrap_or(Language::Mlir)))
-        }
+        None => Ok(Source::read(io::stdin(), arguments.language.unwrap_or(Language::Mlir))
+            .map_err(|error| format!("cannot read standard input: {error}"))?),
     }
 }
 

@@ -13,7 +13,7 @@ fn is_kernel(op: Op<'_>) -> bool {
 }
 
 pub(crate) fn to_func(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
-    calls::reachable_calls(module, is_kernel)?;
+    calls::reachable_calls(&calls::call_graph(module), is_kernel)?;
     for kernel in module.body().ops().into_iter().filter(|&op| is_kernel(op)) {
         simplify_locations(kernel);
         let builder = Builder::before(kernel);
