@@ -66,7 +66,9 @@ class Program:
     def __init__(self, source: str, *options: str) -> None:
         text, words, result = source.encode(), [word.encode() for word in ("--plan", *options)], c_void_p()
         array = (c_char_p * len(words))(*words)
-        status = compiling.kopt_compile(COMPILER, OPENCL, text, len(text), None, array, len(words), ctypes.byref(result))
+        status = compiling.kopt_compile(
+            COMPILER, OPENCL, text, len(text), None, array, len(words), ctypes.byref(result)
+        )
         log, ptx = compiling.kopt_result_log(result), compiling.kopt_result_output(result, None)
         json = compiling.kopt_result_plan(result)
         compiling.kopt_result_destroy(result)

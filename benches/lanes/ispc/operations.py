@@ -1,7 +1,7 @@
 """Each operation of the library as ISPC and as `spmd`, and a kernel in each language that holds them.
 
 In both, `x` and `y` are a lane's values, `c` its condition and `s` its selector, `u` is a number that all lanes share,
-`given` holds 128 values, and `row` is room for 128 results. The result, `r`, is stored unless the operation fills `row`.
+`given` holds 128 values, and `row` is room for 128 results. The result `r` is stored unless the operation fills `row`.
 """
 
 from collections.abc import Iterator

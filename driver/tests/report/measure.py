@@ -42,7 +42,9 @@ def main() -> None:
             rounds = [measure(browser, report) for _ in range(arguments.rounds)]
             opened, used, slowest = (statistics.median(times) for times in zip(*rounds, strict=True))
             size = report.stat().st_size / 1e6
-            print(f"{report}: {size:.2f} MB, opens in {opened:.2f} s ({used:.2f} s of CPU), slowest diff {slowest:.2f} s")
+            print(
+                f"{report}: {size:.2f} MB, opens in {opened:.2f} s ({used:.2f} s of CPU), slowest diff {slowest:.2f} s"
+            )
 
 
 if __name__ == "__main__":

@@ -26,8 +26,16 @@ class Case:
                 np.save(folder / f"in{position}.npy", arg)
                 arg = folder / f"in{position}.npy"
             args.append(str(arg))
-        return ["run", str(self.source), f"--kernel={self.kernel}", f"--grid={self.grid}", f"--block={self.block}",
-                *f"--on={way} {self.flags}".split(), *args, f"--out-dir={folder / 'out'}"]
+        return [
+            "run",
+            str(self.source),
+            f"--kernel={self.kernel}",
+            f"--grid={self.grid}",
+            f"--block={self.block}",
+            *f"--on={way} {self.flags}".split(),
+            *args,
+            f"--out-dir={folder / 'out'}",
+        ]
 
     def difference(self, folder):
         """What is wrong with the buffers that the run left, or None. A buffer not in `want` must be unchanged."""

@@ -11,7 +11,7 @@ TYPES = [
     *["?", "i1", "u1", "<i2", ">u2", ">i4", "<u8", "<f2", ">f2", "<f4", ">f4", ">f8", "<c8", ">c16", "V2", ">M8[ns]"],
     NESTED,
     np.dtype([("a", "u1"), ("b", "<f8")], align=True),
-    [("é", "<f4"), ("it's \"so\"\t\\\x7f", "<i4")],
+    [("é", "<f4"), ('it\'s "so"\t\\\x7f', "<i4")],
     [(("a title", "name"), "<f4")],
     [],
 ]
@@ -46,7 +46,9 @@ def write(folder):
 def check(folder):
     for index, (array, _) in enumerate(arrays()):
         copy = np.load(folder / f"{index}.copy", max_header_size=1 << 20)
-        assert (copy.shape, copy.dtype.names, copy.tobytes()) == (array.shape, array.dtype.names, array.tobytes()), index
+        assert (copy.shape, copy.dtype.names, copy.tobytes()) == (array.shape, array.dtype.names, array.tobytes()), (
+            index
+        )
         assert copy.dtype == array.dtype or "title" in str(array.dtype), index
         little = array.astype(array.dtype.newbyteorder("<")) if ">" in str(array.dtype) else array
         assert (folder / f"{index}.raw").read_bytes() == little.tobytes(), index

@@ -1,5 +1,7 @@
 """Operations across the lanes of a warp."""
+
 import numpy as np
+
 from case import Case
 
 BLANK = 77
@@ -16,20 +18,33 @@ def ballot(active):
 def opencl(name, kernel, block, data, model):
     """Two blocks. `model` gives one lane's outputs from its warp's inputs, its lane, its warp and the warp count."""
     warps = -(-block // 32)
-    want = np.array([model(row[t // 32 * 32:][:32], t % 32, t // 32, warps)
-                     for row in data.reshape(2, block) for t in range(block)])
-    return Case(name, "subgroups.cl", kernel, 2, block, [np.full(want.size, BLANK, data.dtype), data], {0: want},
-                "-cl-std=CL2.0")
+    want = np.array(
+        [
+            model(row[t // 32 * 32 :][:32], t % 32, t // 32, warps)
+            for row in data.reshape(2, block)
+            for t in range(block)
+        ]
+    )
+    return Case(
+        name,
+        "subgroups.cl",
+        kernel,
+        2,
+        block,
+        [np.full(want.size, BLANK, data.dtype), data],
+        {0: want},
+        "-cl-std=CL2.0",
+    )
 
 
 def whole_warp(x, lane, warp, warps):
-    return [len(x), 100 * warps + warp, x.sum(), x.min() + 1000, x[:lane + 1].sum(), 1, 0, x[7]]
+    return [len(x), 100 * warps + warp, x.sum(), x.min() + 1000, x[: lane + 1].sum(), 1, 0, x[7]]
 
 
 def branch(x, lane, *_):
     taken = x > 0
     if taken[lane]:
-        return [1, 0, ballot(taken), x[taken].sum(), (x * taken)[:lane + 1].sum(), x.sum()]
+        return [1, 0, ballot(taken), x[taken].sum(), (x * taken)[: lane + 1].sum(), x.sum()]
     return [BLANK, BLANK, BLANK, x[~taken].sum(), BLANK, x.sum()]
 
 
@@ -56,8 +71,15 @@ def shuffle(kind, data, width):
         for mode, source in enumerate([lane ^ 3, lane - 3, lane + 3, 3]):
             if 0 <= source < width:
                 want[mode, lane] = data[source]
-    return Case(f"shuffle-{kind}-width-{width}", "shuffle.mlir", f"shuffle_{kind}", 1, 32,
-                [np.full_like(want, BLANK), data, 3, width], {0: want})
+    return Case(
+        f"shuffle-{kind}-width-{width}",
+        "shuffle.mlir",
+        f"shuffle_{kind}",
+        1,
+        32,
+        [np.full_like(want, BLANK), data, 3, width],
+        {0: want},
+    )
 
 
 lanes = np.arange(32)
@@ -82,7 +104,14 @@ CASES = [
     scan("exclusive-scan-huge", 1e30),
     scan("exclusive-scan-infinite", np.inf),
     opencl("signed-i8-reduce", "bytes", 45, small, lambda x, *_: [x.min(), x.max()]),
-    Case("signed-i8-reduce-mlir", "reduce.mlir", "bytes", 1, 32, [0 * small[:32], 0 * small[:32], small[:32]],
-         {0: np.full(32, small[:32].max()), 1: np.full(32, small[:32].view(np.uint8).max())}),
+    Case(
+        "signed-i8-reduce-mlir",
+        "reduce.mlir",
+        "bytes",
+        1,
+        32,
+        [0 * small[:32], 0 * small[:32], small[:32]],
+        {0: np.full(32, small[:32].max()), 1: np.full(32, small[:32].view(np.uint8).max())},
+    ),
     *(shuffle(kind, data, width) for kind, data in SHUFFLED.items() for width in (8, 16, 32)),
 ]

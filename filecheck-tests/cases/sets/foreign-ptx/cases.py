@@ -1,5 +1,7 @@
 """nvcc's PTX on the simulator. Each kernel that must fault also runs with harmless arguments."""
+
 import numpy as np
+
 from case import Case
 
 x = np.arange(100, dtype=np.float32)

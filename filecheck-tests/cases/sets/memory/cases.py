@@ -1,5 +1,7 @@
 """Accesses that must not be merged. A wrong merge gives a wrong value, or a fault on the simulator."""
+
 import numpy as np
+
 from case import Case
 
 
@@ -8,12 +10,20 @@ def data(count):
 
 
 def mix(rows):
-    return rows @ [1, 3, 5, 7][:rows.shape[1]]
+    return rows @ [1, 3, 5, 7][: rows.shape[1]]
 
 
 def case(name, kernel, threads, args, want):
-    return Case(name, "loads.cl", kernel, 1, threads, [np.full(np.size(want[0]), 77, np.int32), *args], want,
-                ways=("sim", "sim --no-plan", "interp"))
+    return Case(
+        name,
+        "loads.cl",
+        kernel,
+        1,
+        threads,
+        [np.full(np.size(want[0]), 77, np.int32), *args],
+        want,
+        ways=("sim", "sim --no-plan", "interp"),
+    )
 
 
 i, k = np.arange(64)[:, None], np.arange(4)
