@@ -16,9 +16,13 @@ const BYTES_AN_INPUT_BYTE: u64 = 500;
 /// The copy has only one thread, so it waits for ever on a lock that another held.
 const WAITING_FACTOR: u64 = 15;
 
+/// The exit status of a copy whose work fails in an orderly way.
+const REFUSED: i32 = 77;
+
 /// Runs `work`, which reads `input_bytes`, in a copy of the process, and says why if that does not survive it.
+/// `work` says whether it succeeded. If not, what it printed is an error too, since the real run must print nothing.
 /// Where no copy can be made, nothing is known and the answer is that it does.
-pub fn rehearse(input_bytes: usize, work: impl FnOnce()) -> Result<(), String> {
+pub fn rehearse(input_bytes: usize, work: impl FnOnce() -> bool) -> Result<(), String> {
     let Ok((mut reader, writer)) = io::pipe() else { return Ok(()) };
     let seconds = SECONDS + input_bytes as u64 / INPUT_BYTES_A_SECOND;
     let bytes = data_bytes().map(|used| used + BYTES + input_bytes as u64 * BYTES_AN_INPUT_BYTE);
@@ -27,9 +31,9 @@ pub fn rehearse(input_bytes: usize, work: impl FnOnce()) -> Result<(), String> {
     if copy == 0 {
         confine(writer.as_raw_fd(), seconds, bytes);
         // A panic happens again in the real run, which reports it.
-        _ = catch_unwind(AssertUnwindSafe(work));
+        let succeeds = catch_unwind(AssertUnwindSafe(work)).unwrap_or(true);
         // SAFETY: it takes no pointer.
-        unsafe { libc::_exit(0) };
+        unsafe { libc::_exit(if succeeds { 0 } else { REFUSED }) };
     }
     drop(writer);
     let (mut printed, mut status) = (Vec::new(), 0);
@@ -38,6 +42,7 @@ pub fn rehearse(input_bytes: usize, work: impl FnOnce()) -> Result<(), String> {
     while copy > 0 && unsafe { libc::waitpid(copy, &mut status, 0) } < 0 && was_interrupted() {}
     match (status, libc::WTERMSIG(status)) {
         (0, _) | (_, libc::SIGALRM) => Ok(()),
+        (_, 0) if libc::WEXITSTATUS(status) == REFUSED && printed.is_empty() => Ok(()),
         (_, libc::SIGXCPU) => Err(format!("it takes more than {seconds} seconds to read")),
         _ => Err(last_words(&String::from_utf8_lossy(&printed))),
     }

@@ -19,6 +19,7 @@ pub struct Remark {
     /// What happened.
     pub message: String,
     /// The figures behind a remark on the topic `saturation`.
+    #[doc(hidden)]
     pub saturation: Option<Saturation>,
 }
 

@@ -212,7 +212,7 @@ impl<'j, 'e> Job<'j, 'e> {
             (Toolkit::new(self.options.cuda_home.as_deref()), Stage::new(Pipeline::SpmdToPtx, Vec::new()));
         // If this step is the last, the next says so.
         let text = ptx::emit(module, chip, version, &toolkit, |code| _ = self.stepper.after_llvm(&end, code))?;
-        self.deliver(text)
+        self.deliver(parallel::as_if_joined(text))
     }
 
     fn resume_after_llvm(&mut self, resumption: &Resumption) -> Outcome<Vec<u8>> {
@@ -224,7 +224,7 @@ impl<'j, 'e> Job<'j, 'e> {
         let version = PtxVersion::for_chip(chip, self.options.ptx_version)?;
         let text = ptx::emit_optimised(bytes, name, chip, version).map_err(|message| self.llvm_error(&message))?;
         self.stepper.number = resumption.number + 1;
-        self.deliver(text)
+        self.deliver(parallel::as_if_joined(text))
     }
 
     /// The PTX, or what ptxas makes of it.
@@ -263,7 +263,7 @@ impl<'j, 'e> Job<'j, 'e> {
         };
         if self.source.language == Language::Mlir {
             if self.source.is_binary() {
-                let read = || drop(context.parse(bytes, &self.source.name));
+                let read = || context.parse(bytes, &self.source.name).is_some();
                 rehearse(bytes.len(), read).map_err(|why| refuse("MLIR", why))?;
             }
             let mut module = context.parse(bytes, &self.source.name).ok_or(None)?;
@@ -271,7 +271,7 @@ impl<'j, 'e> Job<'j, 'e> {
             return Ok((module, form));
         }
         if self.source.language == Language::Llvm {
-            rehearse(bytes.len(), || drop(self.read_llvm(context, bytes))).map_err(|why| refuse("LLVM", why))?;
+            rehearse(bytes.len(), || self.read_llvm(context, bytes).is_ok()).map_err(|why| refuse("LLVM", why))?;
         }
         Ok((self.read_llvm(context, bytes)?, Form::Llvm))
     }

@@ -6,10 +6,12 @@ use std::{fs, process::Command};
 fn refusal(name: &str, text: &str, flags: &[&str]) -> String {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(name), text).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_kopt")).arg(name).args(flags).current_dir(&folder).output().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kopt"));
+    let output = command.arg(name).args(flags).env("TMPDIR", folder.path()).current_dir(&folder).output().unwrap();
     let messages = String::from_utf8(output.stderr).unwrap();
     assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "{messages}");
-    messages
+    // The reproducer has another name each time.
+    messages.split("kopt: note: this replays").next().unwrap().to_owned()
 }
 
 macro_rules! refusals {

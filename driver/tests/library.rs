@@ -46,7 +46,7 @@ fn run(text: &str, x: i32) -> i32 {
 
 #[test]
 fn history_and_threads_change_no_result() {
-    let named_struct = |body| format!("llvm.func @f(!llvm.struct<\"s\", ({body})>)");
+    let named_struct = |body| format!("module attributes {{host.type = !llvm.struct<\"s\", ({body})>}} {{}}");
     // LLVM has no instruction for this, and by default would end the process.
     let fatal = "llvm.func @k(%x: f64, %p: !llvm.ptr) attributes {nvvm.kernel} {
         %y = llvm.intr.sin(%x) : (f64) -> f64

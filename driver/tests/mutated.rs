@@ -106,8 +106,10 @@ fn start(line: &str, word: &str) -> usize {
 /// Whether the file compiles, or what went wrong.
 fn compile(path: &Path, flag: &str, scratch: &Path) -> Result<bool, String> {
     let mut command = Command::new("timeout");
-    command.args(["20", env!("CARGO_BIN_EXE_kopt"), "--verify-each", "-o", "out", flag]).arg(path);
-    let output = command.current_dir(scratch).output().unwrap();
+    command
+        .args(["20", env!("CARGO_BIN_EXE_kopt"), "--verify-each", "--reproducer=again", "-o", "out", flag])
+        .arg(path);
+    let output = command.env("TMPDIR", scratch).current_dir(scratch).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     let fault = errors.lines().find(|line| line.contains("internal error") || line.contains("LLVM ERROR"));
     match (output.status.code(), fault) {

@@ -2,7 +2,7 @@
 // RUN: kopt %s --pass-pipeline='builtin.module(inline,func.func(loop-invariant-code-motion,cse),spmd-saturate{max-rounds=2},canonicalize)' | FileCheck %s
 // RUN: kopt %s --inline --loop-invariant-code-motion --cse --affine-loop-normalize --spmd-saturate=max-rounds=2 | FileCheck %s
 //
-// RUN: exits 2 kopt %s --pass-pipeline='builtin.module(spmd-saturat)' | grep "'spmd-saturat' does not refer to"
+// RUN: exits 2 kopt %s --pass-pipeline='builtin.module(spmd-saturat)' | grep "there is no pass 'spmd-saturat'"
 // RUN: exits 2 kopt %s --pass-pipeline='func.func(cse)' | grep 'builtin.module(func.func(cse))'
 // RUN: exits 2 kopt %s -cl-std=CL9 | grep 'unknown OpenCL option'
 // RUN: exits 2 kopt %s --no-such-pass | grep 'unexpected argument'

@@ -1,17 +1,15 @@
 // With -j the kernels are compiled apart. They still share their variables and libdevice's functions.
 
-// RUN: ptx %s -cl-std=CL2.0 -j2 --plan=plan2 --signatures=signatures2 | FileCheck %s
-// RUN: ptx %s -cl-std=CL2.0 --plan=plan1 --signatures=signatures1 > one && cmp plan1 plan2 && cmp signatures1 signatures2
+// RUN: ptx %s -cl-std=CL2.0 --plan=plan1 --signatures=signatures1 | tee ptx1 | FileCheck %s
+// RUN: for n in 2 3; do kopt %s -cl-std=CL2.0 -j$n --plan=plan$n --signatures=signatures$n > ptx$n; \
+// RUN:   for file in ptx plan signatures; do cmp ${file}1 $file$n || exit; done; done
 // RUN: for kernel in first second third; do \
-// RUN:   launch="%s -cl-std=CL2.0 --kernel=$kernel --grid=1 --block=4 iota:f64:4"; \
-// RUN:   diff <(ON=sim run $launch) <(ON=sim run $launch -j2) || exit; done
+// RUN:   run %s -cl-std=CL2.0 -j2 --kernel=$kernel --grid=1 --block=4 iota:f64:4 || exit; done
 
-// Each part numbers its functions from 0, which shows that there were parts.
+// CHECK:     .global {{.*}} counter
 // CHECK:     .entry first(
 // CHECK-NOT: .global {{.*}} counter
 // CHECK:     .entry third(
-// CHECK-NOT: $L__BB{{[2-9]}}_
-// CHECK:     $L__BB{{[01]}}_
 
 // RUN: exits 1 kopt %s -cl-std=CL2.0 -j2 -DLARGE=100000 | FileCheck %s --check-prefix=REFUSED
 // REFUSED: threads.cl:{{.*}} error: {{.*}}shared memory

@@ -38,7 +38,9 @@ gpu.module @powers {
   }
 }
 
-// RUN: run %s --chip=sm_90 --kernel=clusters::k --grid=6 zeros:i64:6 | grep -F '[302, 303, 312, 313, 322, 323]'
+// The simulator has no clusters, and before sm_90 the ids come from those of the blocks.
+// RUN: ON=interp run %s --chip=sm_90 --kernel=clusters::k --grid=6 zeros:i64:6 | grep -F '[302, 303, 312, 313, 322, 323]'
+// RUN: run %s --chip=sm_75 --kernel=clusters::k --grid=6 zeros:i64:6 | grep -F '[302, 303, 312, 313, 322, 323]'
 // RUN: ptx %s --chip=sm_90 --module=clusters | grep -F '.reqnctapercluster 2, 1, 1'
 // RUN: ptx %s --chip=sm_75 --module=clusters > /dev/null
 gpu.module @clusters {

@@ -17,7 +17,10 @@ impl Context {
         let reason = llvm!(crate::ffi::koptGuard(enter, (&raw mut work).cast()));
         result.ok_or_else(|| {
             self.is_abandoned.set(true);
-            llvm!(CStr::from_ptr(reason)).to_string_lossy().trim().to_owned()
+            // The rest is a dump of LLVM's nodes, which it names by their addresses.
+            let reason = llvm!(CStr::from_ptr(reason)).to_string_lossy();
+            let words = reason.trim().lines().next().unwrap_or_default().split(' ');
+            words.filter(|word| !word.starts_with("0x")).collect::<Vec<_>>().join(" ")
         })
     }
 }

@@ -3,6 +3,7 @@
 mod merge;
 
 use std::{
+    collections::HashMap,
     sync::{
         OnceLock,
         atomic::{AtomicUsize, Ordering},
@@ -10,9 +11,10 @@ use std::{
     thread,
 };
 
-use kopt_dialects::{Function, Kind, Op};
+use kopt_dialects::{Function, Kind, Op, Scalar, Space};
 use kopt_runtime::plan::Plan;
 
+use self::merge::merge;
 use crate::{Compilation, Compiler, Language, Options, Pipeline, Source};
 
 /// More parts than threads even out the load, but each has a cost of its own.
@@ -43,6 +45,12 @@ pub(crate) fn compile(compiler: &Compiler, module: Op<'_>, name: &str, options: 
     join(results.into_iter().map(OnceLock::into_inner).collect::<Option<_>>()?)
 }
 
+/// The PTX of a whole module in the form that its parts would join to, so that the number of threads changes no byte.
+pub(crate) fn as_if_joined(ptx: String) -> String {
+    let may_be_cut = ptx.matches(".entry ").nth(1).is_some() && !ptx.contains("\t.file\t");
+    may_be_cut.then(|| merge(&[&ptx])).flatten().unwrap_or(ptx)
+}
+
 /// The module as texts that each hold a run of its kernels, of about equal size, and all that is no kernel.
 fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
     let kernels: Vec<_> = Function::all(module).into_iter().filter(|it| it.is_kernel()).map(|it| it.0).collect();
@@ -51,7 +59,7 @@ fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
         matches!(op.kind(), Kind::Call | Kind::Launch)
             && symbols.any(|symbol| kernels.iter().any(|kernel| kernel.symbol() == symbol))
     };
-    if kernels.len() < 2 || module.walk().iter().any(uses_kernel) {
+    if kernels.len() < 2 || module.walk().iter().any(uses_kernel) || share_an_object(&kernels) {
         return None;
     }
     let sizes: Vec<_> = kernels.iter().map(|kernel| kernel.walk().len()).collect();
@@ -68,8 +76,19 @@ fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
     Some(texts.into_iter().filter(|text| !text.is_empty()).map(whole).collect())
 }
 
+/// LLVM moves a shared variable into the kernel that alone uses it, so in a part it would look different.
+fn share_an_object(kernels: &[Op<'_>]) -> bool {
+    let mut users = HashMap::new();
+    let is_shared = |op: &Op<'_>| op.kind() == Kind::AddressOf && op.result().scalar() == Scalar::Ptr(Space::Shared);
+    kernels.iter().any(|kernel| {
+        let attributes = kernel.walk().into_iter().filter(is_shared).flat_map(|op| op.attrs());
+        let mut objects = attributes.flat_map(|(_, value)| value.symbol_path());
+        objects.any(|object| *users.entry(object).or_insert(kernel) != kernel)
+    })
+}
+
 fn join(parts: Vec<Compilation>) -> Option<Compilation> {
-    let ptx = merge::merge(&parts.iter().map(Compilation::ptx).collect::<Option<Vec<_>>>()?)?;
+    let ptx = merge(&parts.iter().map(Compilation::ptx).collect::<Option<Vec<_>>>()?)?;
     let mut whole = Compilation { output: Some(ptx.into()), is_ptx: true, ..Compilation::default() };
     for part in parts {
         whole.signatures.extend(part.signatures);

@@ -108,7 +108,11 @@ impl<'a> Globals<'a> {
             if space == Space::Shared && contents.is_some() {
                 return Err(refuse("is in shared memory, which cannot have an initial value"));
             }
-            if !is_bytes {
+            let is_blank = |op: &Op<'_>| {
+                op.attr("value").is_none()
+                    && matches!(op.name(), "llvm.mlir.global" | "llvm.mlir.undef" | "llvm.mlir.poison" | "llvm.return")
+            };
+            if !(is_bytes || space == Space::Shared && global.walk().iter().all(is_blank)) {
                 return Err(refuse("has an initial value that is not supported"));
             }
             objects::define(Builder::before(global).at(builder.location()), name, space, layout.size, align, contents);

@@ -1,5 +1,7 @@
 //! Printing and failing with a message, through the two functions that CUDA's driver provides.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use kopt_dialects::{Builder, Op, Result, Scalar, Space, Value};
 
 use super::{Lowering, instructions::call, memory};
@@ -44,9 +46,11 @@ impl<'a> Lowering<'a> {
 
     /// A generic pointer to a C string.
     fn text(&mut self, builder: Builder<'a>, text: &[u8]) -> Value<'a> {
-        let (top, next) = (self.top, self.texts.len());
+        let top = self.top;
         let name = self.texts.entry(text.to_vec()).or_insert_with(|| {
-            let (name, bytes) = (format!("__kopt_text{next}"), [text, b"\0"].concat());
+            // The name must not depend on the module's other kernels, which another thread may compile.
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(text);
+            let (name, bytes) = (format!("__kopt_text{hash:016x}"), [text, b"\0"].concat());
             let global = memory::global(top, &name, Space::Global, bytes.len() as u64, 1, "internal");
             global.marked("constant", true).attr("value", top.string_attr(&bytes)).build();
             name
