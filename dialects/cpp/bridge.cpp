@@ -90,8 +90,9 @@ struct FoldExactly : RewritePattern {
 struct SoundPasses : llvm::OptPassGate {
   bool isEnabled() const override { return true; }
   bool shouldRunPass(StringRef pass, StringRef) const override {
-    // LLVM 22 takes `p[sext(x + 1)]` for the neighbour of `p[sext(x)]`, even where the sum wraps.
-    return pass != "slsr";
+    // In LLVM 22 the first takes `p[sext(x + 1)]` for the neighbour of `p[sext(x)]`, even where the sum wraps, and
+    // the second takes `p[5 * i]` for `p[i]`. kopt's own passes do the work of both.
+    return pass != "slsr" && pass != "load-store-vectorizer";
   }
 };
 

@@ -158,7 +158,7 @@ impl<'a> Arithmetic<'a> {
         if self.may_flush(element, real) { 0f64.copysign(real) } else { real }
     }
 
-    pub fn may_flush(&self, element: Element, real: f64) -> bool {
+    fn may_flush(&self, element: Element, real: f64) -> bool {
         self.flushes && element == Element::F32 && (real as f32).is_subnormal()
     }
 

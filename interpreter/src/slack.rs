@@ -69,7 +69,7 @@ impl<'a> Arithmetic<'a> {
                 }
                 _ => return Doubt::Arbitrary,
             };
-            if self.may_flush(self.from, real) {
+            if self.may_lose_subnormals(self.from) && (real as f32).is_subnormal() {
                 (slack.error, slack.has_fixed_bits) = (slack.error + real.abs(), false);
             }
             slack.has_fixed_bits &= !(real == 0.0 && self.flags.contains(Flags::NSZ));
@@ -81,7 +81,7 @@ impl<'a> Arithmetic<'a> {
         let (unit, least, greatest) = limits(element);
         // Operands that differ at all may round to different neighbours.
         let rounding = if inherited + own > 0.0 { unit * (result.abs() + least) } else { 0.0 };
-        let may_vanish = self.flushes && element == Element::F32 && result.abs() < least + inherited + own + rounding;
+        let may_vanish = self.may_lose_subnormals(element) && result.abs() < least + inherited + own + rounding;
         let error =
             inherited + own + rounding + if may_vanish && (result != 0.0 || rounding > 0.0) { least } else { 0.0 };
         if error != 0.0 && !(result.abs() + error).le(&greatest) {
@@ -98,6 +98,11 @@ impl<'a> Arithmetic<'a> {
         } else {
             Doubt::Rounded(Slack { element, error, has_fixed_bits, open })
         }
+    }
+
+    /// A `bf16` may be worked on as the `f32` that it is the upper half of.
+    fn may_lose_subnormals(&self, element: Element) -> bool {
+        self.flushes && matches!(element, Element::F32 | Element::BF16)
     }
 
     /// How far the result moves when the operands go to the ends of their ranges, and whether its bits stay.
@@ -159,6 +164,14 @@ impl<'a> Arithmetic<'a> {
                 && reals[1].is_finite()
                 && reals[1] != 0.0
                 && !(least..greatest / 2.0).contains(&reals[1].abs()) =>
+            {
+                f64::INFINITY
+            }
+            // As a product, it may join its operand's factors before those overflow or vanish.
+            DivF if self.flags.contains(Flags::ARCP | Flags::REASSOC)
+                && slacks[0].open.roundings > 0
+                && slacks[0].open.magnitude != 0.0
+                && !(least..greatest).contains(&slacks[0].open.magnitude) =>
             {
                 f64::INFINITY
             }

@@ -3,7 +3,7 @@
 mod merge;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{
         OnceLock,
         atomic::{AtomicUsize, Ordering},
@@ -11,7 +11,7 @@ use std::{
     thread,
 };
 
-use kopt_dialects::{Function, Kind, Op, Scalar, Space};
+use kopt_dialects::{Function, Kind, Op, Scalar, Space, names};
 use kopt_runtime::plan::Plan;
 
 use self::merge::merge;
@@ -59,7 +59,9 @@ fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
         matches!(op.kind(), Kind::Call | Kind::Launch)
             && symbols.any(|symbol| kernels.iter().any(|kernel| kernel.symbol() == symbol))
     };
-    if kernels.len() < 2 || module.walk().iter().any(uses_kernel) || share_an_object(&kernels) {
+    // libdevice is told once for a module whether to flush.
+    let flushing: HashSet<_> = kernels.iter().map(|kernel| kernel.attr(names::FLUSH_SUBNORMALS).is_some()).collect();
+    if kernels.len() < 2 || flushing.len() > 1 || module.walk().iter().any(uses_kernel) || share_an_object(&kernels) {
         return None;
     }
     let sizes: Vec<_> = kernels.iter().map(|kernel| kernel.walk().len()).collect();
