@@ -1,4 +1,15 @@
 // RUN: kopt --pipeline=import %s | FileCheck %s
+// RUN: ptx %s | FileCheck %s --check-prefix=PTX
+
+// PTX-LABEL: .entry kept_whole(
+// PTX:       .pragma "nounroll"
+// PTX:       st.global
+// PTX-NOT:   st.global
+// PTX-LABEL: .entry hints(
+kernel void kept_whole(global float *out, int n) {
+#pragma nounroll
+  for (int i = 0; i < n; i++) out[i * n] = i;
+}
 
 // CHECK-LABEL: func.func @hints
 kernel void hints(volatile global int *out, int n) {

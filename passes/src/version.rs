@@ -18,6 +18,7 @@ use crate::{
         wide,
     },
     explain::parameter_name,
+    widen_loops,
 };
 
 /// The trailing zeros that the widest access needs.
@@ -53,6 +54,7 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
             });
             version(block, &demands)?;
         }
+        widen_loops::forget_groups(kernel);
     }
     Ok(())
 }
@@ -172,6 +174,7 @@ fn version<'a>(block: Block<'a>, demands: &Demands<'a>) -> Result<()> {
     original.into_iter().for_each(|op| op.move_before(slow.terminator()));
     // Buffers are seldom misaligned, so the loops that serve only them are kept small.
     if demands.iter().all(|(parameter, _)| parameter.scalar().space().is_some()) {
+        widen_loops::ungroup(slow);
         let loops = slow.walk().into_iter().filter(|op| op.kind() == Kind::For && op.attr(names::UNROLL).is_none());
         loops.for_each(|op| op.set_attr(names::UNROLL, builder.number_attr(1)));
     }

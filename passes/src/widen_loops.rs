@@ -5,7 +5,7 @@
 
 use bumpalo::Bump;
 use kopt_dialects::{
-    Access, Builder, Cloner, Flags, Function, Kind, Loop, Op, PassOptions, Result, Space, Translate, Types, Values,
+    Access, Block, Builder, Cloner, Flags, Function, Kind, Loop, Op, PassOptions, Result, Space, Translate, Types, Values,
     names,
 };
 
@@ -25,6 +25,13 @@ const MOST_ROUNDS: u64 = 8;
 /// The most operations that a new loop may hold.
 const MOST_OPS: usize = 1024;
 
+/// A general entry has several copies of each loop, and LLVM and ptxas would unroll each some sixteen times. So a
+/// group with up to this many operations is doubled here, and they are told to leave it.
+const MOST_DOUBLED_OPS: usize = 64;
+
+/// On a loop of whole groups, until alignment is tested: the next loop could take its rounds too.
+const GROUPS: &str = "spmd.groups";
+
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let globals = Globals::of(module);
     let general = Function::all_spmd(module).into_iter().filter(|&function| !is_specialised(function));
@@ -42,7 +49,7 @@ pub(crate) fn widen_loops<'a>(function: Function<'a>, globals: &Globals<'a>, wil
         return Ok(());
     }
     let groupings: Vec<_> = with_addresses(function, globals, |addresses| {
-        loops.into_iter().filter_map(|op| Grouping::of(op, addresses)).collect()
+        loops.into_iter().filter_map(|op| Grouping::of(op, addresses, will_test)).collect()
     });
     let widened = groupings.iter().map(Grouping::build).collect::<Result<Vec<_>>>()?;
     if widened.is_empty() {
@@ -59,17 +66,39 @@ pub(crate) fn widen_loops<'a>(function: Function<'a>, globals: &Globals<'a>, wil
     let verdicts: Vec<_> = groupings.iter().zip(&widened).map(pays).collect();
     for ((grouping, new), pays) in groupings.iter().zip(widened).zip(verdicts) {
         let old = grouping.op;
+        let builder = Builder::before(old);
+        if will_test && !grouping.is_exact {
+            new.set_attr(names::UNROLL, builder.number_attr(1));
+            new.set_attr(GROUPS, builder.unit_attr());
+        }
         match pays {
             true if grouping.is_exact => old.replace_with(&new.results()),
             true => {
                 old.set_operands(&[&[new.operand(1), old.operand(1), old.operand(2)], &new.results()[..]].concat());
-                old.set_attr(names::UNROLL, Builder::before(old).number_attr(1));
+                old.set_attr(names::UNROLL, builder.number_attr(1));
             }
             false => new.erase(),
         }
     }
     sweep(function);
     Ok(())
+}
+
+/// Gives the rounds of each loop of groups in `block` back to the loop that takes the rest.
+pub(crate) fn ungroup(block: Block<'_>) {
+    let loops: Vec<_> = block.walk().into_iter().filter(|op| op.kind() == Kind::For).collect();
+    for pair in loops.windows(2) {
+        let (groups, rest) = (pair[0], pair[1]);
+        if groups.attr(GROUPS).is_some() && rest.operand(0) == groups.operand(1) {
+            rest.set_operands(&[&[groups.operand(0)], &rest.operands()[1..]].concat());
+            groups.replace_with(&groups.operands()[3..]);
+        }
+    }
+}
+
+/// Removes the marks that [`ungroup`] goes by, since later passes may change the loops.
+pub(crate) fn forget_groups(function: Function<'_>) {
+    function.0.walk().into_iter().filter(|op| op.kind() == Kind::For).for_each(|op| _ = op.remove_attr(GROUPS));
 }
 
 struct Grouping<'a> {
@@ -81,7 +110,7 @@ struct Grouping<'a> {
 }
 
 impl<'a> Grouping<'a> {
-    fn of(op: Op<'a>, addresses: &Addresses<'a, '_>) -> Option<Self> {
+    fn of(op: Op<'a>, addresses: &Addresses<'a, '_>, may_double: bool) -> Option<Self> {
         let counted = Loop::of(op).filter(|counted| (32..=64).contains(&counted.index.scalar().bits()))?;
         let step = counted.step.constant().filter(|step| step.is_power_of_two() && *step < WIDEST_BYTES)?;
         let &[(index, 1)] = addresses.form(counted.index).terms else { return None };
@@ -94,7 +123,9 @@ impl<'a> Grouping<'a> {
         let rounds = (WIDEST_BYTES / accesses.filter_map(stride).min()?).min(MOST_ROUNDS);
         let zeros = addresses.known.of(counted.lower).zeros.min(addresses.known.of(counted.upper).zeros);
         let is_exact = zeros >= (rounds * step).ilog2();
-        (rounds as usize * op.walk().len() <= MOST_OPS).then_some(Self { op, step, rounds, is_exact })
+        let size = rounds as usize * op.walk().len();
+        let rounds = if may_double && !is_exact && size <= MOST_DOUBLED_OPS { 2 * rounds } else { rounds };
+        (size <= MOST_OPS).then_some(Self { op, step, rounds, is_exact })
     }
 
     /// Puts the loop of whole groups before the old one, whose operands stay as they are.

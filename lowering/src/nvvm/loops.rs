@@ -2,8 +2,8 @@
 
 use kopt_dialects::{Builder, Op, names};
 
-/// `convert-scf-to-cf` puts this attribute on the loop's back edge.
-const ANNOTATION: &str = "llvm.loop_annotation";
+/// `convert-scf-to-cf` puts this attribute on the loop's back edge, and `llvm.br` knows it by this name alone.
+const ANNOTATION: &str = "loop_annotation";
 
 pub(super) fn annotate(op: Op<'_>) {
     let wish = match op.number(names::UNROLL) {
