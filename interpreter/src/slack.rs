@@ -175,6 +175,11 @@ impl<'a> Arithmetic<'a> {
             {
                 f64::INFINITY
             }
+            DivF if self.flags.contains(Flags::ARCP | Flags::REASSOC) => {
+                let Open { magnitude, roundings, .. } = slacks[0].open;
+                let (magnitude, roundings) = (magnitude / reals[1].abs(), roundings.saturating_add(2));
+                return (ulps(4.0), Open { magnitude, roundings, is_whole: false });
+            }
             DivF | Sqrt if may(Flags::ARCP | Flags::AFN | Flags::REASSOC) => ulps(4.0),
             TruncF if may(Flags::CONTRACT) => ulps(1.0),
             _ if is_function && may(Flags::AFN) && self.from != Element::F64 => {

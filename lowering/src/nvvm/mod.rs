@@ -99,9 +99,10 @@ impl<'a> Lowering<'a> {
             types.push(self.types_of(builder, &[value])?[0]);
             attributes.push(builder.dictionary_attr(&facts));
         }
-        // LLVM would also put `.ftz` on comparisons of `bf16`, which PTX forbids.
-        let has_bfloat = || ops.iter().flat_map(|op| op.operands()).any(|value| value.scalar() == Scalar::BF16);
-        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).filter(|_| !has_bfloat());
+        // LLVM would also flush `f16`, whose subnormals reach 6e-5, and put `.ftz` where PTX forbids it for `bf16`.
+        let is_half = |value: Value<'a>| matches!(value.scalar(), Scalar::F16 | Scalar::BF16);
+        let has_halves = || ops.iter().flat_map(|op| op.operands()).any(is_half);
+        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).filter(|_| !has_halves());
         let required = old.0.attr(&names::in_simt(names::BLOCK_SIZE));
         let most = old.0.number(&names::in_simt(names::MAX_BLOCK_SIZE)).filter(|_| required.is_none());
         let new = (function(builder, old.0.symbol(), &types, "void").marked("nvvm.kernel", true))
