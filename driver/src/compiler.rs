@@ -118,8 +118,7 @@ impl Compiler {
 
     pub(crate) fn lease(&self, source: &Source) -> Lease {
         // A named struct or resource stays defined in its context, and would clash with another of that name.
-        let says = |word: &[u8]| source.bytes.windows(word.len()).any(|window| window == word);
-        let needs_own = source.language == Language::Mlir && (says(b"struct") || says(b"resource"));
+        let needs_own = source.language == Language::Mlir && (source.says("struct") || source.says("resource"));
         let idle = if needs_own { None } else { self.idle().pop() };
         let mut lease = idle.unwrap_or_else(|| {
             pipelines::register_passes();

@@ -262,7 +262,8 @@ impl<'j, 'e> Job<'j, 'e> {
             Diagnostic::new(Severity::Error, Some(self.whole_file()), format!("{reader} cannot read this file: {why}"))
         };
         if self.source.language == Language::Mlir {
-            if self.source.is_binary() {
+            // MLIR crashes as it joins some data layouts.
+            if self.source.is_binary() || self.source.says("dl_spec") {
                 let read = || context.parse(bytes, &self.source.name).is_some();
                 rehearse(bytes.len(), read).map_err(|why| refuse("MLIR", why))?;
             }

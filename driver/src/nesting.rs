@@ -89,6 +89,10 @@ impl<'t> Scanner<'t> {
                 return Ok(());
             }
             [byte] if byte.is_ascii_whitespace() => return Ok(()),
+            // The parser makes room for all the results before this one.
+            [b'#', digits @ ..] if digits.len() > 6 && digits.iter().all(u8::is_ascii_digit) => {
+                return Err("no operation has this many results".to_owned());
+            }
             [sigil, ..] if sigils.contains(sigil) => {
                 if self.open.is_empty() && rest.trim_ascii_start().starts_with(b"=") {
                     self.aliases.extend(self.defining.replace((token, Extent::default())));

@@ -85,6 +85,10 @@ impl Source {
         [b"ML\xefR", b"BC\xc0\xde", b"\xde\xc0\x17\x0b"].iter().any(|magic| self.bytes.starts_with(*magic))
     }
 
+    pub(crate) fn says(&self, word: &str) -> bool {
+        self.bytes.windows(word.len()).any(|window| window == word.as_bytes())
+    }
+
     pub(crate) fn check_size(&self) -> Result<(), Diagnostic> {
         if self.bytes.len() <= MOST_BYTES {
             return Ok(());

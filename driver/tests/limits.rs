@@ -81,6 +81,25 @@ fn inlining() {
 }
 
 #[test]
+fn what_upstream_would_crash_on() {
+    refuses(&format!("{KERNEL}%y = arith.addi %x#2147483648, %x : i32\nreturn }}"), Language::Mlir, "this many results");
+    let layout = "attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}";
+    let nested = format!("module {layout} {{ gpu.module @m {} {{}} }}", layout.replace("32", "64"));
+    refuses(&nested, Language::Mlir, "MLIR cannot read this file");
+    let launch = "module attributes {gpu.container_module} {
+      func.func @host(%n: index) {
+        gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {
+          gpu.launch_func @m::@k blocks in (%n, %n, %n) threads in (%n, %n, %n)
+          gpu.terminator
+        }
+        return
+      }
+      gpu.module @m { gpu.func @k() kernel { gpu.return } }
+    }";
+    refuses(launch, Language::Mlir, "cannot launch another");
+}
+
+#[test]
 fn sizes() {
     refuses(&" ".repeat(65 << 20), Language::Mlir, "larger than 64 MB");
     let kernel = |body: &str| format!("{KERNEL}{body}\nreturn }}");

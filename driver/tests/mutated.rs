@@ -125,7 +125,7 @@ fn check(seeds: Range<u64>) -> usize {
     let folder = env::var_os("KOPT_FAILURES").map_or(PathBuf::from(env!("CARGO_TARGET_TMPDIR")), PathBuf::from);
     fs::create_dir_all(&folder).unwrap();
     let (mut all, scratch) = (Vec::new(), tempfile::tempdir().unwrap());
-    for name in ["filecheck-tests", "benches/generated"] {
+    for name in ["filecheck-tests", "benches/generated", "benches/mlir"] {
         samples(&Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(name), &mut all);
     }
     let (mut accepted, mut failures) = (0, BTreeMap::<_, Vec<_>>::new());

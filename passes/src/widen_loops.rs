@@ -30,7 +30,7 @@ const MOST_OPS: usize = 1024;
 const MOST_DOUBLED_OPS: usize = 64;
 
 /// On a loop of whole groups, until alignment is tested: the next loop could take its rounds too.
-const GROUPS: &str = "spmd.groups";
+const GROUPS: &str = "kopt.groups";
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let globals = Globals::of(module);

@@ -21,7 +21,7 @@ pub(super) fn import(options: &Options, needs: Reductions) -> Vec<String> {
 
 /// Moves the body of each `gpu.launch` to a kernel, as upstream's pipeline does first.
 pub(crate) fn outline(needs: Reductions) -> Vec<String> {
-    list(if needs.outlining { &["gpu-kernel-outlining"] } else { &[] })
+    list(if needs.outlining { &["gpu-check-outlining", "gpu-kernel-outlining"] } else { &[] })
 }
 
 /// The passes that need the host code, and may change it.

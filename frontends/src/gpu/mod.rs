@@ -12,6 +12,7 @@ mod memory;
 mod memrefs;
 mod nvvm;
 mod operations;
+mod outlining;
 mod parameters;
 mod scalars;
 mod shields;
@@ -24,6 +25,7 @@ pub use launches::Launch;
 pub use memrefs::element_size;
 
 pub(crate) static PASSES: &[Pass] = &[
+    Pass::new("gpu-check-outlining", "Refuse a gpu.launch that upstream cannot outline", outlining::check),
     Pass::new("gpu-shield", "Hide operations from those of upstream's folders that are inexact", shields::run),
     Pass::new("gpu-read-launches", "Give each kernel the constants on which its launches agree", launches::run)
         .with_options(&["whole-program"]),
