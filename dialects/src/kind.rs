@@ -1,5 +1,9 @@
 //! The operations that kopt's passes know, so that they match on an enum and not on names.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 macro_rules! kinds {
     ($($dialect:literal { $($case:ident $name:literal),* $(,)? })*) => {
         /// Which operation an [`Op`](crate::Op) is.
@@ -13,10 +17,14 @@ macro_rules! kinds {
         impl Kind {
             /// The kind with this full name.
             pub fn from_name(name: &str) -> Self {
-                match name {
-                    $($(concat!($dialect, ".", $name) => Self::$case,)*)*
-                    _ => Self::Other,
-                }
+                Self::from_bytes(name.as_bytes())
+            }
+
+            pub(crate) fn from_bytes(name: &[u8]) -> Self {
+                const ALL: &[Kind] = &[$($(Kind::$case,)*)*];
+                static BY_NAME: LazyLock<FxHashMap<&[u8], Kind>> =
+                    LazyLock::new(|| ALL.iter().map(|&kind| (kind.name().as_bytes(), kind)).collect());
+                BY_NAME.get(name).copied().unwrap_or(Self::Other)
             }
 
             /// The full name, such as `arith.addf`.

@@ -82,7 +82,11 @@ fn inlining() {
 
 #[test]
 fn what_upstream_would_crash_on() {
-    refuses(&format!("{KERNEL}%y = arith.addi %x#2147483648, %x : i32\nreturn }}"), Language::Mlir, "this many results");
+    refuses(
+        &format!("{KERNEL}%y = arith.addi %x#2147483648, %x : i32\nreturn }}"),
+        Language::Mlir,
+        "this many results",
+    );
     let layout = "attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}";
     let nested = format!("module {layout} {{ gpu.module @m {} {{}} }}", layout.replace("32", "64"));
     refuses(&nested, Language::Mlir, "MLIR cannot read this file");

@@ -141,3 +141,16 @@ fn options_keep_their_spellings_and_defaults() {
     let options = Options::default();
     assert_eq!((options.pipeline, options.plan, options.fp), (Pipeline::SpmdToPtx, false, None));
 }
+
+#[test]
+fn a_stored_plan_chooses_as_it_did() {
+    let plan = plan::Plan::from_json(include_str!("../../filecheck-tests/frozen/0.1/saxpy.plan.json")).unwrap();
+    let choose = |address| {
+        let buffer = |address| plan::Parameter::Buffer { address, length: Some(4096) };
+        let parameters = [buffer(address), buffer(1 << 20), plan::Parameter::Other, plan::Parameter::Integer(1024)];
+        let launch = plan.choose(&Launch::new("saxpy", [4, 1, 1], [256, 1, 1]), &parameters, None);
+        (launch.entry, launch.grid[0] * launch.block[0])
+    };
+    assert_eq!(choose(4096), ("saxpy__plan1".to_owned(), 256));
+    assert_eq!(choose(4100), ("saxpy".to_owned(), 1024));
+}

@@ -5,8 +5,8 @@
 
 use bumpalo::Bump;
 use kopt_dialects::{
-    Access, Block, Builder, Cloner, Flags, Function, Kind, Loop, Op, PassOptions, Result, Space, Translate, Types, Values,
-    names,
+    Access, Block, Builder, Cloner, Flags, Function, Kind, Loop, Op, PassOptions, Result, Space, Translate, Types,
+    Values, names,
 };
 
 use crate::{

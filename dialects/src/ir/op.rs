@@ -21,7 +21,7 @@ impl<'a> Op<'a> {
 
     /// Which operation it is.
     pub fn kind(self) -> Kind {
-        Kind::from_name(self.name())
+        Kind::from_bytes(mlir!(ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw)))))
     }
 
     /// Where it came from.
@@ -47,7 +47,9 @@ impl<'a> Op<'a> {
 
     /// Its operands.
     pub fn operands(self) -> Values<'a> {
-        (0..mlir!(mlirOperationGetNumOperands(self.raw)) as usize).map(|index| self.operand(index)).collect()
+        let operand = |index| Value::wrap(mlir!(mlirOperationGetOperand(self.raw, index)));
+        let count = mlir!(mlirOperationGetNumOperands(self.raw));
+        (0..count).map(|index| operand(index).expect("the operation is not erased")).collect()
     }
 
     /// One operand.

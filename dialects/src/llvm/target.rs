@@ -42,7 +42,7 @@ impl Target {
             triple.as_ptr(),
             cpu.as_ptr(),
             features.as_ptr(),
-            LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+            LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
             relocation,
             LLVMCodeModel::LLVMCodeModelDefault,
         ))))
