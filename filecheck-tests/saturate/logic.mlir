@@ -78,3 +78,19 @@ func.func @keep_float_test(%x: f32, %y: f32) -> i1 {
   %not = arith.xori %less, %true : i1
   return %not : i1
 }
+
+// CHECK-LABEL: func.func @absorbed(
+// CHECK-NEXT: return %arg0
+func.func @absorbed(%x: i32, %y: i32) -> i32 {
+  %both = arith.andi %y, %x : i32
+  %r = arith.ori %both, %x : i32
+  return %r : i32
+}
+
+// CHECK-LABEL: func.func @keep_other_bits(
+// CHECK: arith.ori
+func.func @keep_other_bits(%x: i32, %y: i32, %z: i32) -> i32 {
+  %both = arith.andi %y, %z : i32
+  %r = arith.ori %both, %x : i32
+  return %r : i32
+}

@@ -32,7 +32,7 @@ pub use plan::read_plan;
 pub use saturate::RewriteRule;
 
 /// This crate's passes.
-pub static PASSES: [Pass; 21] = [
+pub static PASSES: &[Pass] = &[
     Pass::new("spmd-fp-mode", "Set the fast-math flags to strict, contract or fast", fp_mode::run)
         .with_options(&["mode"]),
     Pass::new("spmd-scalarize", "Split vector arithmetic into lanes, and make index an i64", scalarize::run),

@@ -154,7 +154,7 @@ impl Form {
 /// kopt's passes, from the front ends' to the lowering's.
 pub(crate) fn own_passes() -> impl Iterator<Item = &'static Pass> {
     static CANONICALIZE: Pass = Pass::CANONICALIZE;
-    kopt_frontends::passes().chain([&CANONICALIZE]).chain(&kopt_passes::PASSES).chain(&kopt_lowering::PASSES)
+    kopt_frontends::passes().chain([&CANONICALIZE]).chain(kopt_passes::PASSES).chain(&kopt_lowering::PASSES)
 }
 
 /// Makes kopt's passes and upstream's known by name.

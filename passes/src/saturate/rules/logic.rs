@@ -15,6 +15,7 @@ pub(super) fn rules() -> Vec<Rule> {
         rule("or-zero", "(ori ?x 0)", "?x"),
         rule("or-ones", "(ori ?x -1)", "-1"),
         rule("or-itself", "(ori ?x ?x)", "?x"),
+        rule("or-absorbs", "(ori ?x (andi ?x ?y))", "?x"),
         rule("xor-zero", "(xori ?x 0)", "?x"),
         rule("xor-itself", "(xori ?x ?x)", "0"),
         rule("undo-xor", "(xori (xori ?x ?y) ?y)", "?x"),
