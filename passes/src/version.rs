@@ -34,6 +34,9 @@ const LEAST_GAIN: f64 = 0.125;
 /// How many operations may be analysed again in the search for a weaker test.
 const SEARCH_BUDGET: usize = 200_000;
 
+/// In a kernel of more operations, that search is made only if the strongest test would pay.
+const LONG_KERNEL: usize = 1000;
+
 /// Parameters, each with the number of its low bits that must be zero.
 type Demands<'a> = Vec<(Value<'a>, u32)>;
 
@@ -96,15 +99,16 @@ impl<'a> Planner<'a, '_> {
         };
         let pointers: Demands<'a> = demand(|ty| ty.space().is_some_and(|space| space != Space::Private)).collect();
         let everything: Demands<'a> = demand(|ty| matches!(ty, Scalar::Int(16..=64))).chain(pointers.clone()).collect();
-        let most = Some(self.total(&everything)).filter(|&most| most > 0)?;
+        let at_best = self.savings(&everything);
+        let most = Some(at_best.iter().sum()).filter(|&most| most > 0)?;
         let untested = self.savings(&Demands::new());
         let gain = |total: usize| total.saturating_sub(untested.iter().sum());
-        if gain(most) == 0 {
+        if gain(most) == 0 || self.size > LONG_KERNEL && self.worth_copying(&at_best, &untested).is_none() {
             return None;
         }
 
         // Buffers are nearly always aligned, but sizes are often odd, so a size is tested only for most of the gain.
-        let by_pointers = self.total(&pointers);
+        let by_pointers = if pointers.len() == everything.len() { most } else { self.total(&pointers) };
         let (mut demands, goal) =
             if 2 * gain(by_pointers) > gain(most) { (pointers, by_pointers) } else { (everything, most) };
         let mut trials = SEARCH_BUDGET / self.size;
@@ -119,8 +123,11 @@ impl<'a> Planner<'a, '_> {
             }
         }
         demands.retain(|&(_, zeros)| zeros > 0);
+        Some((self.worth_copying(&self.savings(&demands), &untested)?, demands))
+    }
 
-        let tested = self.savings(&demands);
+    /// The block that holds all the gain, if that pays for a copy of it.
+    fn worth_copying(&self, tested: &[usize], untested: &[usize]) -> Option<Block<'a>> {
         let gains = self
             .blocks
             .iter()
@@ -130,7 +137,7 @@ impl<'a> Planner<'a, '_> {
         let block = gains.iter().map(|&(block, _)| outside_loops(block)).reduce(common_block)?;
         let saved: f64 = gains.iter().map(|&(block, saved)| cost::frequency(block) * saved as f64).sum();
         let copied = cost::of_block(block);
-        (copied <= SMALL_COPY || saved * cost::GLOBAL_ACCESS >= LEAST_GAIN * copied).then_some((block, demands))
+        (copied <= SMALL_COPY || saved * cost::GLOBAL_ACCESS >= LEAST_GAIN * copied).then_some(block)
     }
 }
 

@@ -18,8 +18,16 @@ impl<'a> Step<'_, '_, 'a, '_> {
                 Kind::ExclusiveScan => [vec![self.identity()], self.scan(leaves)].concat(),
                 _ => self.reduce(members, &leaves),
             };
+            let totals: Vec<_> = totals.into_iter().map(|total| self.without_payload(total)).collect();
             members.zip(totals).for_each(|(lane, total)| *self.gang.cell(output, index, lane) = total);
         }
+    }
+
+    /// A NaN may lose its payload even in a lane that has nothing to combine it with.
+    fn without_payload(&self, total: Datum<'a>) -> Datum<'a> {
+        let scalar = self.inputs()[0].ty.scalar;
+        let is_nan = scalar.is_float() && self.arithmetic(scalar).from.decode(total.bits as u64).is_nan();
+        if is_nan { self.join()(total, total) } else { total }
     }
 
     fn join(&self) -> impl Fn(Datum<'a>, Datum<'a>) -> Datum<'a> {

@@ -60,9 +60,9 @@ impl<'a> Tests<'a> {
         let (builder, counted, mut slopes) =
             (Builder::before(op), Loop::of(op).expect("it is a for loop"), Slopes::new(op));
         let step = counted.step.signed_constant().filter(|&step| step > 0);
-        let Some(step) =
-            step.filter(|_| self.0.iter().all(|[_, moving]| slopes.of(moving.access.operand(0)).is_some()))
-        else {
+        // A fixed span may be counted from an address that the loop works out anew in each round.
+        let mut addresses = self.0.iter().flatten().map(|span| span.access.operand(0));
+        let Some(step) = step.filter(|_| addresses.all(|address| slopes.of(address).is_some())) else {
             return Ok(None);
         };
         let top = builder.with_constant(Kind::SubI, counted.upper, 1);
@@ -72,8 +72,7 @@ impl<'a> Tests<'a> {
         let number = |pointer| builder.convert(Kind::PtrToInt, pointer, Scalar::I64);
         let is_clear = |[fixed, moving]: &[Span<'a>; 2]| {
             let [first, last] = ends.each_ref().map(|end| {
-                builder
-                    .apply(Kind::SubI, &[number(end.0.get(moving.access.operand(0))), number(fixed.access.operand(0))])
+                builder.apply(Kind::SubI, &[moving, fixed].map(|span| number(end.0.get(span.access.operand(0)))))
             });
             // The sign of an `or` or an `and` tests two numbers at once.
             let both = |kind, predicate, bound: i64| {
