@@ -307,8 +307,10 @@ impl<'j, 'e> Job<'j, 'e> {
 
     /// Refuses options that the input is already past, or has nothing for.
     fn check_form(&self, form: Form) -> Result<()> {
+        // The interpreter runs `simt` as it comes.
+        let is_interpreted = form == Form::Simt && self.extras.inspector.is_some();
         let message = match (form.reached(), &self.options.module) {
-            (Some(reached), _) if reached > self.options.pipeline => {
+            (Some(reached), _) if reached > self.options.pipeline && !is_interpreted => {
                 "the input is already lowered past this pipeline".to_owned()
             }
             (Some(_), _) if self.options.fp.is_some() => {

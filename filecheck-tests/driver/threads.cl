@@ -11,6 +11,9 @@
 // CHECK-NOT: .global {{.*}} counter
 // CHECK:     .entry third(
 
+// A kernel may have the name that another's specialised entry would take.
+// RUN: for n in 1 2; do ptx %s -cl-std=CL2.0 -Dthird=first__plan1 -j$n --plan=plan > clash$n || exit; done; cmp clash1 clash2
+
 // RUN: exits 1 kopt %s -cl-std=CL2.0 -j2 -DLARGE=100000 | FileCheck %s --check-prefix=REFUSED
 // REFUSED: threads.cl:{{.*}} error: {{.*}}shared memory
 

@@ -15,19 +15,15 @@ use crate::{
 /// The versions that LLVM can write for these chips, times ten.
 const VERSIONS: &[u32] = &[63, 64, 65, 70, 71, 72, 73, 74, 75, 76, 77, 78, 80, 81, 82, 83, 84, 85, 86, 87, 88, 90];
 
-/// The part of `default<O3>` that matters on a GPU. Its `vector-combine` would split wide loads again, and its
-/// merging of code from both arms of an alignment test would lengthen the fast one.
+/// The part of `default<O3>` that matters on a GPU after kopt's own passes. Its `vector-combine` would split
+/// wide loads again, and its merging of code from both arms of an alignment test would lengthen the fast one.
 const LLVM_PASSES: &str = "\
     nvvm-reflect,always-inline,globaldce,\
-    function(nvvm-intr-range,sroa,early-cse,simplifycfg,infer-address-spaces,instcombine<no-verify-fixpoint>),\
+    function(nvvm-intr-range,sroa,simplifycfg,infer-address-spaces,instcombine<no-verify-fixpoint>),\
     cgscc(inline,function-attrs),\
     function(\
-        jump-threading,correlated-propagation,simplifycfg,reassociate,\
-        loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm,simple-loop-unswitch),\
-        simplifycfg,instcombine<no-verify-fixpoint>,\
-        loop(indvars,loop-deletion,loop-unroll-full),\
-        sroa,gvn,sccp,bdce,instcombine<no-verify-fixpoint>,\
-        jump-threading,correlated-propagation,adce,dse,loop-mssa(licm),simplifycfg,\
+        correlated-propagation,reassociate,loop-mssa(loop-rotate,licm,simple-loop-unswitch),simplifycfg,\
+        loop(indvars,loop-deletion,loop-unroll-full),gvn,jump-threading,instcombine<no-verify-fixpoint>,\
         loop-unroll<O3>,sroa,instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg),\
     globaldce";
 

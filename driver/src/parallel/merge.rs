@@ -1,6 +1,6 @@
 //! Joins PTX files that LLVM wrote for parts of one module, in a form that does not show where it was cut.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const END_OF_HEADER: &str = ".address_size 64\n";
 
@@ -21,10 +21,10 @@ pub(super) fn merge(files: &[&str]) -> Option<String> {
     let (header, _) = files.first()?.split_once(END_OF_HEADER)?;
     let bodies = files.iter().map(|file| file.strip_prefix(header)?.strip_prefix(END_OF_HEADER));
     let items: Vec<_> = bodies.collect::<Option<Vec<_>>>()?.into_iter().flat_map(items).collect();
-    let mut sorted = BTreeMap::new();
+    let (mut sorted, mut entries) = (BTreeMap::new(), BTreeSet::new());
     for (position, item) in items.iter().enumerate() {
         let key = match name(item)? {
-            _ if item.lines().next()?.contains(".entry ") => Key::Entry(position),
+            name if item.lines().next()?.contains(".entry ") => entries.insert(name).then_some(Key::Entry(position))?,
             name if item.ends_with("}\n") => Key::Function(name),
             _ if holds_address(item) => return None,
             name => Key::Declaration(name),

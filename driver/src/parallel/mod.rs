@@ -61,7 +61,14 @@ fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
     };
     // libdevice is told once for a module whether to flush.
     let flushing: HashSet<_> = kernels.iter().map(|kernel| kernel.attr(names::FLUSH_SUBNORMALS).is_some()).collect();
-    if kernels.len() < 2 || flushing.len() > 1 || module.walk().iter().any(uses_kernel) || share_an_object(&kernels) {
+    // A specialised entry takes a name that is free in the whole module.
+    let may_clash = module.body().ops().iter().any(|op| op.symbol().contains("__plan"));
+    if kernels.len() < 2
+        || may_clash
+        || flushing.len() > 1
+        || module.walk().iter().any(uses_kernel)
+        || share_an_object(&kernels)
+    {
         return None;
     }
     let sizes: Vec<_> = kernels.iter().map(|kernel| kernel.walk().len()).collect();

@@ -12,12 +12,15 @@ const MOST_PARAMETER_BYTES: u64 = 4096;
 
 /// Whether PTX can spell this name, and neither ptxas, LLVM, libdevice nor kopt has a use for it.
 pub(super) fn is_free_name(name: &str) -> bool {
-    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
     let is_parameter = name.rsplit_once("_param_").is_some_and(|(_, number)| number.parse::<u32>().is_ok());
     let is_taken = ["", "_", "$", "A7", "WARP_SZ", "function_name", "inlined_at"].contains(&name)
         || super::SYSTEM_CALLS.contains(&name)
         || ["__nv", "__cuda", "__kopt", "__local_depot", "$L__"].iter().any(|prefix| name.starts_with(prefix));
-    is_word && !name.starts_with(|c: char| c.is_ascii_digit()) && !is_parameter && !is_taken
+    is_word(name) && !is_parameter && !is_taken
+}
+
+fn is_word(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$') && !name.starts_with(char::is_numeric)
 }
 
 /// `ops` are all the kernel's operations, and `shared_sizes` has the size of each object in shared memory.
@@ -27,7 +30,9 @@ pub(super) fn check(kernel: Function<'_>, ops: &[Op<'_>], shared_sizes: &BTreeMa
     let shared =
         objects.iter().filter_map(|name| shared_sizes.get(name)).fold(0u64, |sum, &size| sum.saturating_add(size));
     let parameters = parameter_bytes(kernel);
-    let message = if !is_free_name(name) {
+    let message = if !is_free_name(name) && is_word(name) {
+        format!("PTX cannot have a kernel named '{name}', since that name is reserved; choose another")
+    } else if !is_free_name(name) {
         format!("PTX cannot have a kernel named '{name}'; choose another, of ASCII letters, digits and '_'")
     } else if shared > MOST_STATIC_SHARED {
         format!(
