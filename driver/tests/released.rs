@@ -1,5 +1,7 @@
 //! The Rust interface as it is released. This file only grows: if it stops compiling, so do users' programs.
 
+#![allow(clippy::type_complexity, reason = "signatures are spelled out")]
+
 use std::{collections::BTreeMap, ffi::OsString, io, path::PathBuf, time::Duration};
 
 use kopt::{

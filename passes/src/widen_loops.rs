@@ -98,7 +98,7 @@ pub(crate) fn ungroup(block: Block<'_>) {
 
 /// Removes the marks that [`ungroup`] goes by, since later passes may change the loops.
 pub(crate) fn forget_groups(function: Function<'_>) {
-    function.0.walk().into_iter().filter(|op| op.kind() == Kind::For).for_each(|op| _ = op.remove_attr(GROUPS));
+    function.0.walk().into_iter().filter(|op| op.kind() == Kind::For).for_each(|op| op.remove_attr(GROUPS));
 }
 
 struct Grouping<'a> {

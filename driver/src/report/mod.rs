@@ -13,7 +13,6 @@ mod ptx;
 mod steps;
 mod strings;
 
-use clap::ValueEnum;
 use kopt_lowering::cuda::Toolkit;
 use serde::Serialize;
 
@@ -92,12 +91,12 @@ pub(crate) fn report_with(source: &Source, options: &Options, extras: Extras<'_>
 /// The options that shape the code, as the command line spells them.
 fn flags(options: &Options, ptx: Option<&str>) -> Vec<String> {
     let chip = ptx.and_then(ptx::chip).map(str::to_owned).or(options.chip.map(|chip| chip.to_string()));
-    let pipeline = options.pipeline.to_possible_value().filter(|_| options.pipeline != Default::default());
+    let pipeline = serde_json::to_value(options.pipeline).ok().filter(|_| options.pipeline != Default::default());
     let switches =
         [("--plan", options.plan), ("--whole-program", options.whole_program), ("--bare-ptr", options.bare_pointers)];
     let values = [
         chip.map(|chip| format!("--chip={chip}")),
-        pipeline.map(|pipeline| format!("--pipeline={}", pipeline.get_name())),
+        pipeline.and_then(|name| Some(format!("--pipeline={}", name.as_str()?))),
         options.fp.map(|mode| format!("--fp={mode}")),
         options.module.as_ref().map(|name| format!("--module={name}")),
     ];

@@ -33,7 +33,7 @@ pub fn build<'c>(context: &'c Context, expression: &Expression, array_count: usi
     let inside = Block::new(&[]);
     let size = append(&inside, arith::constant(context, IntegerAttribute::new(long, 4).into(), at));
     let offset = append(&inside, arith::muli(index, size, at));
-    let address = |position| append(&inside, spmd::ptradd(context, parameter(position), offset, at));
+    let address = |position| append(&inside, spmd::ptradd(context, pointer, parameter(position), offset, at));
     let load = |position| append(&inside, spmd::load(context, Type::float32(context), address(position), at));
     let value = emit(context, &inside, expression, &(1..=array_count).map(load).collect::<Vec<_>>());
     inside.append_operation(spmd::store(context, address(0), value, at).into());

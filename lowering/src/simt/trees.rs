@@ -125,18 +125,23 @@ impl<'a> Warp<'a> {
             let exists = builder.compare_with(Predicate::Sge, source, 0);
             (self.shuffle(ShuffleMode::Index, value, builder.select(exists, source, self.lane())), exists)
         };
+        // Only these can be undone exactly, and only if the lane's own term, which it leaves out, is no poison.
+        let undo = match combiner {
+            Combiner::Add if value.scalar().is_int() => first.and(Some(SubI)),
+            Combiner::Xor => first.and(Some(XOrI)),
+            _ => None,
+        };
+        let value = if undo.is_some() { builder.apply(SimtFreeze, &[value]) } else { value };
         let (mut total, mut source) = (value, nearest);
         for distance in LEVELS {
             let (lower, exists) = ask(total, distance, source);
             total = builder.select(exists, combining::combine(builder, combiner, lower, total), total);
             source = source.filter(|_| distance < 16).map(|source| ask(source, distance, Some(source)).0);
         }
-        match (first, combiner) {
+        match (first, undo) {
             (None, _) => total,
-            // Only these can be undone exactly.
-            (Some(_), Combiner::Add) if value.scalar().is_int() => builder.apply(SubI, &[total, value]),
-            (Some(_), Combiner::Xor) => builder.apply(XOrI, &[total, value]),
-            (Some(first), _) => {
+            (_, Some(undo)) => builder.apply(undo, &[total, value]),
+            (Some(first), None) => {
                 let (lower, exists) = ask(total, 1, nearest);
                 builder.select(exists, lower, first)
             }
