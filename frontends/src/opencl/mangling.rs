@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cpp_demangle::{DemangleOptions, Symbol};
+use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 use kopt_dialects::{Scalar, Ty};
 
 /// Each number type's name, its mangling, and what it is in `spmd`.
@@ -72,7 +72,9 @@ impl fmt::Write for ShortName {
 pub(crate) fn source_name(symbol: &str) -> String {
     let options = DemangleOptions::new().no_params().no_return_type();
     let in_cpp = || {
-        let (parsed, mut name) = (Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?, ShortName::default());
+        // The parser backtracks, so its time is exponential in this depth. It allows templates nested several deep.
+        let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(32));
+        let (parsed, mut name) = (parsed.ok().filter(|_| symbol.starts_with("_Z"))?, ShortName::default());
         parsed.structured_demangle(&mut name, &options).ok().map(|()| name.0)
     };
     let plain = || demangle(symbol).map_or(symbol.trim_start_matches("__clang_ocl_kern_imp_"), |it| it.name).to_owned();
