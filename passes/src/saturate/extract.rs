@@ -17,6 +17,10 @@ use super::{
 
 const MOST_SWEEPS: usize = 6;
 
+/// One change can swap a whole long chain for another, so the search ends after this many visits for each class.
+const VISITS_PER_CLASS: usize = 32;
+const VISITS_FOR_ANY: usize = 1 << 20;
+
 /// The node of each class that is needed.
 pub(super) type Choices = FxHashMap<Id, Node>;
 
@@ -145,11 +149,13 @@ struct Solution<'p> {
     /// The cost of the needed classes' nodes.
     cost: Cost,
     pending: Vec<usize>,
+    visits: usize,
 }
 
 impl<'p> Solution<'p> {
     fn new(problem: &'p Problem, choices: Vec<usize>) -> Self {
-        let mut solution = Self { problem, references: vec![0; choices.len()], choices, cost: 0, pending: Vec::new() };
+        let mut solution =
+            Self { problem, references: vec![0; choices.len()], choices, cost: 0, pending: Vec::new(), visits: 0 };
         solution.count(&problem.roots, true);
         solution
     }
@@ -162,6 +168,7 @@ impl<'p> Solution<'p> {
     fn count(&mut self, classes: &[usize], adds: bool) {
         self.pending.extend(classes);
         while let Some(class) = self.pending.pop() {
+            self.visits += 1;
             let before = self.references[class];
             self.references[class] = if adds { before + 1 } else { before - 1 };
             if before.min(self.references[class]) == 0 {
@@ -188,6 +195,9 @@ impl<'p> Solution<'p> {
 
     /// Makes the changes if together they lower the cost.
     fn attempt(&mut self, changes: &[(usize, usize)]) {
+        if self.visits > VISITS_FOR_ANY + VISITS_PER_CLASS * self.choices.len() {
+            return;
+        }
         let before = self.cost;
         let undo: SmallVec<[_; 4]> =
             changes.iter().map(|&(class, candidate)| (class, self.switch(class, candidate))).collect();
