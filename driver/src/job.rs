@@ -9,11 +9,11 @@ use kopt_lowering::{cuda::Toolkit, host, ptx};
 use crate::{
     Chip, Compilation, Compiler, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source, binary,
     compile::{Extras, Outcome},
-    nesting, parallel,
+    parallel,
     pipelines::{self, Form, Stage},
     plan,
     resume::Resumption,
-    signatures,
+    screening, signatures,
     steps::{Settings, StepName, Stepper, split_passes},
 };
 
@@ -48,7 +48,7 @@ impl<'j, 'e> Job<'j, 'e> {
 
     pub fn run(&mut self) -> Outcome<Vec<u8>> {
         self.source.check_size().map_err(|error| self.in_file(error))?;
-        nesting::check(self.source)?;
+        screening::check(self.source)?;
         let resumption = self.find_resumption().map_err(|error| self.in_file(error))?;
         if self.options.start_after.as_deref().is_some_and(|step| StepName::new(step).name == "ptx") {
             return self.deliver(String::from_utf8_lossy(&self.source.bytes).into_owned());

@@ -36,13 +36,13 @@ mod job;
 #[cfg(feature = "cli")]
 mod launch;
 pub mod mlir;
-mod nesting;
 mod options;
 mod parallel;
 mod pipelines;
 mod plan;
 mod report;
 mod resume;
+mod screening;
 mod signatures;
 mod source;
 mod steps;

@@ -1,4 +1,4 @@
-//! Refuses text that would take MLIR's or LLVM's parser too deep, since both recurse without a limit.
+//! Refuses text that would crash MLIR's or LLVM's parser, most of all by depth, since both recurse without a limit.
 
 use rustc_hash::FxHashMap;
 
@@ -72,6 +72,11 @@ fn next_token(text: &[u8], language: Language) -> &[u8] {
     &text[..length]
 }
 
+fn has_unsized_element(after_keyword: &[u8]) -> bool {
+    let element = after_keyword.trim_ascii_start().strip_prefix(b"<").map(<[u8]>::trim_ascii_start);
+    element.is_some_and(|element| element.starts_with(b"index") || element.starts_with(b"!"))
+}
+
 impl<'t> Scanner<'t> {
     fn take(&mut self, token: &'t [u8], rest: &[u8], language: Language) -> Result<(), String> {
         let sigils: &[u8] = if language == Language::Mlir { b"#!" } else { b"%" };
@@ -89,6 +94,10 @@ impl<'t> Scanner<'t> {
                 return Ok(());
             }
             [byte] if byte.is_ascii_whitespace() => return Ok(()),
+            // The parser asks for the element's width, and crashes if it has none.
+            b"array" if language == Language::Mlir && has_unsized_element(rest) => {
+                return Err("an array attribute needs an integer or float type, such as i32".to_owned());
+            }
             // The parser makes room for all the results before this one.
             [b'#', digits @ ..] if digits.len() > 6 && digits.iter().all(u8::is_ascii_digit) => {
                 return Err("no operation has this many results".to_owned());
