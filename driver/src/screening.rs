@@ -13,6 +13,9 @@ const MOST_OPERATORS: usize = 2048;
 /// An alias may stand for this many tokens. Each use doubles in a chain of them, and printing spells them all out.
 const MOST_EXPANDED: usize = 1 << 26;
 
+/// Some operations' parsers take memory for each lane. Smaller vectors meet their own limit later.
+const MOST_PARSED_LANES: u64 = 1 << 20;
+
 /// How deep and large a piece of text is, with its aliases spelled out.
 #[derive(Clone, Copy, Default)]
 struct Extent {
@@ -77,6 +80,13 @@ fn has_unsized_element(after_keyword: &[u8]) -> bool {
     element.is_some_and(|element| element.starts_with(b"index") || element.starts_with(b"!"))
 }
 
+fn lanes(after_keyword: &[u8]) -> u64 {
+    let shape = after_keyword.trim_ascii_start().strip_prefix(b"<").unwrap_or_default();
+    let end = shape.iter().position(|byte| !byte.is_ascii_digit() && !b"x[] \t".contains(byte));
+    let sides = shape[..end.unwrap_or(shape.len())].split(|byte| !byte.is_ascii_digit()).filter(|it| !it.is_empty());
+    sides.map(|digits| String::from_utf8_lossy(digits).parse().unwrap_or(u64::MAX)).fold(1, u64::saturating_mul)
+}
+
 impl<'t> Scanner<'t> {
     fn take(&mut self, token: &'t [u8], rest: &[u8], language: Language) -> Result<(), String> {
         let sigils: &[u8] = if language == Language::Mlir { b"#!" } else { b"%" };
@@ -97,6 +107,9 @@ impl<'t> Scanner<'t> {
             // The parser asks for the element's width, and crashes if it has none.
             b"array" if language == Language::Mlir && has_unsized_element(rest) => {
                 return Err("an array attribute needs an integer or float type, such as i32".to_owned());
+            }
+            b"vector" if language == Language::Mlir && lanes(rest) > MOST_PARSED_LANES => {
+                return Err("this vector has too many lanes; the limit is 4096".to_owned());
             }
             // The parser makes room for all the results before this one.
             [b'#', digits @ ..] if digits.len() > 6 && digits.iter().all(u8::is_ascii_digit) => {

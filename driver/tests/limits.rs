@@ -88,6 +88,8 @@ fn what_upstream_would_crash_on() {
         "this many results",
     );
     refuses(&with_attribute("array<index: 8>"), Language::Mlir, "needs an integer or float type");
+    let wide = format!("{KERNEL}%v = vector.from_elements %x : vector<65536x65536xi32>\nreturn }}");
+    refuses(&wide, Language::Mlir, "too many lanes");
     let layout = "attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}";
     let nested = format!("module {layout} {{ gpu.module @m {} {{}} }}", layout.replace("32", "64"));
     refuses(&nested, Language::Mlir, "MLIR cannot read this file");
