@@ -25,6 +25,7 @@ impl Type {
     pub const PREDICATE: Self = Self::new(Class::Predicate, 1);
     pub const U32: Self = Self::new(Class::Unsigned, 32);
     pub const U64: Self = Self::new(Class::Unsigned, 64);
+    pub const F16: Self = Self::new(Class::Float, 16);
     pub const F32: Self = Self::new(Class::Float, 32);
     pub const F64: Self = Self::new(Class::Float, 64);
 

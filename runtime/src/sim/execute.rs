@@ -88,6 +88,7 @@ impl<'a, 'o> Machine<'a, 'o> {
                 return Ok(());
             }
             self.count(group)?;
+            op.sums.iter().for_each(|sum| sum.compute(&mut warp.rows));
             match &op.action {
                 _ if mask == 0 => {}
                 Action::Compute(compute) => compute(&mut warp.rows, mask),

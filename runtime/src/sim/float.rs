@@ -38,6 +38,10 @@ impl Format {
         self.sign() - (1 << self.fraction)
     }
 
+    pub fn least_normal(self) -> f64 {
+        self.widen(1 << self.fraction)
+    }
+
     /// Turns a subnormal into a zero of its sign.
     pub fn flush(self, bits: u64) -> u64 {
         if bits & self.infinity() == 0 { bits & self.sign() } else { bits }
@@ -116,10 +120,10 @@ fn sum_to_odd(a: f64, b: f64) -> f64 {
     to_odd(sum, (a - (sum - part)) + (b - part))
 }
 
-/// As `f32::mul_add`, which is a call on x86-64. This vectorises.
+/// A fused multiply-add of `f32` values, ready to be narrowed. `mul_add` is a call on x86-64, and this vectorises.
 #[inline(always)]
-pub fn fma_single([a, b, c]: [f32; 3]) -> f32 {
-    sum_to_odd(f64::from(a) * f64::from(b), c.into()) as f32
+pub fn fma_single([a, b, c]: [f64; 3]) -> f64 {
+    sum_to_odd(a * b, c)
 }
 
 impl Mode {
@@ -148,7 +152,15 @@ impl Mode {
             _ if self.saturates || self.rectifies && value <= 0.0 => 0.0,
             _ => value,
         };
-        self.flush(self.format.narrow(value, self.round))
+        let bits = self.format.narrow(value, self.round);
+        if self.flushes && self.is_tiny(value) { bits & self.format.sign() } else { bits }
+    }
+
+    /// Whether a value is below the normal numbers even when rounded to the format's full precision. Such a result is
+    /// flushed, though rounding it as a subnormal may give the least normal number.
+    fn is_tiny(self, value: f64) -> bool {
+        let least = self.format.least_normal();
+        value.abs() < least && self.format.widen(self.format.narrow(2.0 * value, self.round)).abs() < 2.0 * least
     }
 
     fn is_directed_double(self) -> bool {

@@ -60,10 +60,26 @@ impl Program<'_> {
 pub struct Op<'m> {
     pub action: Action,
     pub guard: Option<Predicate>,
+    /// Computed before the action, which reads their results.
+    pub sums: Box<[Sum]>,
     pub place: Place,
     pub kind: &'static str,
     /// Absent for the return that ends each function.
     pub source: Option<&'m Instruction>,
+}
+
+/// An operand such as `r + 1`.
+#[derive(Clone, Copy)]
+pub struct Sum {
+    pub result: Register,
+    pub base: Register,
+    pub offset: u64,
+}
+
+impl Sum {
+    pub fn compute(self, rows: &mut [Row]) {
+        rows[self.result] = rows[self.base].map(|base| base.wrapping_add(self.offset));
+    }
 }
 
 /// Where an instruction stands in the order in which diverged lanes run.

@@ -3,10 +3,11 @@
 use std::process::Command;
 
 use kopt_runtime::sim::Options;
+use kopt_runtime::{Launch, ptx};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use crate::support::{cuda_tool, kernel, run_with};
+use crate::support::{cuda_tool, kernel, launch, run, run_with};
 
 /// Each line of the table, as statements that store their result, and that result.
 fn table() -> impl Iterator<Item = (String, u64)> {
@@ -39,6 +40,23 @@ fn the_table_is_valid_ptx() {
     let output = Command::new(cuda_tool("ptxas")).args(["-arch=sm_100", "table.ptx"]).current_dir(&folder).output();
     let output = output.expect("ptxas is missing: run scripts/setup");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+fn vector_registers_pass_through_calls() {
+    let body = ".reg .v2 .b32 v; mov.v2.b32 v, {3, 4}; call (v, r), f, (v, 10); st.v4.b32 [data], {v.x, v.y, r, 0};";
+    let callee = ".func (.reg .v2 .b32 swapped, .reg .b32 next) f(.reg .v2 .b32 pair, .reg .b32 n) {
+                  mov.v2.b32 swapped, {pair.y, pair.x}; add.u32 next, n, 1; }";
+    let module = ptx::Module::parse(&(kernel(body) + callee)).unwrap();
+    let outcome = launch(&module, &Launch::new("k", [1; 3], [1; 3]), &[0; 4], Options::default());
+    assert_eq!(outcome.unwrap().0, [4, 3, 11, 0]);
+}
+
+/// ptxas 13.0 rejects this width, so it is not in the table.
+#[test]
+fn moves_eight_elements_at_once() {
+    let body = "mov.v8.b16 {h1, _, _, _, _, _, _, h2}, {1, 2, 3, 4, 5, 6, 7, 8}; st.v2.b16 [data], {h1, h2};";
+    assert_eq!(run(body, 1), [0x0008_0001]);
 }
 
 const ROUNDINGS: [(&str, Round); 4] = [

@@ -69,16 +69,18 @@ pub fn field(d: &mut Decoder) -> Decoded {
         0 => 0,
         _ => Type { bits: count.min(64) as u32, ..ty }.extender()(a),
     };
+    // The ISA says that only the low byte of a position or length counts. In hardware, that holds for 32-bit types.
+    let position = move |operand: u64| if ty.bits == 64 { operand as u32 } else { operand as u32 & 255 };
     match d.opcode {
         "bfe" => {
             return d.sparse(ty, move |[a, start, count]| {
-                low_bits(ty.value(a).unbounded_shr(start as u32 & 255) as u64, count & 255)
+                low_bits(ty.value(a).unbounded_shr(position(start)) as u64, position(count).into())
             });
         }
         "bfi" => {
-            return d.sparse(ty, |[a, b, start, count]| {
-                let field = ones(count & 255).unbounded_shl(start as u32 & 255);
-                b & !field | a.unbounded_shl(start as u32 & 255) & field
+            return d.sparse(ty, move |[a, b, start, count]| {
+                let field = ones(position(count).into()).unbounded_shl(position(start));
+                b & !field | a.unbounded_shl(position(start)) & field
             });
         }
         _ => {}

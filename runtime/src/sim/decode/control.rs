@@ -46,14 +46,14 @@ fn slots<'m>(d: &mut Decoder<'_, '_, 'm>, are_results: bool) -> Decoded<Vec<Slot
     let [Operand::List(list), rest @ ..] = d.operands else { return Ok(Vec::new()) };
     d.operands = rest;
     let slot = |operand: &'m Operand| match *operand {
-        Operand::Name(ref name, 0) => d.scopes.slot(name, d.scope()),
+        Operand::Name(ref name, 0) => d.scopes.slots(name, d.scope()),
         Operand::Number(number) if !are_results => {
             let ty = if matches!(number, Number::Single(_)) { Type::U32 } else { Type::U64 };
-            Ok(Slot { register: d.constant(number.bits(ty)), size: 8, in_memory: false })
+            Ok(vec![Slot { register: d.constant(number.bits(ty)), size: 8, in_memory: false }])
         }
         _ => wrong_operands(),
     };
-    list.iter().map(slot).collect()
+    Ok(list.iter().map(slot).collect::<Decoded<Vec<_>>>()?.concat())
 }
 
 pub fn call(d: &mut Decoder) -> Decoded {
@@ -62,7 +62,7 @@ pub fn call(d: &mut Decoder) -> Decoded {
     let callee = if d.scopes.text.find(target, d.scope()).is_some() {
         // The prototype or the list of targets.
         d.operand()?;
-        Callee::Indirect(d.scopes.slot(target, d.scope())?.register)
+        Callee::Indirect(d.scopes.slots(target, d.scope())?[0].register)
     } else if let Some(index) = d.scopes.linker.function(target) {
         Callee::Direct(index)
     } else {

@@ -32,9 +32,10 @@ pub fn convert(d: &mut Decoder) -> Decoded {
     let to_tensor = d.flag("tf32");
     let to = if to_tensor { Type::F32 } else { d.type_where(|ty| ty.bits <= 64 && (ty.is_float() || !ty.pair))? };
     let from = d.scalar_type()?;
-    // `.ftz` applies to `f32` alone.
     let (flushes, saturates) = (d.flag("ftz"), d.flag("sat"));
-    let input = Mode { flushes: flushes && from == Type::F32, ..Mode::new(from) };
+    // `.ftz` applies to `f32` alone, and ptxas drops it from a conversion to `f16`.
+    let is_to_half = to.element() == Type::F16;
+    let input = Mode { flushes: flushes && from == Type::F32 && !is_to_half, ..Mode::new(from) };
     if !to.is_float() {
         return to_integer(d, to, from, input, saturates);
     }
@@ -128,7 +129,7 @@ const CLOCKS: [(&str, u32); 6] = [
 ];
 
 pub fn copy(d: &mut Decoder) -> Decoded {
-    let count = d.choice(&[("v2", 2), ("v4", 4)]).unwrap_or(1);
+    let count = d.choice(&[("v2", 2), ("v4", 4), ("v8", 8)]).unwrap_or(1);
     let ty = d.type_where(|_| true)?;
     let (to, from) = (d.operand()?, d.operand()?);
     if let Operand::Name(name, 0) = from

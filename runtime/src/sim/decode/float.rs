@@ -24,21 +24,21 @@ fn rounded<const N: usize>(d: &mut Decoder, ty: Type, mode: Mode, f: impl Fn([f6
 }
 
 /// The host's own arithmetic, for a mode that `is_native`.
-fn native<const N: usize>(
-    d: &mut Decoder,
-    mode: Mode,
-    single: impl Fn([f32; N]) -> f32 + 'static,
-    double: impl Fn([f64; N]) -> f64 + 'static,
-) -> Decoded {
-    let on_bits = move |values: [u64; N]| match single(values.map(|bits| f32::from_bits(bits as u32))) {
-        value if value.is_nan() => u64::from(u32::MAX >> 1),
-        value => value.to_bits().into(),
+fn native<const N: usize>(d: &mut Decoder, mode: Mode, f: impl Fn([f64; N]) -> f64 + 'static) -> Decoded {
+    const SINGLE: Format = Format::SINGLE;
+    /// `Mode::is_tiny` holds below this: a quarter of an ulp under the least normal number.
+    const TINY: f64 = f32::MIN_POSITIVE as f64 * (1.0 - f32::EPSILON as f64 / 4.0);
+    let narrow = |value: f64| match value as f32 {
+        single if single.is_nan() => SINGLE.sign() - 1,
+        single => single.to_bits().into(),
     };
-    let flush = |bits| Format::SINGLE.flush(bits);
     match mode.format {
-        Format::DOUBLE => d.dense(Type::F64, move |values| double(values.map(f64::from_bits)).to_bits()),
-        _ if mode.flushes => d.dense(Type::F32, move |values: [u64; N]| flush(on_bits(values.map(flush)))),
-        _ => d.dense(Type::F32, on_bits),
+        Format::DOUBLE => d.dense(Type::F64, move |values| f(values.map(f64::from_bits)).to_bits()),
+        _ if mode.flushes => d.dense(Type::F32, move |values: [u64; N]| {
+            let value = f(values.map(|bits| SINGLE.widen(SINGLE.flush(bits))));
+            narrow(if value.abs() < TINY { 0f64.copysign(value) } else { value })
+        }),
+        _ => d.dense(Type::F32, move |values: [u64; N]| narrow(f(values.map(|bits| SINGLE.widen(bits))))),
     }
 }
 
@@ -54,10 +54,11 @@ pub fn arithmetic(d: &mut Decoder) -> Decoded {
         return mixed(d, mode);
     }
     match (d.opcode, is_native(ty, mode)) {
-        ("add", true) => native(d, mode, |[a, b]| a + b, |[a, b]| a + b),
-        ("sub", true) => native(d, mode, |[a, b]| a - b, |[a, b]| a - b),
-        ("mul", true) => native(d, mode, |[a, b]| a * b, |[a, b]| a * b),
-        (_, true) => native(d, mode, fma_single, |[a, b, c]| a.mul_add(b, c)),
+        ("add", true) => native(d, mode, |[a, b]| a + b),
+        ("sub", true) => native(d, mode, |[a, b]| a - b),
+        ("mul", true) => native(d, mode, |[a, b]| a * b),
+        (_, true) if ty == Type::F32 => native(d, mode, fma_single),
+        (_, true) => native(d, mode, |[a, b, c]| a.mul_add(b, c)),
         ("add", _) => rounded(d, ty, mode, move |[a, b]| mode.add(a, b)),
         ("sub", _) => rounded(d, ty, mode, move |[a, b]| mode.add(a, -b)),
         ("mul", _) => rounded(d, ty, mode, move |[a, b]| mode.multiply(a, b)),
@@ -91,9 +92,9 @@ pub fn function(d: &mut Decoder) -> Decoded {
             let is_huge = |b: f64| b.abs() > f64::from(f32::MIN_POSITIVE).recip();
             return rounded(d, ty, mode, move |[a, b]| if is_huge(b) { a * 0f64.copysign(b) } else { a / b });
         }
-        "div" if is_native(ty, mode) => return native(d, mode, |[a, b]| a / b, |[a, b]| a / b),
-        "rcp" if is_native(ty, mode) => return native(d, mode, |[a]| a.recip(), |[a]| a.recip()),
-        "sqrt" if is_native(ty, mode) => return native(d, mode, |[a]| a.sqrt(), |[a]| a.sqrt()),
+        "div" if is_native(ty, mode) => return native(d, mode, |[a, b]| a / b),
+        "rcp" if is_native(ty, mode) => return native(d, mode, |[a]| a.recip()),
+        "sqrt" if is_native(ty, mode) => return native(d, mode, |[a]| a.sqrt()),
         "div" => return rounded(d, ty, mode, move |[a, b]| mode.divide(a, b)),
         "rcp" => |mode, a| mode.divide(1.0, a),
         "sqrt" => Mode::square_root,

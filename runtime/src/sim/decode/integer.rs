@@ -116,3 +116,20 @@ pub fn packed(d: &mut Decoder) -> Decoded {
         parts.fold(if sums { c } else { 0 }, u64::wrapping_add)
     })
 }
+
+/// `vshl` and `vshr` on whole words. ptxas departs from the ISA for `.min` and `.max`, so those are refused.
+pub fn video_shift(d: &mut Decoder) -> Decoded {
+    let mut word_type = || d.type_where(|ty| ty == Type::U32 || ty == Type::new(Class::Signed, 32));
+    let (to, from, _) = (word_type()?, word_type()?, word_type()?);
+    let (is_left, clamps) = (d.opcode == "vshl", d.required(&[("clamp", true), ("wrap", false)])?);
+    let saturates = !is_left && d.flag("sat");
+    let shift = move |a: u64, count: u64| {
+        let count = if clamps { (count as u32).min(32) } else { count as u32 % 32 };
+        let exact = if is_left { from.value(a) << count } else { from.value(a) >> count };
+        if saturates { to.saturate(exact) } else { exact as u64 }
+    };
+    match d.flag("add") {
+        true => d.sparse(Type::U32, move |[a, count, c]| shift(a, count).wrapping_add(c)),
+        false => d.sparse(Type::U32, move |[a, count]| shift(a, count)),
+    }
+}

@@ -100,9 +100,11 @@ impl<'m> Linker<'m> {
             let (guard, (action, kind)) = decoded.map_err(|reason| {
                 refusal(format!("cannot run `{}`: {reason}", instruction.name)).at(module, Some(instruction))
             })?;
+            let sums = decoder.sums.into();
             scopes.linker.program.ops.push(Op {
                 action,
                 guard,
+                sums,
                 place: Place::default(),
                 kind,
                 source: Some(instruction),
@@ -112,6 +114,7 @@ impl<'m> Linker<'m> {
         self.program.ops.push(Op {
             action: Action::Return,
             guard: None,
+            sums: Box::default(),
             place: Place::default(),
             kind: "",
             source: None,

@@ -39,6 +39,7 @@ fn decode(d: &mut Decoder) -> Decoded<(Action, &'static str)> {
         "vadd2" | "vadd4" | "vsub2" | "vsub4" | "vabsdiff2" | "vabsdiff4" | "vmin2" | "vmin4" | "vmax2" | "vmax4" => {
             ("integer", integer::packed)
         }
+        "vshl" | "vshr" => ("integer", integer::video_shift),
         "and" | "or" | "xor" | "not" | "cnot" | "shl" | "shr" => ("integer", bits::logic),
         "popc" | "clz" | "brev" | "bfind" | "fns" => ("integer", bits::scan),
         "bfe" | "bfi" | "bmsk" | "szext" | "shf" => ("integer", bits::field),

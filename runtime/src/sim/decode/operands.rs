@@ -7,7 +7,7 @@ use super::linker::SINK;
 use super::symbols::{Scopes, Value};
 use crate::ptx::syntax::{Instruction, Operand};
 use crate::ptx::types::Type;
-use crate::sim::program::{Action, Mask, Predicate, Register, Row, assign, lanes};
+use crate::sim::program::{Action, Mask, Predicate, Register, Row, Sum, assign, lanes};
 
 pub type Registers = SmallVec<[Register; 4]>;
 
@@ -17,6 +17,8 @@ pub struct Decoder<'d, 'l, 'm> {
     pub opcode: &'m str,
     pub modifiers: SmallVec<[&'m str; 8]>,
     pub operands: &'m [Operand],
+    /// The operands so far that add a constant to a register.
+    pub sums: Vec<Sum>,
     instruction: &'m Instruction,
 }
 
@@ -56,7 +58,14 @@ impl<'d, 'l, 'm> Decoder<'d, 'l, 'm> {
     pub fn new(scopes: &'d mut Scopes<'l, 'm>, instruction: &'m Instruction) -> Self {
         let mut words = instruction.name.split('.');
         let opcode = words.next().unwrap_or_default();
-        Self { scopes, opcode, modifiers: words.collect(), operands: &instruction.operands, instruction }
+        Self {
+            scopes,
+            opcode,
+            modifiers: words.collect(),
+            operands: &instruction.operands,
+            sums: Vec::new(),
+            instruction,
+        }
     }
 
     pub fn finish(&self) -> Decoded<()> {
@@ -139,7 +148,15 @@ impl<'d, 'l, 'm> Decoder<'d, 'l, 'm> {
     }
 
     pub fn readable(&mut self, operand: &'m Operand, ty: Type) -> Decoded<Register> {
-        self.term(operand, ty).and_then(|(row, offset)| if offset == 0 { Ok(row) } else { wrong_operands() })
+        match self.term(operand, ty)? {
+            (row, 0) => Ok(row),
+            _ if ty.is_float() || ty == Type::PREDICATE => wrong_operands(),
+            (base, offset) => {
+                let result = self.scopes.linker.row();
+                self.sums.push(Sum { result, base, offset });
+                Ok(result)
+            }
+        }
     }
 
     pub fn writable(&mut self, operand: &'m Operand) -> Decoded<Register> {

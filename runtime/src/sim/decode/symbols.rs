@@ -50,8 +50,10 @@ impl<'m> Scopes<'_, 'm> {
     pub fn declare_parameters(&mut self, arguments: &[Argument]) -> Decoded<()> {
         let text = self.text;
         if !text.is_entry {
-            self.function.parameters = text.parameters.iter().map(|name| self.slot(name, 0)).collect::<Decoded<_>>()?;
-            self.function.results = text.results.iter().map(|name| self.slot(name, 0)).collect::<Decoded<_>>()?;
+            let mut slots = |names: &'m [String]| {
+                names.iter().map(|name| self.slots(name, 0)).collect::<Decoded<Vec<_>>>().map(|slots| slots.concat())
+            };
+            (self.function.parameters, self.function.results) = (slots(&text.parameters)?, slots(&text.results)?);
             return Ok(());
         }
         for (name, argument) in text.parameters.iter().zip(arguments) {
@@ -65,11 +67,14 @@ impl<'m> Scopes<'_, 'm> {
         Ok(())
     }
 
-    pub fn slot(&mut self, name: &'m str, scope: usize) -> Decoded<Slot> {
+    /// What passes an argument or result. A vector register takes a slot for each element.
+    pub fn slots(&mut self, name: &'m str, scope: usize) -> Decoded<Vec<Slot>> {
         match self.value(name, scope)? {
-            Value::Register { first, rows: 1, bytes } => Ok(Slot { register: first, size: bytes, in_memory: false }),
-            Value::Local { address, size } => Ok(Slot { register: address, size, in_memory: true }),
-            _ => Err(format!("`{name}` is neither a scalar register nor a parameter of a call")),
+            Value::Register { first, rows, bytes } => {
+                Ok((first..first + rows).map(|register| Slot { register, size: bytes, in_memory: false }).collect())
+            }
+            Value::Local { address, size } => Ok(vec![Slot { register: address, size, in_memory: true }]),
+            _ => Err(format!("`{name}` is neither a register nor a parameter of a call")),
         }
     }
 
