@@ -47,6 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     if run(Command::new(&config).arg("--has-rtti"))? == "NO" {
         build.flag("-fno-rtti");
     }
-    build.files(["cpp/dialects.cpp", "cpp/bridge.cpp", "cpp/guard.cpp", "cpp/registry.cpp"]).compile("kopt-mlir");
+    let sources = ["dialects", "bridge", "guard", "registry", "convergence", "codegen", "opencl"];
+    build.files(sources.map(|name| format!("cpp/{name}.cpp"))).compile("kopt-mlir");
     Ok(())
 }

@@ -39,3 +39,8 @@ cases() {
     python3 -B "$ROOT/filecheck-tests/cases/sets/run.py" "$1"
     [ -z "$GPU" ] || python3 -B "$ROOT/filecheck-tests/cases/sets/run.py" --on "$GPU" "$1"
 }
+
+# Tries a file as its header says; see expect.py.
+expect() {
+    python3 -B "$ROOT/filecheck-tests/expect.py" "$1"
+}

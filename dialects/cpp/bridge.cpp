@@ -18,7 +18,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/IR/OptBisect.h"
+#include "llvm/IR/PatternMatch.h"
 #include <deque>
 
 using namespace mlir;
@@ -86,16 +86,6 @@ struct FoldExactly : RewritePattern {
   }
 };
 
-/// Keeps the code generator from running passes that give wrong code.
-struct SoundPasses : llvm::OptPassGate {
-  bool isEnabled() const override { return true; }
-  bool shouldRunPass(StringRef pass, StringRef) const override {
-    // In LLVM 22 the first takes `p[sext(x + 1)]` for the neighbour of `p[sext(x)]`, even where the sum wraps, and
-    // the second takes `p[5 * i]` for `p[i]`. kopt's own passes do the work of both.
-    return pass != "slsr" && pass != "load-store-vectorizer";
-  }
-};
-
 // The bits above `arith`'s seven fast-math flags.
 constexpr uint32_t overflowShift = 7;
 
@@ -131,11 +121,6 @@ void koptPrintLlvm(LLVMModuleRef module, MlirStringCallback callback, void *stat
   llvm::unwrap(module)->print(stream, nullptr, /*ShouldPreserveUseListOrder=*/true);
 }
 
-void koptSkipUnsoundPasses(LLVMModuleRef module) {
-  static SoundPasses gate;
-  llvm::unwrap(module)->getContext().setOptPassGate(gate);
-}
-
 MlirModule koptParse(MlirContext context, MlirStringRef source, MlirStringRef name) {
   return wrap(parseSourceString<ModuleOp>(unwrap(source), ParserConfig(unwrap(context)), unwrap(name)).release());
 }
@@ -160,6 +145,29 @@ void koptClearFastMath(LLVMModuleRef module) {
     for (llvm::Instruction &instruction : llvm::instructions(function))
       if (isa<llvm::FPMathOperator>(instruction))
         instruction.copyFastMathFlags(llvm::FastMathFlags());
+}
+
+// Takes apart a constant such as `gep(@table, 8)`. The variable is null for a plain number.
+bool koptConstantAddress(LLVMModuleRef module, LLVMValueRef raw, LLVMValueRef *variable, uint64_t *offset) {
+  using namespace llvm::PatternMatch;
+  llvm::Value *value = llvm::unwrap(raw), *inner;
+  const APInt *addend;
+  APInt sum(64, 0);
+  for (llvm::Value *before = nullptr; value != before;) {
+    before = value;
+    auto *addition = dyn_cast<llvm::AddOperator>(value);
+    if (addition && match(addition->getOperand(1), m_APInt(addend)) && addend->getBitWidth() == 64) {
+      sum += *addend;
+      value = addition->getOperand(0);
+    } else if (match(value, m_CombineOr(m_PtrToInt(m_Value(inner)), m_IntToPtr(m_Value(inner))))) {
+      value = value->getType()->isPointerTy() || value->getType()->isIntegerTy(64) ? inner : value;
+    } else if (value->getType()->isPointerTy()) {
+      value = value->stripAndAccumulateConstantOffsets(llvm::unwrap(module)->getDataLayout(), sum, true);
+    }
+  }
+  *variable = llvm::wrap(dyn_cast<llvm::GlobalVariable>(value));
+  *offset = sum.getZExtValue() + (match(value, m_APInt(addend)) ? addend->getLimitedValue() : 0);
+  return isa<llvm::GlobalVariable, llvm::ConstantInt, llvm::ConstantPointerNull>(value);
 }
 
 void koptCanonicalize(MlirOperation root) {

@@ -63,13 +63,36 @@ LogicalResult verifyAlloca(Operation *op, Space space) {
   return space == Space::k_private ? success() : op->emitOpError("must return a private pointer");
 }
 
-LogicalResult verifyGlobal(Operation *op, Space space, uint64_t size, std::optional<StringRef> contents) {
+template <typename Global> LogicalResult verifyGlobal(Global op) {
+  Space space = op.getSpace();
+  std::optional<StringRef> contents = op.getContents();
   if (space == Space::k_generic || space == Space::k_private)
-    return op->emitOpError("must be in global, shared or constant memory");
-  if (contents && space == Space::k_shared)
-    return op->emitOpError("is in shared memory, which cannot have initial contents");
-  if (contents && contents->size() != size)
-    return op->emitOpError("has size ") << size << " but " << contents->size() << " bytes of contents";
+    return op.emitOpError("must be in global, shared or constant memory");
+  if ((contents || op.getAddresses()) && space == Space::k_shared)
+    return op.emitOpError("is in shared memory, which cannot have initial contents");
+  if ((op.getExternal() || op.getBank()) && space != Space::k_constant)
+    return op.emitOpError("can be 'external' or 'bank' only if it is constant");
+  if (contents && contents->size() != op.getSize())
+    return op.emitOpError("has size ") << op.getSize() << " but " << contents->size() << " bytes of contents";
+  uint64_t end = 0;
+  for (Attribute entry : op.getAddresses() ? op.getAddressesAttr().getValue() : ArrayRef<Attribute>()) {
+    auto pair = dyn_cast<ArrayAttr>(entry);
+    auto offset = pair && pair.size() == 2 ? dyn_cast<IntegerAttr>(pair[0]) : nullptr;
+    auto name = offset ? dyn_cast<FlatSymbolRefAttr>(pair[1]) : nullptr;
+    auto target = name ? SymbolTable::lookupNearestSymbolFrom<Global>(op, name) : nullptr;
+    if (!target || target.getSpace() == Space::k_shared)
+      return op.emitOpError("needs addresses that each are an offset and an object in global or constant memory");
+    uint64_t start = offset.getValue().getLimitedValue(op.getSize());
+    if (start < end || start % 8 || start + 8 > op.getSize())
+      return op.emitOpError("needs addresses at rising multiples of 8 within its size");
+    end = start + 8;
+  }
+  return success();
+}
+
+LogicalResult verifyRedux(Operation *op, Combiner combiner) {
+  if (combiner >= Combiner::k_sub)
+    return op->emitOpError("does not take '") << stringifyCombiner(combiner) << "'";
   return success();
 }
 
@@ -168,7 +191,10 @@ LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, const cha
   int64_t count = number ? number.getValue().trySExtValue().value_or(-1) : -1;
   if ((name == "unroll" && count >= 0) || (name == "max_block_size" && count >= 1 && count <= 1024))
     return success();
-  if (name == "flush_subnormals" || name == "whole_gang" || (name == "chip" && isa<StringAttr>(attribute.getValue())))
+  if (llvm::is_contained({"max_registers", "min_blocks", "max_cluster_size"}, name))
+    return count >= 1 && count <= INT32_MAX ? success() : op->emitError() << attribute.getName() << " must be positive";
+  if (llvm::is_contained({"flush_subnormals", "whole_gang", "all_join"}, name) ||
+      (name == "chip" && isa<StringAttr>(attribute.getValue())))
     return success();
   return op->emitError("unknown attribute ") << attribute.getName();
 }
@@ -235,7 +261,9 @@ LogicalResult simt::SimtDialect::verifyRegionArgAttribute(Operation *op, unsigne
 }
 
 LogicalResult spmd::BarrierOp::verify() {
-  return getScope() == Scope::k_grid ? emitOpError("cannot wait for the whole grid") : success();
+  if (getUnaligned() && getScope() != Scope::k_block)
+    return emitOpError("can be unaligned only for a block");
+  return getScope() >= Scope::k_grid ? emitOpError("cannot wait for the whole grid") : success();
 }
 
 LogicalResult spmd::ReduceOp::verify() {
@@ -244,10 +272,6 @@ LogicalResult spmd::ReduceOp::verify() {
   if (getCluster().value_or(1) * getStride().value_or(1) > 32)
     return emitOpError("has a cluster that spans more than 32 lanes");
   return verifyReduction(*this, getCombiner());
-}
-
-LogicalResult simt::ReduxOp::verify() {
-  return getCombiner() == Combiner::k_mul ? emitOpError("does not take 'mul'") : verifyReduction(*this, getCombiner());
 }
 
 ParseResult spmd::ForeachOp::parse(OpAsmParser &parser, OperationState &state) {

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use llvm_sys::prelude::LLVMModuleRef;
+use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use mlir_sys::*;
 
 pub(crate) type RunPass = unsafe extern "C" fn(*const c_void, MlirOperation, *const MlirStringRef) -> bool;
@@ -29,7 +29,16 @@ unsafe extern "C" {
     #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
     pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
     #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
-    pub(crate) fn koptSkipUnsoundPasses(module: LLVMModuleRef);
+    pub(crate) fn koptPrepareForNvptx(module: LLVMModuleRef, forward_prefix: *const c_char);
+    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
+    pub(crate) fn koptDefineIntegerResults(module: LLVMModuleRef);
+    #[allow(improper_ctypes, reason = "the module and the values are opaque pointers")]
+    pub(crate) fn koptConstantAddress(
+        module: LLVMModuleRef,
+        constant: LLVMValueRef,
+        variable: *mut LLVMValueRef,
+        offset: *mut u64,
+    ) -> bool;
     pub(crate) fn koptGuard(work: extern "C" fn(*mut c_void), state: *mut c_void) -> *const c_char;
     pub(crate) fn koptCanonicalize(root: MlirOperation);
     pub(crate) fn koptIsPure(op: MlirOperation) -> bool;

@@ -48,7 +48,7 @@ keywords! {
     /// Where a pointer points.
     Space in "space": 32 { Generic "generic", Global "global", Shared "shared", Constant "constant", Private "private" }
     /// The instances that a barrier or fence concerns.
-    Scope in "scope": 32 { Gang "gang", Block "block", Grid "grid" }
+    Scope in "scope": 32 { Gang "gang", Block "block", Grid "grid", System "system" }
     /// How an atomic or a reduction combines two values.
     Combiner in "combiner": 32 {
         Add "add", And "and", Or "or", Xor "xor", Min "min", Max "max", UMin "umin", UMax "umax", Sub "sub", Swap "swap",

@@ -91,6 +91,10 @@ kinds! {
         AvgUp "avg_up", AvgDown "avg_down", AddSat "add_sat", SubSat "sub_sat", Rcp "rcp",
         Foreach "foreach", ForeachYield "yield",
         Launch "launch", Sync "sync", TaskIndex "task_index", TaskCount "task_count",
+        ToInt "to_int", ConvergedMask "converged_mask",
+        WarpSync "warp_sync", WarpShuffle "warp_shuffle", WarpBallot "warp_ballot", WarpAny "warp_any",
+        WarpAll "warp_all", WarpSame "warp_same", WarpRedux "warp_redux", WarpMatch "warp_match",
+        WarpMatchAll "warp_match_all",
     }
     "simt" {
         SimtThreadId "thread_id", SimtBlockId "block_id", SimtBlockDim "block_dim", SimtGridDim "grid_dim",
@@ -99,8 +103,9 @@ kinds! {
         SimtAlloca "alloca", SimtGlobal "global", SimtAddressOf "address_of",
         SimtLoad "load", SimtStore "store", SimtAtomic "atomic", SimtAtomicCas "atomic_cas",
         SimtBarrier "barrier", SimtFence "fence", SimtAbort "abort", SimtFreeze "freeze", Approx "approx",
-        WarpSync "warp_sync", SimtShuffle "shuffle", SimtBallot "ballot", SimtAny "any", SimtAll "all", Redux "redux",
-        SimtMatch "match", SimtMatchAll "match_all", LowerLanes "lower_lanes",
+        SimtWarpSync "warp_sync", SimtShuffle "shuffle", SimtBallot "ballot", SimtAny "any", SimtAll "all",
+        SimtSame "same", SimtRedux "redux", SimtMatch "match", SimtMatchAll "match_all", LowerLanes "lower_lanes",
+        SimtConvergedMask "converged_mask", SimtExit "exit", SimtToInt "to_int",
         SimtPrint "print", SimtClock "clock", SimtPrefetch "prefetch", SimtDynamicShared "dynamic_shared",
     }
 }
@@ -111,8 +116,30 @@ impl Kind {
         self.name().split_once('.').map_or("", |(dialect, _)| dialect)
     }
 
+    /// The warp instruction of `simt` that it is or becomes, if it takes a member mask.
+    pub fn warp_instruction(self) -> Option<Self> {
+        use Kind::*;
+        Some(match self {
+            WarpSync | SimtWarpSync => SimtWarpSync,
+            WarpShuffle | SimtShuffle => SimtShuffle,
+            WarpBallot | SimtBallot => SimtBallot,
+            WarpAny | SimtAny => SimtAny,
+            WarpAll | SimtAll => SimtAll,
+            WarpSame | SimtSame => SimtSame,
+            WarpRedux | SimtRedux => SimtRedux,
+            WarpMatch | SimtMatch => SimtMatch,
+            WarpMatchAll | SimtMatchAll => SimtMatchAll,
+            _ => return None,
+        })
+    }
+
     /// Whether its result or effect depends on which other instances reach it.
     pub fn is_convergent(self) -> bool {
+        self.joins_active_lanes() || self.warp_instruction().is_some() || self == Self::ConvergedMask
+    }
+
+    /// Whether it works on the lanes that structured control flow brought to it.
+    pub fn joins_active_lanes(self) -> bool {
         use Kind::*;
         matches!(self, Barrier | ActiveMask | LanesBelow | Ballot | Any | All | NoLane | CountBelow)
             || matches!(self, Shuffle | Shuffle2 | Rotate | Shift | LaneBroadcast | LaneExtract)

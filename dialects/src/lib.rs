@@ -40,4 +40,4 @@ pub use pass::{Pass, PassOptions};
 pub use rehearsal::rehearse;
 pub use remark::{ENode, Remark, Saturation};
 pub use translate::{Cloner, Mapping, Translate, Types};
-pub use views::{Access, Function, Loop, names};
+pub use views::{Access, Function, Loop, names, padded_size};

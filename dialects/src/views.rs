@@ -1,6 +1,6 @@
 //! Typed views of the operations that many passes read.
 
-use crate::{Attr, Block, Builder, Kind, Op, Scalar, Space, Ty, Type, Value, Values, keywords::Sign};
+use crate::{Attr, Block, Builder, Kind, Op, Scalar, Scope, Space, Ty, Type, Value, Values, keywords::Sign};
 
 /// The names of the attributes that state facts. In `simt` they have that prefix.
 pub mod names {
@@ -14,6 +14,16 @@ pub mod names {
     pub const WHOLE_GANG: &str = "spmd.whole_gang";
     /// On a kernel: the most instances that a block has.
     pub const MAX_BLOCK_SIZE: &str = "spmd.max_block_size";
+    /// On a cross-lane operation: each lane that has not finished joins it, from whichever iteration.
+    pub const ALL_JOIN: &str = "spmd.all_join";
+    /// On a kernel: the most registers that an instance gets.
+    pub const MAX_REGISTERS: &str = "spmd.max_registers";
+    /// On a kernel: how many blocks must fit one multiprocessor together.
+    pub const MIN_BLOCKS: &str = "spmd.min_blocks";
+    /// On a kernel: the most blocks that a cluster has.
+    pub const MAX_CLUSTER_SIZE: &str = "spmd.max_cluster_size";
+    /// On a kernel: the cluster of every launch.
+    pub const CLUSTER_SIZE: &str = "nvvm.cluster_dim";
     /// On a loop: how many times to unroll it, with 0 for fully.
     pub const UNROLL: &str = "spmd.unroll";
     /// On a load: nothing writes its bytes while the kernel runs.
@@ -45,11 +55,36 @@ pub mod names {
     }
 }
 
-impl Op<'_> {
-    /// Whether an average or a saturating operation reads its integers as signed.
+impl<'a> Op<'a> {
+    /// Whether an average, a saturating operation or a conversion takes its integers as signed.
     pub fn is_signed(self) -> bool {
         self.keyword::<Sign>() == Sign::Signed
     }
+
+    /// Whether it is a barrier for the whole block, in either dialect.
+    pub fn is_block_barrier(self) -> bool {
+        let kind = self.kind();
+        kind == Kind::SimtBarrier || kind == Kind::Barrier && self.keyword::<Scope>() == Scope::Block
+    }
+
+    /// Whether it is a fence that can bring in what another block, kernel or device wrote.
+    pub fn is_device_fence(self) -> bool {
+        matches!(self.kind(), Kind::Fence | Kind::SimtFence) && self.keyword::<Scope>() >= Scope::Grid
+    }
+
+    /// The offsets in a named object's initial value that hold an address, each with the object that it points to.
+    pub fn initial_addresses(self) -> Vec<(u64, &'a str)> {
+        let entry = |pair: Attr<'a>| Some((pair.members().first()?.bits()?, pair.members().get(1)?.text()?));
+        self.attr("addresses").map(Attr::members).unwrap_or_default().into_iter().filter_map(entry).collect()
+    }
+}
+
+/// The bytes that these named objects or private arrays take together, laid out from the most aligned down.
+pub fn padded_size(objects: &[Op<'_>]) -> u64 {
+    let mut layouts: Vec<_> = objects.iter().filter_map(|op| op.number("align").zip(op.number("size"))).collect();
+    layouts.sort_by_key(|&(align, _)| std::cmp::Reverse(align));
+    let place = |end: u64, (align, size)| end.checked_next_multiple_of(align)?.checked_add(size);
+    layouts.into_iter().try_fold(0, place).unwrap_or(u64::MAX)
 }
 
 /// A `func.func` with a body.

@@ -108,14 +108,25 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
     let summary = "A named object in global, shared or constant memory";
     let description = [{
       Each block has its own copy of a `shared` object, which starts undefined. The others start with
-      the bytes of `contents`, or with zeros.
+      the bytes of `contents`, or with zeros. Each entry of `addresses` is an offset and another object, whose generic
+      address is added to the eight bytes there.
+
+      The host can find a `global` object by its name, and may write it between launches; a `constant` one only if it is
+      `external`. A `constant` object with `bank` lies in the GPU's 64 KB of constant memory, and others in global memory.
+
+      ```mlir
+      }] # dialect.name # [{.global constant @taps size 16 align 4 external bank
+      }] # dialect.name # [{.global global @current size 8 align 8 {addresses = [[0, @taps]]}
+      ```
     }];
     let arguments = (ins SymbolNameAttr:$sym_name, Space:$space, Bytes:$size, PowerOfTwo:$align,
-                         OptionalAttr<StrAttr>:$contents);
-    let assemblyFormat = "$space $sym_name `size` $size `align` $align (`=` $contents^)? attr-dict";
+                         OptionalAttr<StrAttr>:$contents, UnitAttr:$external, UnitAttr:$bank,
+                         OptionalAttr<ArrayAttr>:$addresses);
+    let assemblyFormat = "$space $sym_name `size` $size `align` $align (`external` $external^)? (`bank` $bank^)?"
+                         # " (`=` $contents^)? attr-dict";
     let hasVerifier = 1;
     let extraClassDefinition = [{
-      ::llvm::LogicalResult $cppClass::verify() { return verifyGlobal(*this, getSpace(), getSize(), getContents()); }
+      ::llvm::LogicalResult $cppClass::verify() { return verifyGlobal(*this); }
     }];
   }
 
@@ -140,10 +151,14 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
       It orders no other access; use a fence for that. Floats take `add`, `sub`, `swap`, and `min` and `max`,
       which skip NaN. Pointers take `swap`. On a GPU, one of 8 or 16 bits may rewrite the rest of its
       aligned 32-bit word with what that holds.
+
+      It is indivisible for the grid, and with `system` for the host and other devices too. With `flushes`, an `f32`
+      sum may take subnormals for zero, as CUDA's does.
     }];
-    let arguments = (ins Combiner:$combiner, ptr:$address, word:$value);
+    let arguments = (ins Combiner:$combiner, ptr:$address, word:$value, UnitAttr:$system, UnitAttr:$flushes);
     let results = (outs word:$result);
-    let assemblyFormat = "$combiner $address `,` $value attr-dict `:` qualified(type($address)) `,` type($value)";
+    let assemblyFormat = "$combiner $address `,` $value (`system` $system^)? (`flushes` $flushes^)? attr-dict"
+                         # " `:` qualified(type($address)) `,` type($value)";
     let hasVerifier = 1;
     let extraClassDefinition = [{
       ::llvm::LogicalResult $cppClass::verify() {
@@ -155,10 +170,11 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
   def AtomicCasOp : Op<dialect, "atomic_cas",
                        [AllTypesMatch<["expected", "value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Stores `value` if memory holds `expected`, indivisibly, and returns what was there";
-    let description = [{ It compares bits, of floats too. }];
-    let arguments = (ins ptr:$address, word:$expected, word:$value);
+    let description = [{ It compares bits, of floats too. `system` is as in `atomic`. }];
+    let arguments = (ins ptr:$address, word:$expected, word:$value, UnitAttr:$system);
     let results = (outs word:$result);
-    let assemblyFormat = "$address `,` $expected `,` $value attr-dict `:` qualified(type($address)) `,` type($value)";
+    let assemblyFormat = "$address `,` $expected `,` $value (`system` $system^)? attr-dict"
+                         # " `:` qualified(type($address)) `,` type($value)";
     let hasVerifier = 1;
     let extraClassDefinition = [{
       ::llvm::LogicalResult $cppClass::verify() {
@@ -169,8 +185,23 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
 
   def FenceOp : Op<dialect, "fence", [MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Orders this instance's earlier accesses before its later ones, as seen within a scope";
+    let description = [{ The scope `system` takes in the host and other devices. }];
     let arguments = (ins Scope:$scope);
     let assemblyFormat = "$scope attr-dict";
+  }
+
+  def ToIntOp : Op<dialect, "to_int", [Pure]> {
+    let summary = "A float without its fraction, or the nearest integer that the type has";
+    let description = [{
+      NaN gives 0. Unlike `arith.fptosi` and `arith.fptoui`, it never makes poison.
+
+      ```mlir
+      %byte = }] # dialect.name # [{.to_int unsigned %x : f32 to i8
+      ```
+    }];
+    let arguments = (ins Sign:$sign, AnyTypeOf<[F32, F64]>:$value);
+    let results = (outs AnyTypeOf<[I8, I16, I32, I64]>:$result);
+    let assemblyFormat = "$sign $value attr-dict `:` type($value) `to` type($result)";
   }
 
   def FreezeOp : Op<dialect, "freeze", [Pure, AllTypesMatch<["value", "result"]>]> {

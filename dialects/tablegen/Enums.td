@@ -13,7 +13,7 @@ class Keywords<string name, string summary, list<string> words>
 
 def Axis : Keywords<"Axis", "axis", ["x", "y", "z"]>;
 def Space : Keywords<"Space", "address space", ["generic", "global", "shared", "constant", "private"]>;
-def Scope : Keywords<"Scope", "scope", ["gang", "block", "grid"]>;
+def Scope : Keywords<"Scope", "scope", ["gang", "block", "grid", "system"]>;
 def Combiner : Keywords<"Combiner", "combiner",
                         ["add", "and", "or", "xor", "min", "max", "umin", "umax", "sub", "swap",
                          "mul", "minimum", "maximum"]>;

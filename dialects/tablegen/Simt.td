@@ -1,4 +1,5 @@
 include "Common.td"
+include "Members.td"
 
 def Simt_Dialect : KoptDialect<"simt"> {
   let summary = "One GPU thread: scalar, with explicit warp operations";
@@ -8,7 +9,8 @@ def Simt_Dialect : KoptDialect<"simt"> {
     and the verifier rejects fast-math flags, along with vectors, `index`, calls and anything of `spmd`.
 
     Each warp operation is one PTX instruction on 32 bits. Its first operand is the member mask: the lanes
-    that execute it together.
+    that execute it together. It waits until each member that has not finished is at an operation of the same kind
+    with the same mask, in whichever branch or iteration.
 
     Functions and parameters take the attributes of `spmd`, with the prefix `simt`.
   }];
@@ -51,53 +53,17 @@ def Simt_ApproxOp : Op<Simt_Dialect, "approx", [Pure]> {
 
 def Simt_BarrierOp : Op<Simt_Dialect, "barrier", Convergent> {
   let summary = "Waits for the block's running threads";
-  let description = [{ `aligned` promises that a warp's threads arrive together. }];
+  let description = [{ `aligned` promises that all threads wait at this one, and that a warp's arrive together. }];
   let arguments = (ins UnitAttr:$aligned);
   let assemblyFormat = "(`aligned` $aligned^)? attr-dict";
 }
 
-def Simt_WarpSyncOp : Op<Simt_Dialect, "warp_sync", Convergent> {
-  let summary = "Waits for the members, and makes their stores visible to each other";
-  let arguments = (ins I32:$mask);
-  let assemblyFormat = "`[` $mask `]` attr-dict";
+def Simt_ExitOp : Op<Simt_Dialect, "exit", Convergent> {
+  let summary = "Ends this thread, so that no barrier or warp operation waits for it";
+  let assemblyFormat = "attr-dict";
 }
 
-def Simt_ShuffleOp : Op<Simt_Dialect, "shuffle", Convergent> {
-  let summary = "Another member's value, chosen as in `spmd.shuffle`";
-  let description = [{ With `-> i1`, a second result says whether the source lay within 0 to 31. }];
-  let arguments = (ins ShuffleMode:$mode, I32:$mask, I32:$value, I32:$selector);
-  let results = (outs I32:$result, Optional<I1>:$in_range);
-  let assemblyFormat = "$mode `[` $mask `]` $value `,` $selector attr-dict (`->` type($in_range)^)?";
-}
-
-class Simt_Vote<string mnemonic, Type outcome, string meaning> : Op<Simt_Dialect, mnemonic, Convergent> {
-  let summary = meaning;
-  let arguments = (ins I32:$mask, I1:$condition);
-  let results = (outs outcome:$result);
-  let assemblyFormat = "`[` $mask `]` $condition attr-dict";
-}
-
-def Simt_BallotOp : Simt_Vote<"ballot", I32, "A bit for each member whose condition is true">;
-def Simt_AnyOp : Simt_Vote<"any", I1, "Whether the condition is true in some member">;
-def Simt_AllOp : Simt_Vote<"all", I1, "Whether the condition is true in every member">;
-
-def Simt_ReduxOp : Op<Simt_Dialect, "redux", Convergent> {
-  let summary = "Combines the members' integers; needs sm_80";
-  let arguments = (ins Combiner:$combiner, I32:$mask, I32:$value);
-  let results = (outs I32:$result);
-  let assemblyFormat = "$combiner `[` $mask `]` $value attr-dict";
-  let hasVerifier = 1;
-}
-
-class Simt_Match<string mnemonic, Type outcome, string meaning> : Op<Simt_Dialect, mnemonic, Convergent> {
-  let summary = meaning;
-  let arguments = (ins I32:$mask, AnyTypeOf<[I32, I64]>:$value);
-  let results = (outs outcome:$result);
-  let assemblyFormat = "`[` $mask `]` $value attr-dict `:` type($value)";
-}
-
-def Simt_MatchOp : Simt_Match<"match", I32, "A bit for each member whose value is this one's">;
-def Simt_MatchAllOp : Simt_Match<"match_all", I1, "Whether all the members have one value">;
+defm Simt_Warp : MemberOps<Simt_Dialect, "">;
 
 def Simt_LowerLanesOp : Op<Simt_Dialect, "lower_lanes", [Pure]> {
   let summary = "A bit for each lane number below this one's";

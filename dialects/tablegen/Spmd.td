@@ -1,4 +1,5 @@
 include "Common.td"
+include "Members.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "mlir/Dialect/Arith/IR/ArithOpsInterfaces.td"
 
@@ -13,15 +14,23 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
     an `scf.if` or a loop meet again after it. An inactive lane has no effect and cannot fault. Lanes see
     each other's stores after a barrier, or through atomics and volatile accesses.
 
+    The `warp_` operations are CUDA's, and ignore which lanes are active. Each takes a member mask, and waits until
+    each member that has not finished is at an operation of the same kind with the same mask, in whichever branch or
+    iteration.
+
     | Attribute | On | Meaning |
     | --- | --- | --- |
     | `spmd.kernel` | function | It can be launched. It returns nothing. |
     | `spmd.task` | function | `spmd.launch` can run it. It returns nothing. It may be a kernel too. |
     | `spmd.block_size = array<i32: X, Y, Z>` | kernel | Every launch has this block. |
     | `spmd.max_block_size = N` | kernel | No launch has more than N instances in a block. |
+    | `spmd.max_registers = N` | kernel | An instance gets at most N registers. |
+    | `spmd.min_blocks = N` | kernel | N blocks must fit one multiprocessor together. |
+    | `spmd.max_cluster_size = N` | kernel | No launch has more than N blocks in a cluster. It needs sm_90. |
     | `spmd.unroll = N` | loop | A hint to unroll it N times: 0 for fully, 1 for never. |
     | `spmd.flush_subnormals` | kernel | Subnormal `f32` inputs and results may become zero. |
     | `spmd.whole_gang` | cross-lane operation | All 32 lanes exist and are active here. |
+    | `spmd.all_join` | cross-lane operation | Each lane that has not finished joins it, from whichever iteration. In a loop that holds one, other cross-lane operations see the lanes of `spmd.converged_mask`. |
     | `spmd.chip = "sm_90"` | module | The chip to compile for. |
     | `spmd.align = N` | pointer parameter | Its address is a multiple of N, a power of two. |
     | `spmd.noalias` | pointer parameter | What is written through it is accessed through no other parameter, and the reverse. |
@@ -143,11 +152,16 @@ def Spmd_MadOp : Op<Spmd_Dialect, "mad",
 
 def Spmd_BarrierOp : Op<Spmd_Dialect, "barrier", Convergent> {
   let summary = "Waits for the block, or the gang's active lanes, and makes their stores visible";
-  let description = [{ Instances that have finished count as arrived. }];
-  let arguments = (ins Scope:$scope);
-  let assemblyFormat = "$scope attr-dict";
+  let description = [{
+    Instances that have finished count as arrived. A block's other instances must all wait at this same barrier,
+    unless it is `unaligned`: then they may wait at any that is.
+  }];
+  let arguments = (ins Scope:$scope, UnitAttr:$unaligned);
+  let assemblyFormat = "$scope (`unaligned` $unaligned^)? attr-dict";
   let hasVerifier = 1;
 }
+
+defm Spmd_Warp : MemberOps<Spmd_Dialect, "warp_">;
 
 include "Lanes.td"
 include "Library.td"

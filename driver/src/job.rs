@@ -7,7 +7,8 @@ use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
 
 use crate::{
-    Chip, Compilation, Compiler, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Severity, Source, binary,
+    Chip, Compilation, Compiler, Diagnostic, FpMode, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
+    binary,
     compile::{Extras, Outcome},
     parallel,
     pipelines::{self, Form, Stage},
@@ -60,7 +61,8 @@ impl<'j, 'e> Job<'j, 'e> {
         let run_clang = || {
             let text = source.for_clang();
             let input = source.path.as_deref().map_or(clang::Source::Text(&text), clang::Source::File);
-            clang::compile(options.clang.as_deref(), input, &options.clang_arguments)
+            let contracts = options.fp.is_some_and(|mode| mode != FpMode::Strict);
+            clang::compile(options.clang.as_deref(), input, &options.clang_arguments, contracts)
         };
         // clang is another process, so MLIR starts up while it works.
         let (lease, compiled) = thread::scope(|scope| {

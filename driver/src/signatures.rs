@@ -29,17 +29,15 @@ fn fact<'a>(facts: &[(&str, Attr<'a>)], name: &str) -> Option<Attr<'a>> {
 }
 
 fn static_shared_bytes<'a>(kernel: &'a str, symbols: &FxHashMap<&'a str, Op<'a>>) -> u64 {
-    let (mut seen, mut pending, mut end) = (FxHashSet::default(), vec![kernel], 0u64);
+    let (mut seen, mut pending, mut shared) = (FxHashSet::default(), vec![kernel], Vec::new());
     while let Some(name) = pending.pop() {
         let Some(&op) = symbols.get(name).filter(|_| seen.insert(name)) else { continue };
-        match op.number("size").zip(op.number("align")) {
-            Some((size, align)) if op.keyword::<Space>() == Space::Shared => {
-                end = end.checked_next_multiple_of(align).map_or(u64::MAX, |start| start.saturating_add(size));
-            }
+        match op.number("size") {
+            Some(_) if op.keyword::<Space>() == Space::Shared => shared.push(op),
             _ => pending.extend(op.walk().into_iter().filter_map(|op| op.attr("object").or(op.attr("callee"))?.text())),
         }
     }
-    end
+    kopt_dialects::padded_size(&shared)
 }
 
 fn parameters(kernel: Function<'_>) -> Vec<Parameter> {

@@ -1,10 +1,15 @@
 // RUN: kopt --pipeline=spmd-opt %s | FileCheck %s
+// RUN: for flag in --fp=contract -cl-mad-enable -cl-unsafe-math-optimizations -cl-fast-relaxed-math; do \
+// RUN:   kopt --pipeline=spmd-opt $flag %s | FileCheck %s --check-prefix=ACROSS || exit; done
 // RUN: kopt --pipeline=spmd-opt --fp=strict %s | FileCheck %s --check-prefix=STRICT --implicit-check-not=fastmath
 // RUN: kopt --pipeline=spmd-opt --fp=strict -cl-fast-relaxed-math %s | FileCheck %s --check-prefix=STRICT
 // RUN: ptx --fp=strict %s | FileCheck %s --check-prefix=PTX
 
 // CHECK-LABEL: func.func @across_statements
-// CHECK: math.fma
+// CHECK-NEXT: arith.mulf
+// CHECK-NEXT: arith.addf
+// ACROSS-LABEL: func.func @across_statements
+// ACROSS-NEXT: math.fma
 // STRICT-LABEL: func.func @across_statements
 // STRICT: arith.mulf
 // STRICT: arith.addf
@@ -16,6 +21,10 @@ kernel void across_statements(global float *out, float a, float b, float c) {
   float product = a * b;
   *out = product + c;
 }
+
+// CHECK-LABEL: func.func @within_an_expression
+// CHECK-NEXT: math.fma
+kernel void within_an_expression(global float *out, float a, float b, float c) { *out = a * b + c; }
 
 // CHECK-LABEL: func.func @pragma_off
 // CHECK: arith.mulf

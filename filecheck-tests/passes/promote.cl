@@ -1,4 +1,4 @@
-// RUN: kopt --pipeline=spmd-opt %s | FileCheck %s
+// RUN: kopt --pipeline=spmd-opt --fp=contract %s | FileCheck %s
 // RUN: ptx %s > /dev/null
 
 // The products go through an array, and still fuse.

@@ -1,6 +1,6 @@
 // `kopt check` as a command. driver/tests/random plants wrong passes for it.
 
-// RUN: kopt check %s --kernel=square --grid=4 --block=64 list:f32:1.000244140625 -1.00048828125 zeros:f32:256 \
+// RUN: kopt check %s --kernel=square --fp=contract --grid=4 --block=64 list:f32:1.000244140625 -1.00048828125 zeros:f32:256 \
 // RUN:   | FileCheck %s --check-prefix=ROUNDED
 // ROUNDED: note: the pass spmd-{{.*}} changes rounding, as it may: arg2[0] is 5.9604645e-8, and was 0.0
 // ROUNDED: ok: no step changes a result, in {{[0-9]+}} runs, of the general entry and of square_

@@ -30,7 +30,8 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-Xclang",
     "-disable-lifetime-markers",
     "-fno-strict-aliasing",
-    "-ffp-contract=fast-honor-pragmas",
+    // clang would fold a constant that is out of range to poison.
+    "-fno-strict-float-cast-overflow",
     "-cl-kernel-arg-info",
     "-gline-tables-only",
     // Keeps file names as they were given.
@@ -47,6 +48,7 @@ const LATER_ARGUMENTS: &[&str] = &[
         +__opencl_c_program_scope_global_variables,+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst",
     "-D__opencl_c_atomic_order_seq_cst",
     "-D__opencl_c_atomic_scope_device",
+    "-D__opencl_c_atomic_scope_all_devices",
     "-Dcl_khr_subgroup_extended_types",
     "-Dcl_khr_subgroup_non_uniform_vote",
     "-Dcl_khr_subgroup_non_uniform_arithmetic",
@@ -56,6 +58,9 @@ const LATER_ARGUMENTS: &[&str] = &[
     "-Dcl_khr_subgroup_clustered_reduce",
     "-Dcl_khr_subgroup_rotate",
 ];
+
+/// The options that let a product fuse with a sum in another expression.
+const CONTRACTING: [&str; 3] = ["-cl-mad-enable", "-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math"];
 
 /// Where the source is.
 pub enum Source<'s> {
@@ -74,12 +79,15 @@ pub struct Compiled {
 }
 
 /// Compiles `source`, with this clang or the one that is found. `arguments` are the user's `-D`, `-I` and `-cl-*`.
-pub fn compile(clang: Option<&Path>, source: Source<'_>, arguments: &[OsString]) -> Result<Compiled> {
+/// With `contracts`, products may fuse across expressions whatever those say.
+pub fn compile(clang: Option<&Path>, source: Source<'_>, arguments: &[OsString], contracts: bool) -> Result<Compiled> {
     let clang = tools::clang(clang).map_err(|what| Diagnostic::error(format!("OpenCL C needs {what}")))?;
     let standard = arguments.iter().rev().find_map(|argument| argument.to_str()?.strip_prefix("-cl-std="));
     let version = standard.and_then(|name| name.get(2..)).filter(|number| ["2.0", "3.0"].contains(number));
     let mut command = Command::new(&clang);
     command.args(FIXED_ARGUMENTS).args(if version.is_some() { LATER_ARGUMENTS } else { &[] });
+    let contracts = contracts || arguments.iter().any(|argument| CONTRACTING.iter().any(|flag| argument == flag));
+    command.arg(if contracts { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
     // A driver defines this, and clang does not. The user's `-D` comes later, and wins.
     command.arg(format!("-D__OPENCL_VERSION__={}0", version.unwrap_or("1.2").replace('.', "")));
     for argument in arguments {

@@ -1,20 +1,27 @@
 //! The memory that a kernel declares: named objects and private arrays.
 
-use kopt_dialects::{Builder, Kind, Scalar, Space, Value};
+use kopt_dialects::{Builder, Kind, NewOp, Scalar, Space, Value};
 
-/// kopt places these objects itself, so it aligns them for wide accesses wherever that adds no padding.
+/// kopt places these objects itself, so it aligns them for wide accesses as far as their sizes allow.
 fn generous_align(size: u64, align: u64) -> u64 {
     align.max(1 << (size | 16).trailing_zeros())
 }
 
-pub(crate) fn define(builder: Builder<'_>, name: &str, space: Space, size: u64, align: u64, contents: Option<&[u8]>) {
+/// Starts a named object.
+pub(crate) fn object<'a>(
+    builder: Builder<'a>,
+    name: &str,
+    space: Space,
+    size: u64,
+    align: u64,
+    contents: Option<&[u8]>,
+) -> NewOp<'a> {
     let contents = contents.filter(|bytes| bytes.iter().any(|&byte| byte != 0));
     (builder.op(Kind::Global, &[]).keyword(space))
         .attr("sym_name", builder.string_attr(name))
         .number("size", size)
         .number("align", generous_align(size, align))
         .attrs(contents.map(|bytes| ("contents", builder.string_attr(bytes))))
-        .build();
 }
 
 pub(crate) fn address_of<'a>(builder: Builder<'a>, name: &str, space: Space) -> Value<'a> {

@@ -17,9 +17,27 @@ const LEAST_FALLS: usize = 4;
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     for function in Function::all(module) {
         let switches = function.0.blocks().into_iter().filter(|block| block.terminator().name() == "cf.switch");
-        switches.collect::<Vec<_>>().into_iter().for_each(|block| chain(function, block));
+        for block in switches.collect::<Vec<_>>() {
+            narrow(block.terminator());
+            chain(function, block);
+        }
     }
     Ok(())
+}
+
+/// Structuring keeps 64 bits of a switch's value. So one on a wider value goes by the number of its case.
+fn narrow(switch: Op<'_>) {
+    let (builder, mut operands) = (Builder::before(switch), switch.operands());
+    let Some(cases) = switch.attr("case_values").filter(|_| operands[0].scalar().bits() > 64) else { return };
+    let (value, count) = (operands[0], switch.successors().len() - 1);
+    let numbered = (0..count).filter_map(|number| Some((number as i64, cases.element(number)?)));
+    operands[0] = numbered.fold(builder.int(Scalar::I32, -1), |otherwise, (number, case)| {
+        let matches = builder.compare(Predicate::Eq, value, builder.constant_of(value.ty(), case));
+        builder.select(matches, builder.int(Scalar::I32, number), otherwise)
+    });
+    switch.set_operands(&operands);
+    let numbers: Vec<_> = (0..count).collect();
+    switch.set_attr("case_values", builder.parse_attr(&format!("dense<{numbers:?}> : vector<{count}xi32>")));
 }
 
 /// A branch's targets, each with the values that it passes there. A switch's default comes first.

@@ -131,7 +131,9 @@ impl<'a> Step<'_, '_, 'a, '_> {
                 if old.bits == given[0].bits { given[1] } else { old }.after(&[old, given[0]])
             }
             _ if scalar.is_float() && matches!(op.keyword(), Combiner::Add | Combiner::Sub) => {
-                self.arithmetic(scalar).atomic_sum(op.keyword(), old, given[0], is_global)
+                // The hardware keeps subnormals in shared memory.
+                let flushes = is_global && op.attr("flushes").is_some();
+                self.arithmetic(scalar).atomic_sum(op.keyword(), old, given[0], flushes)
             }
             _ => self.combine(op.keyword(), scalar, old, given[0]),
         };

@@ -1,70 +1,38 @@
-//! Branches, loops, calls and block barriers: which lanes are active where.
+//! Branches, loops and calls: which lanes are active where, and when a strand must wait.
 
-use kopt_dialects::{Kind, Loop, Op, Result, Scope};
+use kopt_dialects::{Kind, Loop, Op, Result, names};
 
 use crate::{
     datum::{Datum, signed, truncate},
     machine::Machine,
     program::{Instruction, Slot},
+    schedule::{is_unaligned, unreached},
     step::{Gang, Lanes, Step},
+    strand::{Frame, Strand},
     tasks::{Task, launch_operands},
 };
 
 /// The operations that a strand executes before another gets a turn.
 const TURN: u32 = 1 << 14;
 
-/// A block that some lanes have entered.
-#[derive(Clone, Copy)]
-struct Frame<'m, 'a> {
-    /// The operation that holds or called it.
-    owner: Option<&'m Instruction<'a>>,
-    block: usize,
-    next: usize,
-    active: Lanes,
-    /// Lanes that belong here too, but wait at this barrier.
-    held_at: Option<Op<'a>>,
-    /// The task that a launch is running here.
-    launched: Option<Task>,
-    /// In a `foreach`, the number of lanes that began it.
-    stride: u32,
-}
-
-/// Lanes of one gang that run together. A gang is one strand, unless only some of it reaches a barrier. Then the
-/// rest go on alone, since they count as arrived once they finish.
-#[derive(Clone)]
-pub(crate) struct Strand<'m, 'a> {
-    /// The last is running. Each of the others has yet to start, or waits for those after it.
-    frames: Vec<Frame<'m, 'a>>,
-    /// The last barrier that it reached, after the calls that led there.
-    barrier: Vec<Op<'a>>,
-}
-
+/// Why a strand stops running.
 pub(crate) enum Pause<'m, 'a> {
     Turn,
     Finished,
-    Barrier { others: Option<Strand<'m, 'a>> },
-}
-
-fn unreached(barrier: Op<'_>, other: Op<'_>) -> kopt_dialects::Diagnostic {
-    let line = other.error("").place.map_or(0, |place| place.line);
-    barrier.error(format!("some running instances never reach this barrier; they wait at line {line}"))
+    /// Lanes that belong here are in another strand.
+    Join,
+    Barrier(Op<'a>),
+    /// The operation waits for lanes that are not active here.
+    Members(&'m Instruction<'a>),
 }
 
 impl<'m, 'a> Strand<'m, 'a> {
-    pub fn new(active: Lanes) -> Self {
-        let body = Frame { owner: None, block: 0, next: 0, active, held_at: None, launched: None, stride: 0 };
-        Self { frames: vec![body], barrier: Vec::new() }
-    }
-
-    /// Fails unless both wait at the same barrier.
-    pub fn meets(&self, other: &Self) -> Result<()> {
-        let difference = other.barrier.iter().zip(&self.barrier).find(|(theirs, ours)| theirs != ours);
-        difference.map_or(Ok(()), |(&theirs, &ours)| Err(unreached(theirs, ours)))
-    }
-
     pub fn run(&mut self, machine: &mut Machine<'m, 'a, '_>, gang: &mut Gang<'a>) -> Result<Pause<'m, 'a>> {
         for _ in 0..TURN {
             let Some(top) = self.frames.last_mut() else { return Ok(Pause::Finished) };
+            if top.absent.0 & gang.running.0 != 0 {
+                return Ok(Pause::Join);
+            }
             let (frame, instruction) = (*top, &machine.program.blocks[top.block].instructions[top.next]);
             top.next += 1;
             machine.steps += 1;
@@ -76,46 +44,44 @@ impl<'m, 'a> Strand<'m, 'a> {
                     format!("the block is still running after {limit} steps; raise --step-limit if it should be");
                 return Err(step.fault(frame.active.0.trailing_zeros(), message));
             }
-            if let Some(barrier) = frame.held_at.filter(|_| step.waits_for_lanes()) {
-                return Err(unreached(barrier, op));
+            let is_barrier = matches!(kind, Kind::Barrier | Kind::SimtBarrier) && op.is_block_barrier();
+            if let Some(barrier) = frame.held_at {
+                let meets_it = is_barrier && is_unaligned(op) && is_unaligned(barrier);
+                if (is_barrier || kind.joins_active_lanes()) && !meets_it {
+                    return Err(unreached(barrier, op));
+                }
             }
             match kind {
-                Kind::Barrier if op.keyword::<Scope>() == Scope::Block => return Ok(self.arrive(op, frame.active)),
-                Kind::SimtBarrier => return Ok(self.arrive(op, frame.active)),
+                _ if is_barrier => return Ok(Pause::Barrier(op)),
                 Kind::If | Kind::IndexSwitch | Kind::For | Kind::While | Kind::Foreach | Kind::Call | Kind::Launch => {
                     self.enter(&mut step, frame)?
                 }
                 Kind::Yield | Kind::ForeachYield | Kind::Condition | Kind::Return => self.leave(&mut step, frame)?,
+                Kind::SimtExit => {
+                    step.gang.running = step.gang.running.without(frame.active);
+                    self.remove(frame.active);
+                }
+                _ if kind.warp_instruction().is_some() => {
+                    if !step.meet_here()? {
+                        return Ok(Pause::Members(instruction));
+                    }
+                }
+                _ if kind.joins_active_lanes()
+                    && frame.active != step.gang.running
+                    && op.attr(names::ALL_JOIN).is_some() =>
+                {
+                    return Ok(Pause::Members(instruction));
+                }
                 _ => step.execute()?,
             }
         }
-        Ok(Pause::Turn)
-    }
-
-    fn arrive(&mut self, barrier: Op<'a>, arrived: Lanes) -> Pause<'m, 'a> {
-        let calls = self
-            .frames
-            .iter()
-            .filter_map(|frame| frame.owner)
-            .filter(|owner| matches!(owner.kind, Kind::Call | Kind::Launch));
-        self.barrier = calls.map(|call| call.op).chain([barrier]).collect();
-        if self.frames[0].active == arrived {
-            return Pause::Barrier { others: None };
-        }
-        let mut others = self.clone();
-        for (ours, theirs) in self.frames.iter_mut().zip(&mut others.frames) {
-            theirs.active = ours.active.without(arrived);
-            ours.active = ours.active.without(theirs.active);
-            theirs.held_at = theirs.held_at.or((!ours.active.is_empty()).then_some(barrier));
-        }
-        [&mut self.frames, &mut others.frames].into_iter().for_each(|all| all.retain(|it| !it.active.is_empty()));
-        Pause::Barrier { others: Some(others) }
+        Ok(if self.frames.is_empty() { Pause::Finished } else { Pause::Turn })
     }
 
     /// Starts block `number` of `owner` in `lanes`.
     fn push(&mut self, outer: Frame<'m, 'a>, owner: &'m Instruction<'a>, number: usize, active: Lanes) {
         if let Some(&block) = owner.blocks.get(number).filter(|_| !active.is_empty()) {
-            self.frames.push(Frame { owner: Some(owner), block, next: 0, active, ..outer });
+            self.frames.push(Frame { owner: Some(owner), block, next: 0, active, absent: Lanes::default(), ..outer });
         }
     }
 

@@ -61,12 +61,14 @@ pub(crate) fn execute(step: &mut Step<'_, '_, '_, '_>) -> Option<Result<()>> {
             [Sin, Cos, Exp2, Log2, Tanh, Sqrt, Rsqrt, DivF][op.keyword::<Approximation>() as usize]
         }
         VectorFma => Fma,
+        SimtToInt => ToInt,
         kind => kind,
     };
     arithmetic.setting = match kind {
         CmpF => op.number("predicate")?,
         TruncF => op.number("roundingmode").unwrap_or(0),
         PowI => instruction.operands[1].ty.scalar.bits().into(),
+        ToInt => op.is_signed().into(),
         _ => 0,
     };
     if kind == Rcp {
@@ -84,7 +86,7 @@ pub(crate) struct Arithmetic<'a> {
     pub flags: Flags,
     pub from: Element,
     pub to: Scalar,
-    /// A comparison's predicate, a rounding mode, or the width of a power.
+    /// A comparison's predicate, a rounding mode, the width of a power, or whether a conversion is signed.
     setting: u64,
     /// Whether subnormal `f32` values may become zero.
     pub flushes: bool,
@@ -112,9 +114,9 @@ impl<'a> Arithmetic<'a> {
         element_of(self.to)
     }
 
-    /// A float atomic, whose terms come in any order. In global memory, the hardware flushes subnormals.
-    pub fn atomic_sum(self, combiner: Combiner, old: Datum<'a>, term: Datum<'a>, is_global: bool) -> Datum<'a> {
-        let unordered = Self { flags: Flags::REASSOC, flushes: self.flushes || is_global, ..self };
+    /// A float atomic, whose terms come in any order.
+    pub fn atomic_sum(self, combiner: Combiner, old: Datum<'a>, term: Datum<'a>, flushes: bool) -> Datum<'a> {
+        let unordered = Self { flags: Flags::REASSOC, flushes: self.flushes || flushes, ..self };
         unordered
             .apply(if combiner == Combiner::Sub { Kind::SubF } else { Kind::AddF }, &[old, term])
             .expect("floats add")
@@ -140,6 +142,10 @@ impl<'a> Arithmetic<'a> {
             (Kind::CopySign, _) => inputs[0].bits & !sign | inputs[1].bits & sign,
             (_, Some(to)) if real.is_nan() => (1 << (8 * to.size() - 1)) - 1,
             (_, Some(to)) => to.encode(self.flush(to, real)).into(),
+            (Kind::ToInt, None) => {
+                let least = if self.setting == 1 { -1 << (self.to.bits() - 1) } else { 0 };
+                truncate(self.to, (real as i128).clamp(least, least + (1 << self.to.bits()) - 1) as u128)
+            }
             (Kind::FPToSI, None) => truncate(self.to, real as i128 as u128),
             (_, None) => truncate(self.to, real as u128),
         };
@@ -213,7 +219,7 @@ impl<'a> Arithmetic<'a> {
             Ceil => x.ceil(),
             Kind::Round => x.round(),
             RoundEven => x.round_ties_even(),
-            Trunc | FPToSI | FPToUI => x.trunc(),
+            Trunc | FPToSI | FPToUI | ToInt => x.trunc(),
             ExtF => x,
             TruncF => self.narrow(x)?,
             CmpF => compare(self.setting, x, y).into(),

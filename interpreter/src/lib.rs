@@ -4,7 +4,8 @@
 //! source line of the first thing that has no meaning.
 //!
 //! What holds:
-//! - A gang's active lanes execute each operation together. Blocks run one after another.
+//! - A gang's active lanes execute each operation together, but for those that wait for lanes elsewhere. Blocks
+//!   run one after another.
 //! - Each value carries its *doubt*: whether it is undefined, and how far the flags let its rounding move. So a
 //!   comparison of two runs needs no tolerance of its own.
 
@@ -20,8 +21,10 @@ mod lanes;
 mod machine;
 mod memory;
 mod program;
+mod schedule;
 mod slack;
 mod step;
+mod strand;
 mod tasks;
 mod vectors;
 
@@ -67,6 +70,8 @@ pub struct Latitude {
     pub bytes: Vec<FxHashMap<u64, Leeway>>,
     /// A branch or address that rounding could change, after which anything may differ.
     pub unsettled: Option<Place>,
+    /// Whether the kernel may do more to its floats than fuse products with sums.
+    pub is_relaxed: bool,
 }
 
 /// How a byte of a buffer may differ.

@@ -2,16 +2,16 @@
 
 use std::{collections::VecDeque, mem::take};
 
-use kopt_dialects::{Attr, Kind, Op, Place, Result, Space, names};
+use kopt_dialects::{Attr, Flags, Kind, Op, Place, Result, Space, names};
 use kopt_runtime::{Argument, Launch, host::Bound};
 use rustc_hash::FxHashMap;
 
 use crate::{
     Latitude, Options,
-    control::{Pause, Strand},
     datum::{Datum, truncate},
     memory::Memory,
     program::Program,
+    schedule::{Schedule, pass_barrier},
     step::{Gang, Lanes},
 };
 
@@ -67,10 +67,13 @@ pub(crate) fn run(program: &Program<'_>, bound: &mut Bound, options: Options<'_>
     let outcome = machine.run_grid();
     let (buffers, bytes) = (0..bound.memory.len()).map(|buffer| machine.memory.take(buffer)).unzip();
     bound.memory = buffers;
-    outcome.map(|()| Latitude { bytes, unsettled: machine.unsettled })
+    let mut flags = program.blocks.iter().flat_map(|block| &block.instructions).map(|it| it.flags);
+    let is_relaxed =
+        machine.flushes_subnormals || flags.any(|it| it.intersects(Flags::REASSOC | Flags::ARCP | Flags::NSZ));
+    outcome.map(|()| Latitude { bytes, unsettled: machine.unsettled, is_relaxed })
 }
 
-impl<'a> Machine<'_, 'a, '_> {
+impl<'m, 'a> Machine<'m, 'a, '_> {
     /// `numbers` in the order of this run.
     pub fn ordered(&self, count: u64) -> impl Iterator<Item = u64> + use<> {
         let reversed = self.options.reversed;
@@ -85,7 +88,12 @@ impl<'a> Machine<'_, 'a, '_> {
         let objects = self.program.module.body().ops().into_iter();
         let objects = objects.filter(|op| matches!(op.kind(), Kind::Global | Kind::SimtGlobal));
         let (shared, lasting): (Vec<_>, Vec<_>) = objects.partition(|op| op.keyword::<Space>() == Space::Shared);
-        lasting.into_iter().try_for_each(|op| self.define(op))?;
+        lasting.iter().try_for_each(|&op| self.define(op))?;
+        for op in lasting {
+            for (offset, target) in op.initial_addresses() {
+                self.memory.relocate(self.objects[op.symbol()] + offset, self.objects[target]);
+            }
+        }
         let (lasting, total) = (self.memory.count(), self.launch.grid.iter().map(|&side| u64::from(side)).product());
         for (done, number) in self.ordered(total).enumerate() {
             (self.block, self.steps) = (position(number, self.launch.grid), 0);
@@ -115,26 +123,25 @@ impl<'a> Machine<'_, 'a, '_> {
     fn run_block(&mut self) -> Result<()> {
         let (threads, width) = (self.launch.block.iter().product::<u32>(), self.options.gang_size);
         let gang = |first: u32| Gang::new(first, width, Lanes::first((threads - first).min(width)));
-        let mut gangs: Vec<_> = (0..threads).step_by(width as usize).map(gang).collect();
-        let start = |number| (number as usize, Strand::new(gangs[number as usize].running));
-        let mut ready: VecDeque<_> = self.ordered(gangs.len() as u64).map(start).collect();
-        let mut waiting = Vec::<(usize, Strand<'_, 'a>)>::new();
-        while let Some((number, mut strand)) = ready.pop_front() {
-            let gang = &mut gangs[number];
-            if gang.registers.is_empty() {
-                self.start(gang)?;
+        let mut gangs: Vec<Schedule<'m, 'a>> =
+            (0..threads).step_by(width as usize).map(gang).map(Schedule::new).collect();
+        if self.options.reversed {
+            gangs.reverse();
+        }
+        let (mut ready, mut waiting): (VecDeque<_>, _) = (gangs.iter_mut().collect(), Vec::new());
+        while let Some(schedule) = ready.pop_front() {
+            if schedule.gang.registers.is_empty() {
+                self.start(&mut schedule.gang)?;
             }
-            match strand.run(self, gang)? {
-                Pause::Turn => ready.push_back((number, strand)),
-                Pause::Finished if gang.running.is_empty() => self.spare.push(take(&mut gang.registers)),
-                Pause::Finished => {}
-                Pause::Barrier { others } => {
-                    waiting.first().map(|(_, first)| strand.meets(first)).transpose()?;
-                    ready.extend(others.map(|others| (number, others)));
-                    waiting.push((number, strand));
-                }
+            if schedule.run(self)? {
+                ready.push_back(schedule);
+            } else if schedule.gang.running.is_empty() {
+                self.spare.push(take(&mut schedule.gang.registers));
+            } else {
+                waiting.push(schedule);
             }
             if ready.is_empty() {
+                pass_barrier(&mut waiting)?;
                 ready.extend(waiting.drain(..));
             }
         }

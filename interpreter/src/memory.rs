@@ -60,6 +60,13 @@ impl<'a> Memory<'a> {
         Ok(address)
     }
 
+    /// Adds the address of an object to the eight bytes at `slot`, which lie in a named object.
+    pub fn relocate(&mut self, slot: u64, address: u64) {
+        let (object, offset) = self.locate(slot, 8, Space::Generic, false).expect("the verifier checks the offset");
+        let bytes = object.bytes[offset as usize..].first_chunk_mut().expect("the slot has eight bytes");
+        *bytes = u64::from_le_bytes(*bytes).wrapping_add(address).to_le_bytes();
+    }
+
     pub fn count(&self) -> usize {
         self.objects.len()
     }

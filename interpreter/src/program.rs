@@ -38,6 +38,8 @@ pub(crate) struct Program<'a> {
     /// The first is the kernel's body.
     pub blocks: Vec<Code<'a>>,
     pub register_count: usize,
+    /// Whether a lane may spin until another of its gang acts, and no operation needs the gang to stay together.
+    pub may_hold_locks: bool,
 }
 
 struct Decoder<'a> {
@@ -54,12 +56,21 @@ struct Decoder<'a> {
 
 impl<'a> Program<'a> {
     pub fn decode(module: Op<'a>, kernel: Function<'a>) -> Result<Self> {
-        let program = Self { module, kernel, blocks: Vec::new(), register_count: 0 };
+        let program = Self { module, kernel, blocks: Vec::new(), register_count: 0, may_hold_locks: false };
         let symbols = module.body().ops().into_iter().map(|op| (op.symbol(), op)).collect();
         let (slots, functions, free, deaths) = Default::default();
         let mut decoder = Decoder { program, slots, functions, symbols, free, deaths };
         decoder.function(kernel.0, kernel.0)?;
-        Ok(decoder.program)
+        let mut program = decoder.program;
+        let all = || program.blocks.iter().flat_map(|block| &block.instructions);
+        let polls = |Instruction { op, kind, .. }: &Instruction<'a>| {
+            use Kind::*;
+            let sees_others = matches!(kind, Atomic | AtomicCas | SimtAtomic | SimtAtomicCas);
+            (sees_others || op.attr("is_volatile").is_some()) && op.ancestors().any(|holder| holder.kind() == While)
+        };
+        let needs_gang = |it: &Instruction<'a>| it.kind.joins_active_lanes() && !it.op.is_block_barrier();
+        program.may_hold_locks = all().any(polls) && !all().any(needs_gang);
+        Ok(program)
     }
 }
 

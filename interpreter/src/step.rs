@@ -29,6 +29,10 @@ impl Lanes {
         self.0.checked_shr(lane).is_some_and(|rest| rest & 1 == 1)
     }
 
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }

@@ -16,7 +16,9 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
         kernel.is_kernel()
             && kernel.parameters().iter().flat_map(|(_, facts)| facts).any(|fact| fact.0 == names::NOALIAS)
     };
-    for kernel in Function::all_spmd(module).into_iter().filter(has_restrict) {
+    // Past such a fence, a load must see what another kernel or the host has written meanwhile.
+    let acquires = |kernel: &Function<'_>| kernel.0.walk().into_iter().any(Op::is_device_fence);
+    for kernel in Function::all_spmd(module).into_iter().filter(|kernel| has_restrict(kernel) && !acquires(kernel)) {
         with_addresses(kernel, &globals, |addresses| {
             let writes = Writes::new(kernel, addresses);
             for access in kernel.0.walk().into_iter().filter_map(Access::of) {

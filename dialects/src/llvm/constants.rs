@@ -1,75 +1,80 @@
 //! Lays out the initial values of globals as bytes, so that nothing after import needs their types.
 
+use std::{ffi::CStr, ptr::null_mut};
+
 use llvm_sys::{LLVMTypeKind, core::*, prelude::*, target::*};
 
 use super::{Module, c_string, llvm, name_of, non_null};
 
-/// Ends the name of a global that lists the addresses in another's initial value. It is a struct in which each
-/// offset, an `i64`, is followed by the pointer or `i64` that belongs there.
+/// Ends the name of a global that lists the addresses in another's initial value, for [`read_addresses`].
 pub const ADDRESSES_SUFFIX: &str = ".kopt.addresses";
-
-/// What an initial value holds in place of an address.
-pub const UNSET_ADDRESS: u64 = 0xfff5_a5a5_a5a5_a5a5;
 
 /// An initial value that is larger stays as it is, unless it is all zeros.
 const MOST_BYTES: u64 = 1 << 28;
 
 /// An initial value.
 struct Image {
-    layout: LLVMTargetDataRef,
+    module: LLVMModuleRef,
     bytes: Vec<u8>,
-    /// Offsets and addresses, by turns.
-    addresses: Vec<LLVMValueRef>,
+    /// For each address, its offset in eight bytes, then its variable's name and a zero.
+    addresses: Vec<u8>,
+}
+
+/// Each offset in a list of addresses, with the variable whose address is added to the bytes there.
+pub fn read_addresses(mut list: &[u8]) -> Vec<(u64, &str)> {
+    let next = || {
+        let (offset, rest) = list.split_first_chunk()?;
+        let name = CStr::from_bytes_until_nul(rest).ok()?;
+        list = &rest[name.count_bytes() + 1..];
+        Some((u64::from_le_bytes(*offset), name.to_str().ok()?))
+    };
+    std::iter::from_fn(next).collect()
 }
 
 impl Module<'_> {
-    /// Gives each global a byte string for its initial value, and lists the addresses in it apart. A global stays
-    /// constant only if the host does not write it and it holds no address.
+    /// Gives each global a byte string for its initial value, and lists the addresses in it apart.
     pub fn flatten_initializers(&mut self) {
         let layout = llvm!(LLVMGetModuleDataLayout(self.raw));
+        for global in self.globals().filter(|&global| name_of(global).is_empty()) {
+            llvm!(LLVMSetValueName2(global, c"unnamed".as_ptr(), "unnamed".len()));
+        }
         for global in self.globals().filter(|&global| !name_of(global).starts_with("llvm.")).collect::<Vec<_>>() {
             let Some(value) = non_null(llvm!(LLVMGetInitializer(global))) else { continue };
             let size = llvm!(LLVMABISizeOfType(layout, LLVMTypeOf(value)));
             if llvm!(LLVMIsUndef(value) != 0 || LLVMIsNull(value) != 0) {
                 let zeros = llvm!(LLVMConstNull(LLVMArrayType2(LLVMInt8TypeInContext(self.context.raw), size)));
-                self.replace(global, zeros, false);
+                self.replace(global, zeros);
                 continue;
             }
             if size > MOST_BYTES {
                 continue;
             }
-            let mut image = Image { layout, bytes: vec![0; size as usize], addresses: Vec::new() };
+            let mut image = Image { module: self.raw, bytes: vec![0; size as usize], addresses: Vec::new() };
             if image.write(value, 0).is_none() {
                 continue;
             }
             if !image.addresses.is_empty() {
-                self.list_addresses(global, &mut image.addresses);
+                let (list, name) = (self.string(&image.addresses), c_string(&(name_of(global) + ADDRESSES_SUFFIX)));
+                llvm!(LLVMSetInitializer(LLVMAddGlobal(self.raw, LLVMTypeOf(list), name.as_ptr()), list));
             }
-            let bytes =
-                llvm!(LLVMConstStringInContext2(self.context.raw, image.bytes.as_ptr().cast(), size as usize, 1));
-            self.replace(global, bytes, !image.addresses.is_empty());
+            self.replace(global, self.string(&image.bytes));
         }
     }
 
-    fn list_addresses(&mut self, global: LLVMValueRef, entries: &mut [LLVMValueRef]) {
-        let name = c_string(&(name_of(global) + ADDRESSES_SUFFIX));
-        llvm!({
-            let list = LLVMConstStructInContext(self.context.raw, entries.as_mut_ptr(), entries.len() as u32, 0);
-            LLVMSetInitializer(LLVMAddGlobal(self.raw, LLVMTypeOf(list), name.as_ptr()), list);
-        });
+    fn string(&self, bytes: &[u8]) -> LLVMValueRef {
+        llvm!(LLVMConstStringInContext2(self.context.raw, bytes.as_ptr().cast(), bytes.len(), 1))
     }
 
-    fn replace(&mut self, old: LLVMValueRef, value: LLVMValueRef, has_addresses: bool) {
+    fn replace(&mut self, old: LLVMValueRef, value: LLVMValueRef) {
         let name = c_string(&name_of(old));
         llvm!({
             let align = LLVMPreferredAlignmentOfGlobal(LLVMGetModuleDataLayout(self.raw), old);
-            let is_written = has_addresses || LLVMIsExternallyInitialized(old) != 0;
             LLVMSetValueName2(old, c"".as_ptr(), 0);
             let space = LLVMGetPointerAddressSpace(LLVMTypeOf(old));
             let new = LLVMAddGlobalInAddressSpace(self.raw, LLVMTypeOf(value), name.as_ptr(), space);
             LLVMSetInitializer(new, value);
             LLVMSetAlignment(new, align.max(LLVMGetAlignment(old)));
-            LLVMSetGlobalConstant(new, if is_written { 0 } else { LLVMIsGlobalConstant(old) });
+            LLVMSetGlobalConstant(new, LLVMIsGlobalConstant(old));
             LLVMSetLinkage(new, LLVMGetLinkage(old));
             LLVMReplaceAllUsesWith(old, new);
             LLVMDeleteGlobal(old);
@@ -84,7 +89,7 @@ impl Image {
         if llvm!(LLVMIsUndef(value) != 0 || LLVMIsNull(value) != 0) {
             return Some(());
         }
-        let (layout, ty) = (self.layout, llvm!(LLVMTypeOf(value)));
+        let (layout, ty) = (llvm!(LLVMGetModuleDataLayout(self.module)), llvm!(LLVMTypeOf(value)));
         let bits = llvm!(LLVMSizeOfTypeInBits(layout, ty));
         let integer_type = |bits: u64| llvm!(LLVMIntTypeInContext(LLVMGetTypeContext(ty), bits as u32));
         let mut member = |index: u32, offset: u64| {
@@ -115,12 +120,20 @@ impl Image {
             LLVMPointerTypeKind => None,
             _ => return None,
         };
-        if number.is_none() {
-            (bits == 64 && start.is_multiple_of(8)).then_some(())?;
-            self.addresses.extend([llvm!(LLVMConstInt(integer_type(64), start, 0)), value]);
-        }
+        let number = number.or_else(|| self.address(value, start).filter(|_| bits == 64))?;
         let size = bits.div_ceil(8) as usize;
-        self.bytes[start as usize..][..size].copy_from_slice(&number.unwrap_or(UNSET_ADDRESS).to_le_bytes()[..size]);
+        self.bytes[start as usize..][..size].copy_from_slice(&number.to_le_bytes()[..size]);
         Some(())
+    }
+
+    /// Lists the variable that `value` points into, and returns the offset in it.
+    fn address(&mut self, value: LLVMValueRef, start: u64) -> Option<u64> {
+        let (mut variable, mut offset) = (null_mut(), 0);
+        llvm!(crate::ffi::koptConstantAddress(self.module, value, &mut variable, &mut offset)).then_some(())?;
+        if let Some(variable) = non_null(variable) {
+            start.is_multiple_of(8).then_some(())?;
+            self.addresses.extend(start.to_le_bytes().iter().chain(c_string(&name_of(variable)).as_bytes_with_nul()));
+        }
+        Some(offset)
     }
 }

@@ -15,9 +15,15 @@ impl Module<'_> {
         let kind = |name: &str| llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
         let always = llvm!(LLVMCreateEnumAttribute(self.context.raw, kind("alwaysinline"), 0));
         for list in [c"llvm.used", c"llvm.compiler.used", c"llvm.global.annotations"] {
-            if let Some(list) = non_null(llvm!(LLVMGetNamedGlobal(self.raw, list.as_ptr()))) {
-                llvm!(LLVMDeleteGlobal(list));
+            let Some(list) = non_null(llvm!(LLVMGetNamedGlobal(self.raw, list.as_ptr()))) else { continue };
+            // clang lists the variables that host code uses.
+            let members = non_null(llvm!(LLVMGetInitializer(list)))
+                .into_iter()
+                .flat_map(|all| (0..).map_while(move |index| non_null(llvm!(LLVMGetAggregateElement(all, index)))));
+            for variable in members.filter_map(variable_at).filter(|&it| llvm!(LLVMIsDeclaration(it)) == 0) {
+                llvm!(LLVMSetLinkage(variable, LLVMLinkage::LLVMExternalLinkage));
             }
+            llvm!(LLVMDeleteGlobal(list));
         }
         for function in self.definitions() {
             for obstacle in ["noinline", "optnone"] {
@@ -105,11 +111,15 @@ fn calls_using(function: LLVMValueRef) -> Vec<LLVMValueRef> {
     usages.filter_map(|usage| non_null(llvm!(LLVMIsACallInst(LLVMGetUser(usage))))).collect()
 }
 
-/// The string that a global starts out with, in whichever address space it is named.
-fn text_at(pointer: LLVMValueRef) -> Option<Vec<u8>> {
+/// The variable that a constant points to, in whichever address space it is named.
+fn variable_at(pointer: LLVMValueRef) -> Option<LLVMValueRef> {
     let cast = non_null(llvm!(LLVMIsAConstantExpr(pointer)));
-    let global = non_null(llvm!(LLVMIsAGlobalVariable(cast.map_or(pointer, |cast| LLVMGetOperand(cast, 0)))))?;
-    let value = non_null(llvm!(LLVMIsAConstantDataArray(LLVMGetInitializer(global))))?;
+    non_null(llvm!(LLVMIsAGlobalVariable(cast.map_or(pointer, |cast| LLVMGetOperand(cast, 0)))))
+}
+
+/// The string that a variable starts out with.
+fn text_at(pointer: LLVMValueRef) -> Option<Vec<u8>> {
+    let value = non_null(llvm!(LLVMIsAConstantDataArray(LLVMGetInitializer(variable_at(pointer)?))))?;
     (llvm!(LLVMIsConstantString(value)) != 0).then_some(())?;
     let mut length = 0;
     let data = llvm!(LLVMGetAsString(value, &mut length));

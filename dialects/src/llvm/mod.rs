@@ -3,6 +3,7 @@
 //! Every `unsafe` block here calls LLVM with handles that the borrowed context or module keeps alive.
 
 mod constants;
+mod convergence;
 mod function;
 mod growth;
 mod guard;
@@ -18,7 +19,8 @@ use std::{
 };
 
 pub use self::target::*;
-pub use constants::{ADDRESSES_SUFFIX, UNSET_ADDRESS};
+pub use constants::{ADDRESSES_SUFFIX, read_addresses};
+pub use convergence::NEVER;
 pub use function::Function;
 pub use growth::InlinedSizes;
 use llvm_sys::{
@@ -211,6 +213,20 @@ impl<'l> Module<'l> {
     /// Takes the fast-math flags off every instruction.
     pub fn clear_fast_math(&mut self) {
         llvm!(crate::ffi::koptClearFastMath(self.raw));
+    }
+
+    /// Whether it has metadata or a module flag of this name.
+    pub fn declares(&self, name: &str) -> bool {
+        let (text, length) = (name.as_ptr().cast(), name.len());
+        llvm!(
+            !LLVMGetNamedMetadata(self.raw, text, length).is_null()
+                || !LLVMGetModuleFlag(self.raw, text, length).is_null()
+        )
+    }
+
+    /// Gives each integer division, and each conversion of a float, a result for all operands.
+    pub fn define_integer_results(&mut self) {
+        llvm!(crate::ffi::koptDefineIntegerResults(self.raw));
     }
 
     /// Adds fast-math flags to every instruction that takes them.

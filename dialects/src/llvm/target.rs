@@ -2,6 +2,7 @@
 
 mod jit;
 mod native;
+mod ptx_text;
 
 use std::{ptr::null_mut, sync::Once};
 
@@ -63,15 +64,9 @@ impl Target {
 
     /// The module's PTX.
     pub fn emit(&self, module: Module<'_>) -> Result<String, String> {
-        llvm!(crate::ffi::koptSkipUnsoundPasses(module.raw));
+        llvm!(crate::ffi::koptPrepareForNvptx(module.raw, c_string(ptx_text::FORWARD).as_ptr()));
         let text = self.emit_as(module, LLVMCodeGenFileType::LLVMAssemblyFile)?;
-        // ptxas ends a file's name at the first quote, even one after a backslash.
-        let in_octal = |line: &str| line.replace(r"\\", r"\134").replace(r#"\""#, r"\042");
-        let text = String::from_utf8_lossy(&text);
-        let Some((code, names)) = text.find("\n\t.file\t").map(|at| text.split_at(at)) else {
-            return Ok(text.into_owned());
-        };
-        Ok(code.to_owned() + &in_octal(names))
+        Ok(ptx_text::mend(&String::from_utf8_lossy(&text)))
     }
 
     fn emit_as(&self, module: Module<'_>, form: LLVMCodeGenFileType) -> Result<Vec<u8>, String> {

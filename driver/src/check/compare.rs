@@ -21,6 +21,8 @@ pub(super) struct Difference {
 pub(super) struct Comparison {
     pub wrong: Option<Difference>,
     pub rounded: Option<Difference>,
+    /// Rounding that is allowed, but that makes a finite value NaN or infinite.
+    pub lost: Option<Difference>,
 }
 
 #[derive(PartialEq, PartialOrd, Eq, Ord)]
@@ -38,6 +40,11 @@ impl Run {
     fn bits(&self, buffer: usize, start: u64, element: Element) -> u64 {
         let bytes = self.bound.memory[buffer][start as usize..].iter().take(element.size());
         bytes.rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
+    }
+
+    fn is_finite(&self, buffer: usize, offset: usize) -> bool {
+        let element = self.element(buffer);
+        !element.is_float() || element.decode(self.bits(buffer, offset as u64, element)).is_finite()
     }
 
     fn element(&self, buffer: usize) -> Element {
@@ -58,6 +65,9 @@ pub(super) fn compare(source: &Run, old: &Run, new: &Run, buffers: impl Iterator
             let bytes = offset..after.len().min(offset + size);
             let found = match bytes.map(|byte| judge(source, old, new, buffer, byte as u64)).max() {
                 Some(Verdict::Wrong) => &mut comparison.wrong,
+                Some(Verdict::Rounded) if old.is_finite(buffer, offset) && !new.is_finite(buffer, offset) => {
+                    &mut comparison.lost
+                }
                 Some(Verdict::Rounded) => &mut comparison.rounded,
                 _ => continue,
             };

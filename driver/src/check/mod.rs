@@ -175,7 +175,12 @@ impl Checker {
             if let Some(wrong) = comparison.wrong {
                 return Err(Diagnostic::error(format!("{step} changes a result: {}", wrong.describe(old, &new))));
             }
-            let rounded = comparison.rounded.map(|rounded| rounded.describe(old, &new));
+            let must_stay_finite = !source.latitude.is_relaxed && !self.request.allows_non_finite;
+            if let Some(lost) = comparison.lost.as_ref().filter(|_| must_stay_finite) {
+                let (change, cure) = (lost.describe(old, &new), "--fp=strict keeps every rounding");
+                return Err(Diagnostic::error(format!("{step} loses a finite result to rounding: {change}; {cure}")));
+            }
+            let rounded = comparison.rounded.or(comparison.lost).map(|rounded| rounded.describe(old, &new));
             self.report.notes.extend(rounded.map(|change| format!("{step} changes rounding, as it may: {change}")));
             self.report.runs += 1;
             Ok(new)

@@ -112,6 +112,7 @@ impl LaunchArguments {
             shared_bytes: self.shared,
             values: self.words().enumerate().map(|(position, word)| Value::parse(word, position)).collect(),
             skips_passes: false,
+            allows_non_finite: false,
         }
     }
 

@@ -32,6 +32,8 @@ pub struct Request {
     pub values: Vec<Result<Value, ValueError>>,
     /// A check runs only the input, the `simt` and the PTX, which is quicker but names no pass.
     pub skips_passes: bool,
+    /// A check lets fusion make a finite value NaN or infinite, as it may in a kernel that nobody means to run.
+    pub allows_non_finite: bool,
 }
 
 /// What the interpreter and the simulator may do while they run.

@@ -42,6 +42,7 @@ fn attempt(case: &Case, passes: Option<&str>, skips_passes: bool) -> Result<Repo
         block: Some(case.block),
         values: values.collect(),
         skips_passes,
+        allows_non_finite: true,
         ..Request::default()
     };
     let report = check(&Source::text(&*case.text, Language::Mlir), &options, passes, request);

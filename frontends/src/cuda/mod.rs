@@ -3,14 +3,12 @@
 mod assembly;
 mod integers;
 pub(crate) mod libdevice;
-mod members;
 mod reals;
 mod threads;
 mod warp;
 
 pub(crate) use assembly::translate as assembly;
 use kopt_dialects::{Attr, Builder, Op, Ty, Value, Values};
-pub(crate) use members::Members;
 
 /// The name after `llvm.nvvm.`, if `op` is such an intrinsic.
 pub(crate) fn intrinsic_name<'a>(op: Op<'a>) -> Option<&'a str> {
@@ -25,13 +23,10 @@ pub(crate) fn intrinsic<'a>(
     name: &str,
     operands: &[Value<'a>],
     results: &[Ty],
-    members: &mut Members<'a>,
 ) -> Option<Values<'a>> {
     let words: Vec<_> = name.split('.').collect();
-    if members::takes_mask(name) {
-        return warp::translate(builder, &words, operands, results, members);
-    }
-    threads::translate(builder, &words, operands, results).or_else(|| {
+    let of_warps = warp::translate(builder, &words, operands, results);
+    of_warps.or_else(|| threads::translate(builder, &words, operands)).or_else(|| {
         let &[ty] = results else { return None };
         let value =
             integers::intrinsic(builder, &words, operands).or_else(|| reals::intrinsic(builder, &words, operands, ty));

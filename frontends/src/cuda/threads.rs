@@ -1,51 +1,49 @@
 //! Special registers, block barriers, fences and scoped atomics.
 
-use kopt_dialects::{Axis, Builder, Combiner, Keyword, Kind, Predicate, Scalar, Scope, Space, Ty, Value, Values};
+use kopt_dialects::{Axis, Builder, Combiner, Keyword, Kind, Op, Predicate, Scalar, Scope, Space, Value, Values};
 
 use crate::{llvm::atomics, objects};
 
 /// The shared word in which a barrier counts.
 const COUNTER: &str = "__kopt_barrier_count";
 
-pub(super) fn translate<'a>(
-    builder: Builder<'a>,
-    words: &[&str],
-    operands: &[Value<'a>],
-    results: &[Ty],
-) -> Option<Values<'a>> {
+pub(super) fn translate<'a>(builder: Builder<'a>, words: &[&str], operands: &[Value<'a>]) -> Option<Values<'a>> {
     let emit = |kind, scope: Scope| Some(builder.op(kind, &[]).keyword(scope).build().results());
     // Barriers with other numbers, or a count of threads, let parts of a block wait apart.
     let is_first = |barrier: &Value<'a>| barrier.constant() == Some(0);
+    let barrier = || {
+        builder.op(Kind::Barrier, &[]).keyword(Scope::Block).marked("unaligned", !words.contains(&"aligned")).build()
+    };
+    let how = atomics::Atomicity { is_system: words.contains(&"sys"), flushes: true };
     let value = match (words, operands) {
         (["read", "ptx", "sreg", name @ ..], []) => register(builder, name)?,
-        (["activemask"], []) => builder.op(Kind::ActiveMask, &[]).value(Scalar::I32),
+        (["activemask"], []) => builder.op(Kind::ConvergedMask, &[]).value(Scalar::I32),
         (["barrier0"], []) => return emit(Kind::Barrier, Scope::Block),
-        (["barrier", "cta", "sync", .., "all"], [barrier]) if is_first(barrier) => {
-            return emit(Kind::Barrier, Scope::Block);
-        }
-        (&["barrier", "cta", "red", how, .., "all"], &[barrier, condition]) if is_first(&barrier) => match how {
-            "popc" => count(builder, condition)?,
-            "or" => builder.compare_with(Predicate::Ne, count(builder, condition)?, 0),
-            _ => {
-                builder.compare_with(Predicate::Eq, count(builder, builder.with_constant(Kind::XOrI, condition, 1))?, 0)
+        (["barrier", "cta", "sync", .., "all"], [number]) if is_first(number) => return Some(barrier().results()),
+        (&["barrier", "cta", "red", how, .., "all"], &[number, condition]) if is_first(&number) => {
+            let count = |condition| count(builder, condition, &barrier);
+            match how {
+                "popc" => count(condition)?,
+                "or" => builder.compare_with(Predicate::Ne, count(condition)?, 0),
+                _ => builder.compare_with(Predicate::Eq, count(builder.with_constant(Kind::XOrI, condition, 1))?, 0),
             }
-        },
+        }
         (["membar", "cta"], []) => return emit(Kind::Fence, Scope::Block),
         (["membar", "gl"], []) => return emit(Kind::Fence, Scope::Grid),
+        (["membar", "sys"], []) => return emit(Kind::Fence, Scope::System),
         // A sleep may be as short as nothing.
         (["nanosleep"], _) => return Some(Values::new()),
-        (["atomic", "cas", "gen", _, "cta", ..], [_, _, _]) => {
-            builder.op(Kind::AtomicCas, operands).value(*results.first()?)
-        }
-        (&["atomic", name, "gen", _, "cta", ..], &[address, value]) => {
+        (["atomic", "cas", "gen", _, "cta" | "sys", ..], [_, _, _]) => how.compare_and_swap(builder, operands),
+        (&["atomic", name, "gen", _, "cta" | "sys", ..], &[address, value]) => {
             let name = match name {
+                "add" if value.scalar().is_float() => "fadd",
                 "add" | "and" | "or" | "xor" => name,
                 "exch" => "xchg",
                 "inc" => "uinc_wrap",
                 "dec" => "udec_wrap",
                 _ => return None,
             };
-            atomics::update(builder, name, address, value)?
+            atomics::update(builder, name, how, address, value)?
         }
         _ => return None,
     };
@@ -83,14 +81,13 @@ pub(super) fn register<'a>(builder: Builder<'a>, name: &[&str]) -> Option<Value<
 }
 
 /// A barrier that counts the instances whose condition is true.
-fn count<'a>(builder: Builder<'a>, condition: Value<'a>) -> Option<Value<'a>> {
+fn count<'a>(builder: Builder<'a>, condition: Value<'a>, barrier: &dyn Fn() -> Op<'a>) -> Option<Value<'a>> {
     let zero = builder.zero(Scalar::I32);
     let module = zero.def()?.ancestors().last()?.body();
     if module.ops().iter().all(|op| op.symbol() != COUNTER) {
-        objects::define(Builder::before(module.first()?), COUNTER, Space::Shared, 4, 4, None);
+        objects::object(Builder::before(module.first()?), COUNTER, Space::Shared, 4, 4, None).build();
     }
     let counter = objects::address_of(builder, COUNTER, Space::Shared);
-    let barrier = || builder.op(Kind::Barrier, &[]).keyword(Scope::Block).build();
     // Any one instance may have finished, so all of them clear it.
     builder.store(counter, zero, 4, true);
     barrier();

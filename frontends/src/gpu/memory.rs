@@ -6,6 +6,7 @@ use super::{
     loops,
     memrefs::{Shape, View},
     translation::{Importer, one},
+    views,
 };
 use crate::objects;
 
@@ -102,13 +103,10 @@ impl<'a> Importer<'a> {
                 shape.parts(builder, aligned, |position| source.parts[1 + position])
             }
             "memref.reinterpret_cast" => {
-                let mut dynamic = rest.into_iter();
-                let numbers =
-                    ["static_offsets", "static_sizes", "static_strides"].into_iter().flat_map(|name| op.integers(name));
-                let number =
-                    |known| if known == i64::MIN { dynamic.next() } else { Some(builder.int(Scalar::Index, known)) };
-                [pointer].into_iter().chain(numbers.filter_map(number)).collect()
+                let numbers = views::mixed(builder, op, &["static_offsets", "static_sizes", "static_strides"], &rest);
+                [pointer].into_iter().chain(numbers).collect()
             }
+            _ if views::is_view(op) => views::translate(builder, op, &source, &rest, shape),
             "memref.transpose" => {
                 let order = op.attr("permutation").map(Attr::map_dimensions).unwrap_or_default();
                 let order = || order.iter().flatten().copied();
@@ -162,37 +160,65 @@ impl<'a> Importer<'a> {
         let name = names.find(|name| !self.symbols.contains_key(name.as_str()) && self.defined.insert(name.clone()));
         let name = name.expect("some name is free");
         let first = self.kernel.block().and_then(|module| module.first()).unwrap_or(self.kernel);
-        objects::define(Builder::before(first).at(builder.location()), &name, Space::Shared, size, align, None);
+        objects::object(Builder::before(first).at(builder.location()), &name, Space::Shared, size, align, None).build();
         objects::address_of(builder, &name, Space::Shared)
     }
 
     fn global(&mut self, builder: Builder<'a>, op: Op<'a>, shape: &Shape<'a>) -> Result<Value<'a>> {
         let name = op.attr("name").and_then(Attr::text).unwrap_or_default();
         let global = *self.symbols.get(name).ok_or_else(|| op.unsupported())?;
+        // CUDA's `extern __shared__` array.
+        if shape.space == Space::Shared && shape.memref.sizes.contains(&Some(0)) {
+            return Ok(dynamic_shared(builder));
+        }
+        Ok(objects::address_of(builder, name, self.define_global(global, shape)?))
+    }
+
+    /// Defines those of `ops` that are globals which only the host uses.
+    pub(super) fn define_public(&mut self, ops: &[Op<'a>]) -> Result<()> {
+        for &global in ops.iter().filter(|op| op.name() == "memref.global" && is_public(**op)) {
+            let shape = global.attr("type").and_then(Attr::as_type).and_then(Shape::of);
+            let shape = shape.ok_or_else(|| global.error("this global has an unsupported type"))?;
+            if shape.space != Space::Shared && global.attr("initial_value").is_some() {
+                self.define_global(global, &shape)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the `spmd.global` of a `memref.global` once, and returns the space that it lies in.
+    fn define_global(&mut self, global: Op<'a>, shape: &Shape<'a>) -> Result<Space> {
+        let (builder, name) = (Builder::before(global), global.symbol());
         let space = match shape.space {
-            // CUDA's `extern __shared__` array.
-            Space::Shared if shape.memref.sizes.contains(&Some(0)) => return Ok(dynamic_shared(builder)),
             Space::Generic | Space::Global if global.attr("constant").is_some() => Space::Constant,
             Space::Generic => Space::Global,
             space => space,
         };
-        if self.defined.insert(name.to_owned()) {
-            let initial = global.attr("initial_value");
-            let size = shape.extent().filter(|&size| size > 0 && (initial.is_some() || space == Space::Shared));
-            let size = size.ok_or_else(|| global.error(format!("'{name}' is declared but not defined")))?;
-            let contents = match initial.filter(|&value| value != builder.unit_attr()) {
-                Some(value) => {
-                    let width = Some(shape.element.size()).filter(|_| shape.element.row.lanes.is_none());
-                    let bytes = width.and_then(|width| bytes_of(value, size / width, width));
-                    Some(bytes.ok_or_else(|| global.error("unsupported initial value"))?)
-                }
-                None => None,
-            };
-            let align = global.number("alignment").unwrap_or(1).max(shape.element.align);
-            objects::define(Builder::before(global), name, space, size, align, contents.as_deref());
+        if !self.defined.insert(name.to_owned()) {
+            return Ok(space);
         }
-        Ok(objects::address_of(builder, name, space))
+        let initial = global.attr("initial_value");
+        let size = shape.extent().filter(|&size| size > 0 && (initial.is_some() || space == Space::Shared));
+        let size = size.ok_or_else(|| global.error(format!("'{name}' is declared but not defined")))?;
+        let contents = match initial.filter(|&value| value != builder.unit_attr()) {
+            Some(value) => {
+                let width = Some(shape.element.size()).filter(|_| shape.element.row.lanes.is_none());
+                let bytes = width.and_then(|width| bytes_of(value, size / width, width));
+                Some(bytes.ok_or_else(|| global.error("unsupported initial value"))?)
+            }
+            None => None,
+        };
+        let align = global.number("alignment").unwrap_or(1).max(shape.element.align);
+        (objects::object(builder, name, space, size, align, contents.as_deref()))
+            .marked("external", space == Space::Constant && is_public(global))
+            .marked("bank", shape.space == Space::Constant)
+            .build();
+        Ok(space)
     }
+}
+
+fn is_public(global: Op<'_>) -> bool {
+    global.attr("sym_visibility").and_then(Attr::text).is_none_or(|visibility| visibility == "public")
 }
 
 fn dynamic_shared(builder: Builder<'_>) -> Value<'_> {

@@ -1,8 +1,9 @@
 //! Upstream `gpu` MLIR to `spmd`.
 //!
-//! Upstream's passes first reduce `affine`, `linalg`, `complex` and views to a core. In what is left, a `memref` becomes
+//! Upstream's passes first reduce `affine`, `linalg` and `complex` to a core. In what is left, a `memref` becomes
 //! the fields of its descriptor, and a vector of any rank becomes a flat one.
 
+mod affine;
 mod atomics;
 mod block_reduction;
 mod functions;
@@ -18,6 +19,7 @@ mod scalars;
 mod shields;
 mod translation;
 mod vectors;
+mod views;
 
 pub use functions::{choose_modules, gpu_modules};
 use kopt_dialects::{Op, Pass};
@@ -59,7 +61,6 @@ pub struct Reductions {
     pub has_clusters: bool,
     linalg: bool,
     forall: bool,
-    views: bool,
     affine: bool,
     complex: bool,
 }
@@ -70,8 +71,7 @@ impl Reductions {
         let passes = [
             (self.linalg, "convert-linalg-to-loops"),
             (self.forall, "scf-forall-to-for"),
-            (self.views, "expand-strided-metadata"),
-            (self.affine || self.views || self.linalg, "lower-affine"),
+            (self.affine || self.linalg, "lower-affine"),
             (self.complex, "convert-complex-to-standard"),
         ];
         passes.into_iter().filter_map(|(is_needed, pass)| is_needed.then_some(pass)).collect()
@@ -90,7 +90,6 @@ pub fn needs_upstream_reduction(module: Op<'_>) -> Reductions {
             ("gpu", name) => needs.has_clusters |= name.starts_with("cluster_"),
             ("linalg", _) => needs.linalg = true,
             ("scf", "forall") => needs.forall = true,
-            ("memref", "subview" | "collapse_shape" | "expand_shape") => needs.views = true,
             ("affine", _) => needs.affine = true,
             ("complex", _) => needs.complex = true,
             _ => {}

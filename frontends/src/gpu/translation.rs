@@ -8,8 +8,8 @@ use kopt_dialects::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{launches, memrefs::Shape, scalars, vectors};
-use crate::{UNTRANSLATED_KERNEL, cuda, llvm, numbers::rounding::Rounding, objects};
+use super::{affine, launches, memrefs::Shape, scalars, vectors};
+use crate::{UNTRANSLATED_KERNEL, llvm, numbers::rounding::Rounding, objects};
 
 pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     if Function::all(module).into_iter().any(Function::is_kernel) {
@@ -32,6 +32,8 @@ pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     for kernel in Function::all(module).into_iter().filter(|function| function.0.attr(UNTRANSLATED_KERNEL).is_some()) {
         importer.kernel(kernel)?;
     }
+    importer.llvm.define_external(&old)?;
+    importer.define_public(&old)?;
     old.into_iter().for_each(Op::erase);
     Ok(())
 }
@@ -57,16 +59,9 @@ impl<'a> Importer<'a> {
         }
         let new = Function::build(builder, old.0.symbol(), &parameters, &[]);
         new.0.set_attr(names::KERNEL, builder.unit_attr());
-        if let Some(sides) = old.0.attr("gpu.known_block_size") {
-            new.0.set_attr(names::BLOCK_SIZE, sides);
-        } else if let Some(sides) = old.0.attr("nvvm.maxntid") {
-            let most = sides.integers().into_iter().fold(1, i64::saturating_mul);
-            new.0.set_attr(names::MAX_BLOCK_SIZE, builder.number_attr(most as u64));
-        }
-        let uses_clusters = || old.0.walk().into_iter().any(|op| op.name().starts_with("gpu.cluster_"));
-        if let Some(sides) = old.0.attr("gpu.known_cluster_size").filter(|_| uses_clusters()) {
-            new.0.set_attr("nvvm.cluster_dim", sides);
-        }
+        llvm::declarations::limits(builder, old.0)?.into_iter().for_each(|(name, value)| new.0.set_attr(name, value));
+        old.0.attr("gpu.known_block_size").inspect(|&sides| new.0.set_attr(names::BLOCK_SIZE, sides));
+        old.0.attr("gpu.known_cluster_size").inspect(|&sides| new.0.set_attr(names::CLUSTER_SIZE, sides));
         old.0.attr(launches::LIKELY_BLOCK).inspect(|&sides| new.0.set_attr(launches::LIKELY_BLOCK, sides));
 
         let inside = builder.within(new.body());
@@ -75,7 +70,6 @@ impl<'a> Importer<'a> {
             let parts = self.receive_parameter(inside, value, &attributes, &mut arguments)?;
             self.mapping.set_parts(value, parts);
         }
-        self.llvm.members = cuda::Members::of(inside, old);
         self.translate_all(inside, &old.body().ops())
     }
 
@@ -169,6 +163,9 @@ impl<'a> Translate<'a> for Importer<'a> {
                 let value = value.ok_or_else(|| op.error("unsupported kind of constant"))?;
                 one(builder.op(Kind::Constant, &[]).attr("value", value).typed_value(flat))
             }
+            Kind::DivSI if affine::is_ceiling_quotient(op) => {
+                one(builder.apply(Kind::DivUI, &self.mapping.all(&operands)))
+            }
             Kind::TruncF if matches!(op.number("roundingmode"), Some(1..=3)) => {
                 let rounding =
                     [Rounding::Down, Rounding::Up, Rounding::Zero][op.number("roundingmode").unwrap_or(1) as usize - 1];
@@ -185,9 +182,7 @@ impl<'a> Translate<'a> for Importer<'a> {
                 if kind == Kind::Select {
                     self.select_parts(builder, op);
                 } else {
-                    let outer = self.llvm.members.enter(builder, op);
                     self.copy(builder, op)?;
-                    self.llvm.members.leave(outer);
                 }
                 originals.into_iter().rev().for_each(|(value, parts)| self.mapping.set_parts(value, parts));
                 return Ok(());

@@ -31,6 +31,7 @@ pub(crate) fn to_func(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
                     .into_iter()
                     .filter_map(|name| Some((name, kernel.attr(name)?))),
             )
+            .attrs(kernel.attrs().into_iter().filter(|(name, _)| name.starts_with("nvvm.") && *name != "nvvm.kernel"))
             .attr("function_type", builder.type_attr(builder.function_type(&parameters, &[])))
             .attrs(kernel.attr("reqd_work_group_size").map(|sides| (names::BLOCK_SIZE, sides)))
             .build();

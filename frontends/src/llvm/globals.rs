@@ -1,14 +1,14 @@
 //! A module's variables.
 
 use kopt_dialects::{
-    Attr, Builder, Function, Kind, Op, Predicate, Result, Scalar, Space, Translate, Value, Values,
-    llvm::{ADDRESSES_SUFFIX, UNSET_ADDRESS},
+    Attr, Builder, Diagnostic, Kind, Op, Result, Scalar, Space, Value,
+    llvm::{ADDRESSES_SUFFIX, read_addresses},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    layout::{self, Spaces},
-    translation::Importer,
+    layout::{self, Layout, Spaces},
+    origin::Origin,
 };
 use crate::{objects, opencl};
 
@@ -18,6 +18,7 @@ const DYNAMIC_SHARED_ALIGN: u64 = 16;
 pub(super) struct Globals<'a> {
     symbols: FxHashMap<&'a str, Op<'a>>,
     spaces: Spaces,
+    origin: Origin,
     /// Those that have their `spmd.global`.
     defined: FxHashSet<&'a str>,
 }
@@ -34,21 +35,15 @@ fn name_in<'a>(address_of: Op<'a>) -> Option<&'a str> {
     address_of.attr("global_name")?.text()
 }
 
-fn declared_space(spaces: Spaces, variable: Op<'_>) -> Option<Space> {
-    spaces.space(variable.number("addr_space").unwrap_or(0) as u32)
+fn refusal(user: Op<'_>, name: &str, why: &str) -> Diagnostic {
+    user.error(format!("'{}' {why}", opencl::source_name(name)))
 }
 
 impl<'a> Globals<'a> {
-    pub(super) fn of(module: Op<'a>) -> Self {
-        let ops = module.body().ops();
+    pub(super) fn of(module: Op<'a>, origin: Origin) -> Self {
+        let symbols = module.body().ops().into_iter().map(|op| (op.symbol(), op)).collect();
         let is_spir = module.attr("llvm.target_triple").and_then(Attr::text).is_some_and(|it| it.starts_with("spir"));
-        let mut spaces = Spaces { is_spir, constant: Space::Constant };
-        let is_written =
-            |op: &Op<'a>| declared_space(spaces, *op) == Some(Space::Constant) && op.attr("constant").is_none();
-        if ops.iter().filter(|op| is_variable(op)).any(is_written) {
-            spaces.constant = Space::Global;
-        }
-        Self { symbols: ops.into_iter().map(|op| (op.symbol(), op)).collect(), spaces, defined: FxHashSet::default() }
+        Self { symbols, spaces: Spaces { is_spir }, origin, defined: FxHashSet::default() }
     }
 
     pub(super) fn spaces(&self) -> Spaces {
@@ -77,77 +72,109 @@ impl<'a> Globals<'a> {
         bytes.split(|&byte| byte == 0).next()
     }
 
+    /// The space that a variable's address has in the source, and the one that it lies in.
+    fn spaces_of(&self, variable: Op<'a>) -> Option<(Space, Space)> {
+        let declared = self.spaces.space(variable.number("addr_space").unwrap_or(0) as u32)?;
+        Some(match declared {
+            Space::Generic if variable.attr("constant").is_some() => (declared, Space::Constant),
+            Space::Generic => (declared, Space::Global),
+            _ => (declared, declared),
+        })
+    }
+
+    /// Whether the host can look a variable up. OpenCL has no way to reach a constant.
+    fn is_external(&self, variable: Op<'a>) -> bool {
+        let linkage = variable.attr("linkage").map(Attr::word).unwrap_or_default();
+        let is_reachable = match self.spaces_of(variable) {
+            Some((_, Space::Constant)) => self.origin != Origin::OpenCl,
+            spaces => spaces.is_some_and(|(_, space)| space == Space::Global),
+        };
+        is_reachable && is_defined(variable) && !["private", "internal", "appending"].contains(&&*linkage)
+    }
+
+    /// Defines the variables that only the host uses.
+    pub(crate) fn define_external(&mut self, ops: &[Op<'a>]) -> Result<()> {
+        let variables = ops.iter().filter(|op| is_variable(op) && !op.symbol().ends_with(ADDRESSES_SUFFIX));
+        let external: Vec<_> = variables.filter(|&&variable| self.is_external(variable)).collect();
+        external.into_iter().try_for_each(|&variable| self.define(variable, variable))
+    }
+
     /// Translates `llvm.mlir.addressof`.
     pub(super) fn address_of(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Value<'a>> {
         let name = name_in(op).unwrap_or_default();
-        let refuse = |why: &str| op.error(format!("'{}' {why}", opencl::source_name(name)));
-        let global = self
+        let refuse = |why| refusal(op, name, why);
+        let variable = self
             .variable(name)
             .ok_or_else(|| refuse("is a function, so it can only be called, and only with its own signature"))?;
-        let declared =
-            declared_space(self.spaces, global).ok_or_else(|| refuse("is in an unsupported address space"))?;
-        let stored = global.attr("global_type").and_then(Attr::as_type).expect("a global has a type");
-        let layout = layout::of(stored).ok_or_else(|| refuse("has an unsupported type"))?;
-        let align = global.number("alignment").unwrap_or(layout.align);
-        if !is_defined(global) {
-            return match declared {
-                Space::Shared if align > DYNAMIC_SHARED_ALIGN => Err(refuse("needs more alignment than 16 bytes")),
-                Space::Shared => Ok(builder.op(Kind::DynamicShared, &[]).value(Scalar::Ptr(Space::Shared))),
-                _ => Err(refuse("is declared but not defined")),
+        let (declared, space) = self.spaces_of(variable).ok_or_else(|| refuse("is in an unsupported address space"))?;
+        if space == Space::Shared && !is_defined(variable) {
+            return match layout_of(variable).is_some_and(|layout| layout.align > DYNAMIC_SHARED_ALIGN) {
+                true => Err(refuse("needs more alignment than 16 bytes")),
+                false => Ok(builder.op(Kind::DynamicShared, &[]).value(Scalar::Ptr(Space::Shared))),
             };
         }
-        let space = match declared {
-            Space::Generic if global.attr("constant").is_some() => Space::Constant,
-            Space::Generic => Space::Global,
-            _ => declared,
-        };
-        if self.defined.insert(name) {
-            let is_bytes = stored.llvm_array().is_some_and(|(element, _)| element.ty() == Scalar::I8.into())
-                && global.walk().iter().all(|op| op.name() != "llvm.mlir.addressof");
-            let contents = global.attr("value").and_then(Attr::bytes);
-            if space == Space::Shared && contents.is_some() {
-                return Err(refuse("is in shared memory, which cannot have an initial value"));
-            }
-            let is_blank = |op: &Op<'_>| {
-                op.attr("value").is_none()
-                    && matches!(op.name(), "llvm.mlir.global" | "llvm.mlir.undef" | "llvm.mlir.poison" | "llvm.return")
-            };
-            if !(is_bytes || space == Space::Shared && global.walk().iter().all(is_blank)) {
-                return Err(refuse("has an initial value that is not supported"));
-            }
-            objects::define(Builder::before(global).at(builder.location()), name, space, layout.size, align, contents);
-        }
+        self.define(variable, op)?;
         Ok(objects::cast(builder, objects::address_of(builder, name, space), declared))
     }
-}
 
-impl<'a> Importer<'a> {
-    /// An object's contents in `spmd` are plain bytes. So a kernel starts by writing the addresses that belong in
-    /// the objects that it can reach, unless an earlier instance has.
-    pub(super) fn set_addresses(&mut self, builder: Builder<'a>, kernel: Function<'a>) -> Result<()> {
-        if !self.globals.symbols.keys().any(|name| name.ends_with(ADDRESSES_SUFFIX)) {
-            return Ok(());
-        }
-        let (mut pending, mut seen) = (kernel.0.walk(), FxHashSet::default());
-        while let Some(op) = pending.pop() {
-            let name = name_in(op).filter(|&name| seen.insert(name));
-            let Some(list) = name.and_then(|name| self.globals.variable(&format!("{name}{ADDRESSES_SUFFIX}"))) else {
+    /// Makes the `spmd.global` of a variable that `user` needs, and of those that it points to.
+    fn define(&mut self, variable: Op<'a>, user: Op<'a>) -> Result<()> {
+        let mut pending = vec![variable];
+        while let Some(variable) = pending.pop() {
+            let name = variable.symbol();
+            if !self.defined.insert(name) {
                 continue;
-            };
-            pending.extend(list.walk());
-            list.walk().into_iter().for_each(|inner| inner.set_location(builder.location()));
-            let object = objects::cast(builder, self.globals.address_of(builder, op)?, Space::Global);
-            for entry in self.inline(builder, list.body())?.chunks(2) {
-                let slot = builder.apply(Kind::PtrAdd, &[object, entry[0]]);
-                let (address, unset) =
-                    (builder.convert(Kind::PtrToInt, entry[1], Scalar::I64), builder.bits(Scalar::I64, UNSET_ADDRESS));
-                let is_unset = builder.compare(Predicate::Eq, builder.load(slot, unset.ty(), 8, true), unset);
-                builder.branch(is_unset, &[], |inside, taken| {
-                    taken.then(|| inside.op(Kind::AtomicCas, &[slot, unset, address]).value(Scalar::I64));
-                    Ok(Values::new())
-                })?;
             }
+            let list = self.variable(&format!("{name}{ADDRESSES_SUFFIX}")).and_then(|list| list.attr("value")?.bytes());
+            let addresses = read_addresses(list.unwrap_or_default());
+            for (_, target) in &addresses {
+                let target =
+                    self.variable(target).filter(|&it| self.spaces_of(it).is_some_and(|it| it.1 != Space::Shared));
+                pending.push(target.ok_or_else(|| refusal(user, name, "starts with an address in shared memory"))?);
+            }
+            let builder = Builder::before(variable).at(user.location());
+            self.build(builder, variable, &addresses).map_err(|why| refusal(user, name, why))?;
         }
         Ok(())
     }
+
+    fn build(&self, builder: Builder<'a>, variable: Op<'a>, addresses: &[(u64, &str)]) -> Result<(), &'static str> {
+        let (declared, space) = self.spaces_of(variable).ok_or("is in an unsupported address space")?;
+        let Layout { size, align } = layout_of(variable).ok_or("has an unsupported type")?;
+        let contents = variable.attr("value").and_then(Attr::bytes);
+        let stored = variable.attr("global_type").and_then(Attr::as_type).and_then(|ty| ty.llvm_array());
+        let is_bytes = stored.is_some_and(|(element, _)| element.ty() == Scalar::I8.into())
+            && variable.walk().iter().all(|op| op.name() != "llvm.mlir.addressof");
+        let is_blank = |op: &Op<'_>| {
+            matches!(op.name(), "llvm.mlir.zero" | "llvm.mlir.undef" | "llvm.mlir.poison" | "llvm.return")
+        };
+        match space {
+            _ if !is_defined(variable) => return Err("is declared but not defined"),
+            Space::Shared if contents.is_some() => {
+                return Err("is in shared memory, which cannot have an initial value");
+            }
+            _ if is_bytes || contents.is_none() && variable.walk().iter().all(is_blank) && has_no_value(variable) => {}
+            _ => return Err("has an initial value that is not supported"),
+        }
+        let entry = |&(offset, target): &(u64, &str)| {
+            builder.array_attr(&[builder.number_attr(offset), builder.symbol_attr(target)])
+        };
+        let entries: Vec<_> = addresses.iter().map(entry).collect();
+        (objects::object(builder, variable.symbol(), space, size, align, contents))
+            .marked("external", space == Space::Constant && self.is_external(variable))
+            // OpenCL's constant pointers may be buffers, so all that they point to lies in global memory.
+            .marked("bank", declared == Space::Constant && self.origin != Origin::OpenCl && !self.spaces.is_spir)
+            .attrs((!entries.is_empty()).then(|| ("addresses", builder.array_attr(&entries))))
+            .build();
+        Ok(())
+    }
+}
+
+fn has_no_value(variable: Op<'_>) -> bool {
+    variable.attr("value").is_none_or(|value| value.to_string() == "#llvm.undef")
+}
+
+fn layout_of(variable: Op<'_>) -> Option<Layout> {
+    let layout = layout::of(variable.attr("global_type")?.as_type()?)?;
+    Some(Layout { align: variable.number("alignment").unwrap_or(layout.align), ..layout })
 }

@@ -20,8 +20,6 @@ pub(super) struct Layout {
 #[derive(Clone, Copy)]
 pub(super) struct Spaces {
     pub is_spir: bool,
-    /// Global, if the module writes to what it declares as constant memory.
-    pub constant: Space,
 }
 
 impl Spaces {
@@ -31,7 +29,7 @@ impl Spaces {
             (0, _) | (4, true) | (5, false) => Some(Space::Generic),
             (1, _) => Some(Space::Global),
             (3, _) => Some(Space::Shared),
-            (2, true) | (4, false) => Some(self.constant),
+            (2, true) | (4, false) => Some(Space::Constant),
             _ => None,
         }
     }

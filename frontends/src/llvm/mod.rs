@@ -1,7 +1,9 @@
 //! LLVM IR to `spmd`.
 
 pub(crate) mod atomics;
+mod convergence;
 mod copies;
+pub(crate) mod declarations;
 mod formats;
 mod functions;
 mod globals;
@@ -9,6 +11,7 @@ mod intrinsics;
 mod layout;
 mod memory;
 pub(crate) mod operations;
+mod origin;
 mod parameters;
 mod prepare;
 mod printing;

@@ -7,7 +7,7 @@ use kopt_dialects::{
     llvm::{InlinedSizes, Module, Target},
 };
 
-use super::parameters;
+use super::{convergence, origin::Origin, parameters};
 use crate::{cuda, opencl};
 
 /// Inlining comes first so that structs passed between functions become values. None of these passes
@@ -61,8 +61,13 @@ fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()
     if !preparation.keeps_flags {
         module.clear_fast_math();
     }
+    if Origin::record(module) == Origin::OpenCl {
+        module.define_integer_results();
+    }
+    convergence::keep_exits_in_loops(module);
     module.inline_into_kernels();
     module.run_passes(LLVM_PASSES, None)?;
+    convergence::mark_kernels(module);
     module.add_fast_math(preparation.added_flags);
 
     let from_libclc = opencl::library::wrap(module)?;

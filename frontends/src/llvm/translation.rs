@@ -2,12 +2,12 @@
 
 use kopt_dialects::{
     Attr, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Translate, Ty, Type, Types, Value, Values,
-    names,
+    llvm::NEVER, names,
 };
 
 use super::{
-    atomics, copies::Fill, functions::UNROLL_MARKER, globals::Globals, intrinsics, layout::Spaces, memory, operations,
-    parameters, prepare::MISSING_LIBRARY,
+    atomics, convergence, copies::Fill, declarations, functions::UNROLL_MARKER, globals::Globals, intrinsics,
+    layout::Spaces, memory, operations, origin::Origin, parameters, prepare::MISSING_LIBRARY,
 };
 use crate::{UNTRANSLATED_KERNEL, cuda, objects, opencl};
 
@@ -18,6 +18,7 @@ pub(crate) fn to_spmd(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
         importer.kernel(kernel)?;
         kernel.0.erase();
     }
+    importer.define_external(&old)?;
     old.into_iter().filter(|op| op.name().starts_with("llvm.")).for_each(Op::erase);
     for (name, _) in module.attrs() {
         if name.starts_with("llvm.") || name.starts_with("dlti.") {
@@ -31,13 +32,21 @@ pub(crate) struct Importer<'a> {
     pub mapping: Mapping<'a>,
     pub(super) spaces: Spaces,
     pub(super) globals: Globals<'a>,
-    pub members: cuda::Members<'a>,
+    origin: Origin,
+    /// Whether lanes may reach this kernel's uniform sub-group functions in different iterations.
+    joins_iterations: bool,
 }
 
 impl<'a> Importer<'a> {
     pub(crate) fn new(module: Op<'a>) -> Self {
-        let globals = Globals::of(module);
-        Self { mapping: Mapping::default(), spaces: globals.spaces(), globals, members: cuda::Members::default() }
+        let origin = Origin::of(module);
+        let globals = Globals::of(module, origin);
+        Self { mapping: Mapping::default(), spaces: globals.spaces(), globals, origin, joins_iterations: false }
+    }
+
+    /// Defines those of `ops` that are variables which only the host uses.
+    pub(crate) fn define_external(&mut self, ops: &[Op<'a>]) -> Result<()> {
+        self.globals.define_external(ops)
     }
 
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
@@ -52,7 +61,7 @@ impl<'a> Importer<'a> {
                 .push(parameters::translate(builder, self.spaces, old.0, value, &attributes).ok_or_else(refusal)?);
         }
         let new = Function::build(builder, old.0.symbol(), &parameters, &[]);
-        kernel_facts(builder, old.0).into_iter().for_each(|(name, value)| new.0.set_attr(name, value));
+        declarations::of(builder, old.0)?.into_iter().for_each(|(name, value)| new.0.set_attr(name, value));
         let inside = builder.within(new.body());
         for (&old, new) in old.body().arguments().iter().zip(new.body().arguments()) {
             if parameters::is_passed_as_bytes(self.spaces, old.type_()) {
@@ -63,8 +72,7 @@ impl<'a> Importer<'a> {
             let declared = self.spaces.simple(old.type_()).and_then(|ty| ty.scalar.space());
             self.mapping.set(old, declared.map_or(new, |space| objects::cast(inside, new, space)));
         }
-        self.members = cuda::Members::of(inside, old);
-        self.set_addresses(inside, old)?;
+        self.joins_iterations = parameters::recorded(old.0, convergence::JOINS_ITERATIONS).is_some();
         self.translate_all(inside, &old.body().ops())
     }
 
@@ -75,7 +83,7 @@ impl<'a> Importer<'a> {
         let each = |make: &dyn Fn(Ty) -> Value<'a>| Some(types.iter().copied().map(make).collect());
         let one = |value: Option<Value<'a>>| value.map(|value| [value].into_iter().collect());
         if let Some(name) = cuda::intrinsic_name(op) {
-            return Ok(cuda::intrinsic(builder, name, &operands, &types, &mut self.members));
+            return Ok(cuda::intrinsic(builder, name, &operands, &types));
         }
         Ok(match op.name() {
             "llvm.mlir.constant" => op.attr("value").and_then(|value| constants(builder, value, &types)),
@@ -98,9 +106,9 @@ impl<'a> Importer<'a> {
             "llvm.alloca" => one(Some(memory::alloca(builder, op, operands[0])?)),
             "llvm.getelementptr" => one(memory::element_pointer(builder, op, &operands)),
             "llvm.load" | "llvm.store" => {
-                atomics::ordered(builder, op, || Some(memory::access(builder, spaces, op, &operands)))
+                atomics::ordered(builder, op, self.origin, || Some(memory::access(builder, spaces, op, &operands)))
             }
-            "llvm.atomicrmw" | "llvm.cmpxchg" | "llvm.fence" => atomics::translate(builder, op, &operands),
+            "llvm.atomicrmw" | "llvm.cmpxchg" | "llvm.fence" => atomics::translate(builder, op, self.origin, &operands),
             "llvm.intr.memcpy"
             | "llvm.intr.memcpy.inline"
             | "llvm.intr.memmove"
@@ -125,8 +133,12 @@ impl<'a> Importer<'a> {
         if let Some(results) = self.printing_call(builder, op, symbol, types)? {
             return Ok(results);
         }
+        if symbol == NEVER {
+            return Ok([builder.zero(Scalar::BOOL)].into_iter().collect());
+        }
+        let all_join = self.joins_iterations && convergence::needs_every_lane(symbol);
         let translated = cuda::libdevice::call(builder, symbol, operands, op.flags());
-        let translated = translated.or_else(|| opencl::call(builder, symbol, operands, types, op.flags()));
+        let translated = translated.or_else(|| opencl::call(builder, symbol, operands, types, op.flags(), all_join));
         let has_types = |results: &Values<'a>| results.iter().map(|result| result.ty()).eq(types.iter().copied());
         translated.filter(has_types).ok_or_else(|| {
             let name = opencl::source_name(symbol);
@@ -160,9 +172,7 @@ impl<'a> Translate<'a> for Importer<'a> {
             return Ok(());
         }
         if !matches!(op.kind(), Kind::Other | Kind::Poison) {
-            let outer = self.members.enter(builder, op);
             let new = self.copy(builder, op)?;
-            self.members.leave(outer);
             let inner = if op.kind() == Kind::While { op.body().ops() } else { Vec::new() };
             if let Some(factor) = inner.into_iter().find_map(|inner| inner.attr(UNROLL_MARKER)) {
                 new.set_attr(names::UNROLL, factor);
@@ -182,26 +192,6 @@ impl<'a> Translate<'a> for Importer<'a> {
 
 fn no_images(name: &str) -> String {
     format!("'{name}' is not supported: kopt has no images or samplers")
-}
-
-/// A kernel's attributes in `spmd`.
-fn kernel_facts<'a>(builder: Builder<'a>, old: Op<'a>) -> Vec<(&'static str, Attr<'a>)> {
-    let sides = |key| {
-        let numbers: Option<Vec<i32>> =
-            parameters::recorded(old, key)?.split(',').map(|side| side.parse().ok()).collect();
-        Some([0, 1, 2].map(|axis| numbers.as_ref().and_then(|all| all.get(axis).copied()).unwrap_or(1)))
-    };
-    let block = old.attr(names::BLOCK_SIZE).or_else(|| Some(builder.i32s_attr(&sides("nvvm.reqntid")?)));
-    let most = sides("nvvm.maxntid").map(|sides| sides.into_iter().fold(1, i32::saturating_mul).clamp(1, 1024));
-    let subnormals = old.attr("denormal_fp_math_f32").or(old.attr("denormal_fp_math")).and_then(Attr::text);
-    let flushes = subnormals.is_some_and(|mode| mode.starts_with("preserve-sign"));
-    let facts = [
-        (names::KERNEL, Some(builder.unit_attr())),
-        (names::BLOCK_SIZE, block),
-        (names::MAX_BLOCK_SIZE, most.map(|most| builder.bits_attr(Scalar::I64, most as u64))),
-        (names::FLUSH_SUBNORMALS, flushes.then(|| builder.unit_attr())),
-    ];
-    facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
 }
 
 /// A number, a vector, or an array of them.

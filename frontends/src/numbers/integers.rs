@@ -51,6 +51,9 @@ pub(crate) fn funnel_shift<'a>(
     let (shift, kept, back, filler) =
         if left { (Kind::ShLI, high, Kind::ShRUI, low) } else { (Kind::ShRUI, low, Kind::ShLI, high) };
     let width = i64::from(by.scalar().bits());
+    if width == 1 {
+        return kept;
+    }
     let reduced = |by| match width.count_ones() {
         1 => builder.with_constant(Kind::AndI, by, width - 1),
         _ => builder.with_constant(Kind::RemUI, by, width),

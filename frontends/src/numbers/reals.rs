@@ -1,6 +1,6 @@
 //! Operations on floats.
 
-use kopt_dialects::{Builder, Flags, Kind, Predicate, Scalar, Ty, Value};
+use kopt_dialects::{Builder, Flags, Kind, Predicate, Scalar, Sign, Ty, Value};
 
 use super::integers;
 
@@ -108,13 +108,17 @@ pub(crate) fn next_after<'a>(builder: Builder<'a>, x: Value<'a>, y: Value<'a>) -
 
 /// `x` without its fraction, or the nearest integer that `ty` has. NaN gives `nan`.
 pub(crate) fn saturate<'a>(builder: Builder<'a>, x: Value<'a>, ty: Ty, signed: bool, nan: i64) -> Value<'a> {
-    let (least, most) = integers::limits(ty.scalar.bits(), signed);
-    let converted = builder.convert(if signed { Kind::FPToSI } else { Kind::FPToUI }, x, ty);
-    // Both bounds are zero or powers of two, so they are exact, or infinite in `half`.
-    let beyond = |predicate, bound: i128| builder.compare_floats(predicate, x, builder.float(x.ty(), bound as f64));
-    let capped = builder.select(beyond("oge", most + 1), builder.int(ty, most as i64), converted);
-    let floored = builder.select(beyond("ole", least), builder.int(ty, least as i64), capped);
-    builder.select(builder.compare_floats("uno", x, x), builder.int(ty, nan), floored)
+    let x = if x.scalar().bits() < 32 { resize(builder, x, Scalar::F32) } else { x };
+    let (bits, sign) = (ty.scalar.bits(), if signed { Sign::Signed } else { Sign::Unsigned });
+    let machine = Scalar::Int(bits.next_power_of_two().max(8));
+    let convert = |real| builder.op(Kind::ToInt, &[real]).keyword(sign).value(machine);
+    let mut whole = builder.assemble(&builder.elements(x).into_iter().map(convert).collect::<Vec<_>>(), ty);
+    if bits < machine.bits() {
+        let (least, most) = integers::limits(bits, signed);
+        whole = builder.with_constant(if signed { Kind::MinSI } else { Kind::MinUI }, whole, most as i64);
+        whole = builder.resize(builder.with_constant(Kind::MaxSI, whole, least as i64), ty.scalar, false);
+    }
+    if nan == 0 { whole } else { builder.select(builder.compare_floats("uno", x, x), builder.int(ty, nan), whole) }
 }
 
 /// `x` clamped to the range from +0 to 1. NaN gives 0.

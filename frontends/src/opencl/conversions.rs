@@ -38,8 +38,6 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     }
 
     let whole = rounding.filter(|&mode| mode != Rounding::Zero).map_or(x, |mode| mode.to_whole(builder, x));
-    Some(match saturates {
-        true => reals::saturate(builder, whole, ty, signed, 0),
-        false => builder.convert(if signed { Kind::FPToSI } else { Kind::FPToUI }, whole, ty),
-    })
+    // Without `_sat`, a float that is out of range must still give some value of the type.
+    Some(reals::saturate(builder, whole, ty, signed, 0))
 }

@@ -21,7 +21,10 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
             let (p, q) = (builder.elements(p), builder.elements(q));
             let product = |i: usize, j: usize| call.apply(Kind::MulF, &[p[i % 3], q[j % 3]]);
             let lane = |i| match i {
-                0..3 => call.apply(Kind::SubF, &[product(i + 1, i + 2), product(i + 2, i + 1)]),
+                0..3 => call.apply(
+                    Kind::Mad,
+                    &[p[(i + 1) % 3], q[(i + 2) % 3], builder.apply(Kind::NegF, &[product(i + 2, i + 1)])],
+                ),
                 _ => builder.zero(ty.scalar),
             };
             builder.vector(&(0..ty.count()).map(lane).collect::<Vec<_>>())
@@ -47,8 +50,9 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
 }
 
 fn dot<'a>(call: &Call<'a>, p: Value<'a>, q: Value<'a>) -> Value<'a> {
-    let products = call.builder.elements(call.apply(Kind::MulF, &[p, q]));
-    products[1..].iter().fold(products[0], |sum, &product| call.apply(Kind::AddF, &[sum, product]))
+    let mut pairs = call.builder.elements(p).into_iter().zip(call.builder.elements(q));
+    let first = pairs.next().map(|(x, y)| call.apply(Kind::MulF, &[x, y])).expect("a vector has an element");
+    pairs.fold(first, |sum, (x, y)| call.apply(Kind::Mad, &[x, y, sum]))
 }
 
 fn length<'a>(call: &Call<'a>, p: Value<'a>) -> Option<Value<'a>> {

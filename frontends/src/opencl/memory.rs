@@ -4,8 +4,8 @@ use std::iter::successors;
 
 use kopt_dialects::{Axis, Builder, Keyword, Kind, Scalar, Scope, Space, Ty, Value};
 
-use super::{Call, conversions::split_rounding};
-use crate::{numbers::rounding::Rounding, objects};
+use super::{Call, conversions::split_rounding, scopes};
+use crate::{llvm::atomics, numbers::rounding::Rounding, objects};
 
 const GLOBAL_MEM_FENCE: u64 = 2;
 
@@ -78,21 +78,30 @@ fn copy<'a>(call: &Call<'a>, to: Value<'a>, from: Value<'a>, count: Value<'a>, s
     Some(())
 }
 
+/// The scope of a fence, which for local memory alone is at most the block.
+fn reach(flags: Value<'_>, scope: Scope) -> Scope {
+    if flags.constant().is_some_and(|flags| flags & GLOBAL_MEM_FENCE == 0) { scope.min(Scope::Block) } else { scope }
+}
+
+/// A barrier releases as it is entered and acquires as it is left, which takes fences beyond those who wait.
+fn barrier(call: &Call<'_>, waiting: Scope, memory: Scope) {
+    let fence = || atomics::fence(call.builder, (memory > waiting).then_some(memory));
+    fence();
+    call.across_lanes(Kind::Barrier, &[]).keyword(waiting).build();
+    fence();
+}
+
 /// The built-ins that return nothing.
 pub(super) fn procedure(call: &Call<'_>) -> Option<()> {
     let builder = call.builder;
     let emit = |kind, scope: Scope| _ = builder.op(kind, &[]).keyword(scope).build();
     match (call.name, &call.arguments[..]) {
         ("barrier" | "work_group_barrier", [_]) | ("wait_group_events", [_, _]) => emit(Kind::Barrier, Scope::Block),
-        ("work_group_barrier", [_, _]) => {
-            emit(Kind::Fence, Scope::Grid);
-            emit(Kind::Barrier, Scope::Block);
-        }
-        ("sub_group_barrier", [_] | [_, _]) => emit(Kind::Barrier, Scope::Gang),
-        ("mem_fence" | "read_mem_fence" | "write_mem_fence", [flags]) | ("atomic_work_item_fence", [flags, _, _]) => {
-            let is_local = flags.constant().is_some_and(|flags| flags & GLOBAL_MEM_FENCE == 0);
-            emit(Kind::Fence, if is_local { Scope::Block } else { Scope::Grid });
-        }
+        ("work_group_barrier", &[flags, scope]) => barrier(call, Scope::Block, reach(flags, scopes::of(scope))),
+        ("sub_group_barrier", [_]) => barrier(call, Scope::Gang, Scope::Gang),
+        ("sub_group_barrier", &[flags, scope]) => barrier(call, Scope::Gang, reach(flags, scopes::of(scope))),
+        ("mem_fence" | "read_mem_fence" | "write_mem_fence", &[flags]) => emit(Kind::Fence, reach(flags, Scope::Grid)),
+        ("atomic_work_item_fence", &[flags, _, scope]) => emit(Kind::Fence, reach(flags, scopes::of(scope))),
         // Only a hint.
         ("prefetch", [_, _]) => {}
         (name, &[value, index, base]) => {

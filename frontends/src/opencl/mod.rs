@@ -9,10 +9,11 @@ mod mangling;
 mod memory;
 mod reals;
 mod relations;
+mod scopes;
 mod shuffles;
 mod work_items;
 
-use kopt_dialects::{Builder, Flags, Kind, Ty, Value, Values};
+use kopt_dialects::{Builder, Flags, Kind, NewOp, Ty, Value, Values, names};
 pub(crate) use mangling::{source_name, type_named};
 
 /// A call to a built-in.
@@ -26,6 +27,8 @@ struct Call<'a> {
     /// The type of the first argument, or of what it points to.
     first: Option<Ty>,
     flags: Flags,
+    /// Whether every lane joins its cross-lane operation, from whichever iteration.
+    all_join: bool,
 }
 
 /// The groups of built-ins that return a value. Each gives nothing for a name that is not its own.
@@ -47,6 +50,7 @@ pub(crate) fn call<'a>(
     arguments: &[Value<'a>],
     results: &[Ty],
     flags: Flags,
+    all_join: bool,
 ) -> Option<Values<'a>> {
     if let (&[pointer], &[ty]) = (arguments, results)
         && let Some(narrowed) = memory::narrow(builder, symbol, pointer, ty)
@@ -59,7 +63,7 @@ pub(crate) fn call<'a>(
     if !arguments.iter().map(|argument| argument.ty()).chain(results.iter().copied()).all(is_opencl) {
         return None;
     }
-    let call = Call { builder, name, arguments: arguments.into(), unsigned, first, flags };
+    let call = Call { builder, name, arguments: arguments.into(), unsigned, first, flags, all_join };
     atomics::call(&call, results.first().copied()).or_else(|| match *results {
         [] => memory::procedure(&call).map(|()| Values::new()),
         [ty] => FUNCTIONS.iter().find_map(|group| group(&call, ty)).map(|value| [value].into_iter().collect()),
@@ -92,6 +96,11 @@ impl<'a> Call<'a> {
     /// An operation with the call's fast-math flags.
     fn apply(&self, kind: Kind, operands: &[Value<'a>]) -> Value<'a> {
         self.builder.flagged(kind, operands, self.flags)
+    }
+
+    /// Starts a cross-lane operation.
+    fn across_lanes(&self, kind: Kind, operands: &[Value<'a>]) -> NewOp<'a> {
+        self.builder.op(kind, operands).marked(names::ALL_JOIN, self.all_join)
     }
 
     /// Chooses by the signedness of the first argument.

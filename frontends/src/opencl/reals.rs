@@ -24,9 +24,29 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
         return None;
     }
     let arguments = call.arguments.clone();
-    match call.name.strip_prefix("native_").or_else(|| call.name.strip_prefix("half_")) {
-        Some(name) => approximate(&Call { name, arguments, flags: call.flags | Flags::AFN, ..*call }, ty),
-        None => precise(call, ty),
+    match call.name.split_once('_') {
+        Some(("native", name)) => approximate(&Call { name, arguments, flags: call.flags | Flags::AFN, ..*call }, ty),
+        Some(("half", name)) => half_precision(&Call { name, arguments, ..*call }, ty),
+        _ => precise(call, ty),
+    }
+}
+
+/// These are within 8192 ulp over their whole range. The hardware's sines and logarithms have an absolute error,
+/// which is far more than that near their zeros.
+fn half_precision<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
+    let builder = call.builder;
+    let fast = Call { arguments: call.arguments.clone(), flags: call.flags | Flags::AFN, ..*call };
+    let divide = |x, y| {
+        // The hardware takes the reciprocal of a divisor above 2¹²⁶ for zero.
+        let is_huge = builder.compare_floats("ogt", builder.apply(Kind::AbsF, &[y]), builder.float(ty, 2f64.powi(126)));
+        let scale = builder.select(is_huge, builder.float(ty, 0.25), builder.float(ty, 1.0));
+        fast.apply(Kind::DivF, &[x, y].map(|side| builder.apply(Kind::MulF, &[side, scale])))
+    };
+    match (call.name, &call.arguments[..]) {
+        ("divide", &[x, y]) => Some(divide(x, y)),
+        ("recip", &[x]) => Some(divide(builder.float(ty, 1.0), x)),
+        ("exp" | "exp2" | "exp10" | "sqrt" | "rsqrt", _) => approximate(&fast, ty),
+        _ => precise(call, ty),
     }
 }
 

@@ -25,16 +25,14 @@ impl<'a> Step<'_, '_, 'a, '_> {
         let (own, width, given) = (i64::from(lane), i64::from(self.gang.width), i64::from(selector.bits as i32));
         let (wrapped, exists) = (given.rem_euclid(width), |source: i64| (0..width).contains(&source));
         let results = match kind {
-            Shuffle | SimtShuffle => {
+            Shuffle => {
                 let source = match op.keyword() {
                     ShuffleMode::Index => wrapped,
                     ShuffleMode::Xor => own ^ wrapped,
                     ShuffleMode::Up => own - wrapped,
                     ShuffleMode::Down => own + wrapped,
                 };
-                let mut results = read(value, if exists(source) { source } else { own });
-                results.push(Datum::new(exists(source)));
-                results
+                read(value, if exists(source) { source } else { own })
             }
             Shuffle2 => read(inputs[usize::from(given.rem_euclid(2 * width) >= width)], wrapped),
             Rotate => read(value, (own + wrapped) % width),

@@ -23,13 +23,13 @@ impl<'a> Step<'_, '_, 'a, '_> {
             let outcome = match kind {
                 ActiveMask => members.0,
                 LanesBelow => below(members),
-                Ballot | SimtBallot => agreeing.0,
+                Ballot => agreeing.0,
                 CountBelow => below(agreeing).count_ones(),
-                Any | SimtAny => (!agreeing.is_empty()).into(),
+                Any => (!agreeing.is_empty()).into(),
                 NoLane => agreeing.is_empty().into(),
-                All | SimtAll => (agreeing == members).into(),
-                Match | SimtMatch => matching().0,
-                AllEqual | SimtMatchAll => (matching() == members).into(),
+                All => (agreeing == members).into(),
+                Match => matching().0,
+                AllEqual => (matching() == members).into(),
                 _ => return Err(self.instruction.op.unsupported()),
             };
             self.give(lane, [as_numbers.unwrap_or(Datum::new(outcome).after(&[everything]))]);

@@ -13,8 +13,14 @@ pub(super) fn trivialize(function: Function<'_>) {
                 op.erase();
                 continue;
             }
+            kind if kind.warp_instruction().is_some() => {
+                let message = builder.string_attr("CUDA's warp operations need gangs of 32");
+                builder.op(Abort, &[]).attr("message", message).build();
+                op.replace_with(&op.results().iter().map(|result| builder.zero(result.ty())).collect::<Vec<_>>());
+                continue;
+            }
             LaneId | LanesBelow | CountBelow => builder.zero(Scalar::I32),
-            GangSize | ActiveMask | Match => builder.int(Scalar::I32, 1),
+            GangSize | ActiveMask | ConvergedMask | Match => builder.int(Scalar::I32, 1),
             GangId => linear_thread(|kind, axis| builder.op(kind, &[]).keyword(axis).value(Scalar::I32), builder),
             Ballot => builder.resize(op.operand(0), Scalar::I32, false),
             Any | All | Shuffle | Reduce | InclusiveScan => op.operand(0),

@@ -15,7 +15,7 @@ use kopt_dialects::{
     llvm::{self, Target},
 };
 
-use crate::nvvm::{self, instructions};
+use crate::nvvm::{self, instructions, memory::bytes_type};
 
 /// The alignment of a block's shared memory, and of its coroutines' frames, in `runtime.ll`.
 const MOST_ALIGNMENT: u64 = 4096;
@@ -83,7 +83,9 @@ impl<'a> Symbols<'a> {
     fn text(&mut self, builder: Builder<'a>, text: &[u8]) -> Value<'a> {
         self.texts += 1;
         let (name, bytes) = (format!("__kopt_text{}", self.texts), [text, b"\0"].concat());
-        global(self.top, &name, bytes.len() as u64, 1, true).attr("value", builder.string_attr(&bytes)).build();
+        global(self.top, &name, bytes_type(builder, bytes.len() as u64), 1, true)
+            .attr("value", builder.string_attr(&bytes))
+            .build();
         address_of(builder, &name)
     }
 }
@@ -118,14 +120,10 @@ fn offset_by<'a>(builder: Builder<'a>, base: Value<'a>, bytes: u64) -> Value<'a>
     if bytes == 0 { base } else { offset(builder, base, builder.bits(Scalar::I64, bytes)) }
 }
 
-fn bytes_type(builder: Builder<'_>, size: u64) -> Type<'_> {
-    builder.parse_type(&format!("!llvm.array<{size} x i8>"))
-}
-
-fn global<'a>(builder: Builder<'a>, name: &str, size: u64, align: u64, is_constant: bool) -> NewOp<'a> {
+fn global<'a>(builder: Builder<'a>, name: &str, ty: Type<'a>, align: u64, is_constant: bool) -> NewOp<'a> {
     (builder.named("llvm.mlir.global", &[]).regions(1).number("alignment", align).marked("constant", is_constant))
         .attr("sym_name", builder.string_attr(name))
-        .attr("global_type", builder.type_attr(bytes_type(builder, size)))
+        .attr("global_type", builder.type_attr(ty))
         .attr("linkage", builder.parse_attr("#llvm.linkage<internal>"))
 }
 
@@ -135,15 +133,10 @@ fn object_symbol(name: &str) -> String {
 
 /// Lowers an object in global or constant memory.
 fn define(op: Op<'_>) {
-    let (builder, size) = (Builder::before(op), op.number("size").unwrap_or(0));
-    let is_constant = op.keyword::<Space>() == Space::Constant;
-    let new = global(builder, &object_symbol(op.symbol()), size, op.number("align").unwrap_or(1), is_constant);
-    let new = new.attrs(op.attr("contents").map(|contents| ("value", contents))).build();
-    if op.attr("contents").is_none() {
-        let inside = builder.within(new.add_block(0));
-        let zeros = inside.named("llvm.mlir.zero", &[]).typed_value(bytes_type(builder, size));
-        inside.named("llvm.return", &[zeros]).build();
-    }
+    let (builder, name) = (Builder::before(op), object_symbol(op.symbol()));
+    let start =
+        |ty| global(builder, &name, ty, op.number("align").unwrap_or(1), op.keyword::<Space>() == Space::Constant);
+    nvvm::objects::initialize(builder, op, start, |inside, target| address_of(inside, &object_symbol(target)));
 }
 
 /// Defines a function, and returns it, a builder for its body and its parameters.

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use kopt_dialects::{Builder, Op, Result, Scalar, Space, Value};
 
-use super::{Lowering, instructions::call, memory};
+use super::{Lowering, instructions::call, memory, objects};
 use crate::format;
 
 /// The functions that PTX may call without defining them.
@@ -46,16 +46,17 @@ impl<'a> Lowering<'a> {
 
     /// A generic pointer to a C string.
     fn text(&mut self, builder: Builder<'a>, text: &[u8]) -> Value<'a> {
-        let top = self.top;
+        let (top, global_space) = (self.top, memory::space_number(Space::Global));
         let name = self.texts.entry(text.to_vec()).or_insert_with(|| {
             // The name must not depend on the module's other kernels, which another thread may compile.
             let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(text);
             let (name, bytes) = (format!("__kopt_text{hash:016x}"), [text, b"\0"].concat());
-            let global = memory::global(top, &name, Space::Global, bytes.len() as u64, 1, "internal");
+            let global =
+                objects::global(top, &name, memory::bytes_type(top, bytes.len() as u64), global_space, 1, "internal");
             global.marked("constant", true).attr("value", top.string_attr(&bytes)).build();
             name
         });
-        to_generic(builder, memory::address_of(builder, name, Space::Global))
+        to_generic(builder, objects::address_of(builder, name, global_space))
     }
 }
 

@@ -16,6 +16,12 @@ fn intrinsic<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> Ne
     call(builder, "llvm.call_intrinsic", operands).attr("intrin", builder.string_attr(&format!("llvm.nvvm.{name}")))
 }
 
+/// `simt.to_int`, for any target.
+pub(crate) fn to_int<'a>(builder: Builder<'a>, op: Op<'a>, real: Value<'a>) -> Value<'a> {
+    let name = if op.is_signed() { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
+    call(builder, "llvm.call_intrinsic", &[real]).attr("intrin", builder.string_attr(name)).value(op.result().ty())
+}
+
 /// Builds an instruction that gives a word and a predicate.
 fn with_flag<'a>(builder: Builder<'a>, instruction: NewOp<'a>) -> Values<'a> {
     let both = instruction.typed_value(builder.parse_type("!llvm.struct<(i32, i1)>"));
@@ -63,9 +69,9 @@ pub(super) fn lower<'a>(
         SimtClock => builder.named("nvvm.read.ptx.sreg.clock64", &[]),
         SimtPrefetch => {
             let text = match op.operand(0).scalar().space() {
-                Some(Space::Global | Space::Constant) => "prefetch.global.L1 [$0];",
-                Some(Space::Generic) => "prefetch.L1 [$0];",
-                _ => return Ok(Values::new()),
+                Some(Space::Shared | Space::Private) => return Ok(Values::new()),
+                _ if operands[0].type_().llvm_pointer() == Some(0) => "prefetch.L1 [$0];",
+                _ => "prefetch.global.L1 [$0];",
             };
             // LLVM's intrinsic asks for a later PTX version than the instruction does.
             assembly(text, "l").marked("has_side_effects", true)
@@ -73,14 +79,19 @@ pub(super) fn lower<'a>(
         SimtMatch => with_kind("nvvm.match.sync", operands, "match_sync_kind any".to_owned()),
         SimtMatchAll => {
             let both = with_kind("nvvm.match.sync", operands, "match_sync_kind all".to_owned());
-            return Ok(with_flag(builder, both)[1..].into());
+            return Ok(with_flag(builder, both).into_iter().rev().take(types.len()).collect());
         }
-        SimtFence => {
-            intrinsic(builder, if op.keyword::<Scope>() == Scope::Grid { "membar.gl" } else { "membar.cta" }, &[])
-        }
+        SimtFence => match op.keyword() {
+            Scope::Gang | Scope::Block => intrinsic(builder, "membar.cta", &[]),
+            Scope::Grid => intrinsic(builder, "membar.gl", &[]),
+            Scope::System => intrinsic(builder, "membar.sys", &[]),
+        },
         SimtBarrier if op.attr("aligned").is_some() => builder.named("nvvm.barrier0", &[]),
         SimtBarrier => intrinsic(builder, "barrier.cta.sync.all", &[builder.int(Scalar::I32, 0)]),
-        WarpSync => builder.named("nvvm.bar.warp.sync", operands),
+        SimtExit => intrinsic(builder, "exit", &[]),
+        SimtConvergedMask => intrinsic(builder, "activemask", &[]),
+        SimtSame => vote("uni"),
+        SimtWarpSync => builder.named("nvvm.bar.warp.sync", operands),
         SimtBallot => vote("ballot"),
         SimtAny => vote("any"),
         SimtAll => vote("all"),
@@ -91,14 +102,15 @@ pub(super) fn lower<'a>(
                 ShuffleMode::Up => ("up", 0),
                 mode => (mode.word(), 31),
             };
-            let operands = [operands, &[builder.int(Scalar::I32, limit)]].concat();
+            let clamp = operands.get(3).copied().unwrap_or_else(|| builder.int(Scalar::I32, limit));
+            let operands = [&operands[..3], &[clamp]].concat();
             let shuffle = with_kind("nvvm.shfl.sync", &operands, format!("shfl_kind {word}"));
             if types.len() == 2 {
                 return Ok(with_flag(builder, shuffle.marked("return_value_and_is_valid", true)));
             }
             shuffle
         }
-        Redux => {
+        SimtRedux => {
             require(80)?;
             with_kind(
                 "nvvm.redux.sync",

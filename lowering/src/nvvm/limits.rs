@@ -2,10 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kopt_dialects::{Attr, Function, Op, Result, Space, names};
+use kopt_dialects::{Attr, Function, Kind, Op, Result, Space, names, padded_size};
 
 /// More shared memory than this must be dynamic.
 const MOST_STATIC_SHARED: u64 = 48 * 1024;
+
+/// What a GPU gives one thread.
+const MAX_PRIVATE_BYTES: u64 = 512 * 1024;
+
+const MAX_BANK_BYTES: u64 = 64 * 1024;
 
 /// What every driver and PTX version takes.
 const MOST_PARAMETER_BYTES: u64 = 4096;
@@ -23,12 +28,23 @@ fn is_word(name: &str) -> bool {
     name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$') && !name.starts_with(char::is_numeric)
 }
 
-/// `ops` are all the kernel's operations, and `shared_sizes` has the size of each object in shared memory.
-pub(super) fn check(kernel: Function<'_>, ops: &[Op<'_>], shared_sizes: &BTreeMap<&str, u64>) -> Result<()> {
+/// Refuses the object that does not fit the constant bank.
+pub(super) fn check_bank(objects: &[Op<'_>]) -> Result<()> {
+    let banked: Vec<_> = objects.iter().copied().filter(|op| op.attr("bank").is_some()).collect();
+    let (size, largest) = (padded_size(&banked), banked.iter().max_by_key(|op| op.number("size")));
+    largest.filter(|_| size > MAX_BANK_BYTES).map_or(Ok(()), |op| {
+        let limit = format!("the limit is {MAX_BANK_BYTES}, so put '{}' in global memory", op.symbol());
+        Err(op.error(format!("the module declares {size} bytes of constant memory; {limit}")))
+    })
+}
+
+/// `ops` are all the kernel's operations, and `objects` the module's named ones.
+pub(super) fn check<'a>(kernel: Function<'a>, ops: &[Op<'a>], objects: &BTreeMap<&str, Op<'a>>) -> Result<()> {
     let name = kernel.0.symbol();
-    let objects: BTreeSet<_> = ops.iter().filter_map(|op| op.attr("object")?.text()).collect();
-    let shared =
-        objects.iter().filter_map(|name| shared_sizes.get(name)).fold(0u64, |sum, &size| sum.saturating_add(size));
+    let used: BTreeSet<_> = ops.iter().filter_map(|op| op.attr("object")?.text()).collect();
+    let shared = used.iter().map(|name| objects[name]).filter(|op| op.keyword::<Space>() == Space::Shared);
+    let shared = padded_size(&shared.collect::<Vec<_>>());
+    let private = padded_size(&ops.iter().copied().filter(|op| op.kind() == Kind::SimtAlloca).collect::<Vec<_>>());
     let parameters = parameter_bytes(kernel);
     let message = if !is_free_name(name) && is_word(name) {
         format!("PTX cannot have a kernel named '{name}', since that name is reserved; choose another")
@@ -37,6 +53,10 @@ pub(super) fn check(kernel: Function<'_>, ops: &[Op<'_>], shared_sizes: &BTreeMa
     } else if shared > MOST_STATIC_SHARED {
         format!(
             "'{name}' declares {shared} bytes of shared memory; the limit is {MOST_STATIC_SHARED}, so pass larger arrays as parameters"
+        )
+    } else if private > MAX_PRIVATE_BYTES {
+        format!(
+            "'{name}' has {private} bytes of private arrays; the limit is {MAX_PRIVATE_BYTES}, so pass some in a buffer"
         )
     } else if parameters > MOST_PARAMETER_BYTES {
         format!(

@@ -1,11 +1,10 @@
-//! Pointers, objects and accesses in the `llvm` dialect.
+//! Pointers and accesses in the `llvm` dialect.
 
-use kopt_dialects::{Access, Attr, Builder, Kind, NewOp, Op, Scalar, Space, Type, Value, Values};
+use kopt_dialects::{Access, Builder, Kind, Op, Scalar, Space, Type, Value, Values};
 
-use super::limits::is_free_name;
-
-/// Constant memory is global memory that is only read. LLVM finds the private pointers among generic ones itself.
-fn space_number(space: Space) -> u64 {
+/// LLVM finds the private pointers among generic ones itself. Constant memory is global memory that is only read,
+/// unless it is in the bank.
+pub(super) fn space_number(space: Space) -> u32 {
     match space {
         Space::Generic | Space::Private => 0,
         Space::Global | Space::Constant => 1,
@@ -14,56 +13,11 @@ fn space_number(space: Space) -> u64 {
 }
 
 pub(super) fn pointer_type(builder: Builder<'_>, space: Space) -> Type<'_> {
-    builder.llvm_pointer_type(space_number(space) as u32)
+    builder.llvm_pointer_type(space_number(space))
 }
 
-pub(super) fn bytes_type(builder: Builder<'_>, size: u64) -> Type<'_> {
+pub(crate) fn bytes_type(builder: Builder<'_>, size: u64) -> Type<'_> {
     builder.parse_type(&format!("!llvm.array<{size} x i8>"))
-}
-
-pub(super) fn global<'a>(
-    builder: Builder<'a>,
-    name: &str,
-    space: Space,
-    size: u64,
-    align: u64,
-    linkage: &str,
-) -> NewOp<'a> {
-    (builder.named("llvm.mlir.global", &[]).regions(1).number("alignment", align))
-        .attr("sym_name", builder.string_attr(name))
-        .attr("global_type", builder.type_attr(bytes_type(builder, size)))
-        .attr("linkage", builder.parse_attr(&format!("#llvm.linkage<{linkage}>")))
-        .attr("addr_space", builder.bits_attr(Scalar::I32, space_number(space)))
-        .marked("constant", space == Space::Constant)
-}
-
-/// An object's name in LLVM, which respells for PTX any character that it must.
-fn symbol(name: &str) -> String {
-    if is_free_name(name) { name.to_owned() } else { format!("__kopt.{name}.object") }
-}
-
-/// Lowers a `simt.global`.
-pub(super) fn define(op: Op<'_>) {
-    let (builder, space, name) = (Builder::before(op), op.keyword::<Space>(), op.symbol());
-    let size = op.number("size").unwrap_or(0).max(1);
-    // The host may look up an object in global memory by its name.
-    let linkage = if space == Space::Global && is_free_name(name) { "external" } else { "internal" };
-    let contents = op.attr("contents").filter(|contents| contents.bytes().is_some_and(|bytes| !bytes.is_empty()));
-    let new = global(builder, &symbol(name), space, size, op.number("align").unwrap_or(1), linkage);
-    let new = new.attrs(contents.map(|contents| ("value", contents))).build();
-    if contents.is_none() && space != Space::Shared {
-        let inside = builder.within(new.add_block(0));
-        inside
-            .named("llvm.return", &[inside.named("llvm.mlir.zero", &[]).typed_value(bytes_type(builder, size))])
-            .build();
-    }
-}
-
-pub(super) fn address_of<'a>(builder: Builder<'a>, name: &str, space: Space) -> Value<'a> {
-    builder
-        .named("llvm.mlir.addressof", &[])
-        .attr("global_name", builder.symbol_attr(name))
-        .typed_value(pointer_type(builder, space))
 }
 
 pub(super) fn offset<'a>(builder: Builder<'a>, pointer: Value<'a>, bytes: Value<'a>) -> Value<'a> {
@@ -103,9 +57,6 @@ pub(super) fn lower<'a>(
         Kind::SimtCast => convert("llvm.addrspacecast"),
         Kind::SimtPtrToInt => convert("llvm.ptrtoint"),
         Kind::SimtIntToPtr => convert("llvm.inttoptr"),
-        Kind::SimtAddressOf => {
-            address_of(builder, &symbol(op.attr("object").and_then(Attr::text)?), op.result().scalar().space()?)
-        }
         _ => return None,
     };
     Some([value].into_iter().collect())

@@ -6,9 +6,13 @@ pub(crate) mod instructions;
 pub(crate) mod libdevice;
 mod limits;
 mod loops;
-mod memory;
+pub(crate) mod memory;
+pub(crate) mod objects;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use kopt_dialects::{
     Attr, Builder, Chip, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Space, Translate, Type, Types,
@@ -16,7 +20,7 @@ use kopt_dialects::{
 };
 
 pub(crate) use self::debugging::SYSTEM_CALLS;
-use self::memory::pointer_type;
+use self::memory::{pointer_type, space_number};
 use crate::bfloat;
 
 /// The array that stands for all of a block's dynamic shared memory.
@@ -25,31 +29,51 @@ const DYNAMIC_SHARED: &str = "__kopt_dynamic_shared";
 /// The function attribute that lets `f32` subnormals be flushed.
 pub(crate) const FLUSH_ATTRIBUTE: &str = "denormal_fp_math_f32";
 
+/// A kernel's limits, as `spmd` and `nvvm` name them.
+const LIMITS: [(&str, &str); 3] = [
+    (names::MAX_REGISTERS, "nvvm.maxnreg"),
+    (names::MIN_BLOCKS, "nvvm.minctasm"),
+    (names::MAX_CLUSTER_SIZE, "nvvm.cluster_max_blocks"),
+];
+
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let old = module.body().ops();
     let Some(&first) = old.first() else { return Ok(()) };
     let top = Builder::before(first);
     ["llvm", "nvvm"].into_iter().for_each(|dialect| top.load_dialect(dialect));
-    let shared = old.iter().filter(|op| op.kind() == Kind::SimtGlobal && op.keyword::<Space>() == Space::Shared);
+    let mut named: Vec<_> = old.iter().copied().filter(|op| op.kind() == Kind::SimtGlobal).collect();
+    // This order needs the least padding.
+    named.sort_by_key(|op| Reverse(op.number("align")));
+    limits::check_bank(&named)?;
     let mut lowering = Lowering {
         chip: Chip::of(module)?,
         mapping: Mapping::default(),
         top,
         entry: top,
-        shared_sizes: shared.filter_map(|op| Some((op.symbol(), op.number("size")?))).collect(),
+        objects: named.iter().map(|&op| (op.symbol(), op)).collect(),
+        has_bank: named.iter().any(|op| op.attr("bank").is_some()),
         declared: BTreeSet::new(),
         texts: BTreeMap::new(),
         dynamic_shared_align: None,
     };
+    named.iter().for_each(|&op| objects::define(top.at(op.location()), op, |name| lowering.objects[name]));
     for &op in &old {
         match op.kind() {
             Kind::Func if op.entry(0).is_some() && Function(op).is_simt_kernel() => lowering.kernel(Function(op))?,
-            Kind::SimtGlobal => memory::define(op),
+            Kind::SimtGlobal => {}
             _ => return Err(op.error(format!("'{}' is not simt; run spmd-to-simt first", op.name()))),
         }
     }
     if let Some(align) = lowering.dynamic_shared_align {
-        memory::global(top, DYNAMIC_SHARED, Space::Shared, 0, align, "external").build();
+        objects::global(
+            top,
+            DYNAMIC_SHARED,
+            memory::bytes_type(top, 0),
+            space_number(Space::Shared),
+            align,
+            "external",
+        )
+        .build();
     }
     old.into_iter().for_each(Op::erase);
     Ok(())
@@ -62,7 +86,9 @@ struct Lowering<'a> {
     top: Builder<'a>,
     /// The start of the kernel, where private arrays go.
     entry: Builder<'a>,
-    shared_sizes: BTreeMap<&'a str, u64>,
+    objects: BTreeMap<&'a str, Op<'a>>,
+    /// Whether a constant pointer may point into the bank, and so must be generic until LLVM finds its object.
+    has_bank: bool,
     declared: BTreeSet<String>,
     /// The name of the object that holds each string.
     texts: BTreeMap<Vec<u8>, String>,
@@ -72,7 +98,7 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
         let ops = old.0.walk();
-        limits::check(old, &ops, &self.shared_sizes)?;
+        limits::check(old, &ops, &self.objects)?;
         let builder = Builder::before(old.0);
         let (mut types, mut attributes) = (Vec::new(), Vec::new());
         for (value, facts) in old.parameters() {
@@ -99,17 +125,19 @@ impl<'a> Lowering<'a> {
             types.push(self.types_of(builder, &[value])?[0]);
             attributes.push(builder.dictionary_attr(&facts));
         }
-        // LLVM would also flush `f16`, whose subnormals reach 6e-5, and put `.ftz` where PTX forbids it for `bf16`.
-        let is_half = |value: Value<'a>| matches!(value.scalar(), Scalar::F16 | Scalar::BF16);
-        let has_halves = || ops.iter().flat_map(|op| op.operands()).any(is_half);
-        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).filter(|_| !has_halves());
+        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS));
+        let limit =
+            |(ours, theirs)| Some((theirs, builder.bits_attr(Scalar::I32, old.0.number(&names::in_simt(ours))?)));
         let required = old.0.attr(&names::in_simt(names::BLOCK_SIZE));
         let most = old.0.number(&names::in_simt(names::MAX_BLOCK_SIZE)).filter(|_| required.is_none());
         let new = (function(builder, old.0.symbol(), &types, "void").marked("nvvm.kernel", true))
             .attr("arg_attrs", builder.array_attr(&attributes))
             .attrs(required.map(|sides| ("nvvm.reqntid", sides)))
             .attrs(most.map(|most| ("nvvm.maxntid", builder.i32s_attr(&[most as i32]))))
-            .attrs(old.0.attr("nvvm.cluster_dim").map(|sides| ("nvvm.cluster_dim", sides)))
+            .attrs(old.0.attr(names::CLUSTER_SIZE).map(|sides| (names::CLUSTER_SIZE, sides)))
+            .attrs(LIMITS.into_iter().filter_map(limit))
+            // Otherwise LLVM makes float operations of those on a float's bits, which a GPU's need not keep in a NaN.
+            .attr("passthrough", builder.array_attr(&[builder.string_attr("noimplicitfloat")]))
             .attrs(flushes.map(|_| (FLUSH_ATTRIBUTE, builder.string_attr("preserve-sign,preserve-sign"))))
             .build();
 
@@ -120,7 +148,7 @@ impl<'a> Lowering<'a> {
         for (old, ty) in old.body().arguments().into_iter().zip(types) {
             let mut value = body.add_argument(ty, builder.location());
             if old.scalar().space() == Some(Space::Shared) {
-                let base = memory::address_of(inside, DYNAMIC_SHARED, Space::Shared);
+                let base = objects::address_of(inside, DYNAMIC_SHARED, space_number(Space::Shared));
                 value = memory::offset(inside, base, inside.resize(value, Scalar::I64, false));
             }
             self.mapping.set(old, value);
@@ -174,9 +202,10 @@ pub(crate) fn is_unshared<'a>(pointer: Value<'a>, kernel: &[Op<'a>]) -> bool {
         true
     };
     let synchronizes =
-        |op: &Op<'a>| matches!(op.kind(), SimtBarrier | WarpSync | SimtFence | SimtAtomic | SimtAtomicCas);
+        |op: &Op<'a>| matches!(op.kind(), SimtBarrier | SimtWarpSync | SimtFence | SimtAtomic | SimtAtomicCas);
     let makes_pointers = kernel.iter().any(|op| op.kind() == SimtIntToPtr);
-    !kernel.iter().any(synchronizes) || !makes_pointers && is_only_read()
+    let acquires = kernel.iter().any(|op| op.is_device_fence());
+    !kernel.iter().any(synchronizes) || !acquires && !makes_pointers && is_only_read()
 }
 
 pub(crate) fn function<'a>(
@@ -201,7 +230,9 @@ impl<'a> Translate<'a> for Lowering<'a> {
 
     fn part_types(&self, builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
         let scalar = Some(ty.ty().scalar).filter(|&scalar| scalar != Scalar::Other)?;
-        Some([scalar.space().map_or(ty, |space| pointer_type(builder, space))].into_iter().collect())
+        let space =
+            scalar.space().map(|space| if space == Space::Constant && self.has_bank { Space::Generic } else { space });
+        Some([space.map_or(ty, |space| pointer_type(builder, space))].into_iter().collect())
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
@@ -211,7 +242,12 @@ impl<'a> Translate<'a> for Lowering<'a> {
         let results: Values<'a> = match (kind, libdevice::function(kind)) {
             (_, Some(stem)) => [self.call_libdevice(builder, op, stem, &operands)?].into_iter().collect(),
             (Return, _) => builder.named("llvm.return", &[]).build().results(),
-            (SimtAtomic | SimtAtomicCas, _) => [atomics::lower(builder, op, &operands)].into_iter().collect(),
+            (SimtAtomic | SimtAtomicCas, _) => [atomics::on_gpu(builder, op, &operands)?].into_iter().collect(),
+            (SimtToInt, _) => [instructions::to_int(builder, op, operands[0])].into_iter().collect(),
+            (SimtAddressOf, _) => {
+                let object = self.objects[op.attr("object").and_then(Attr::text).unwrap_or_default()];
+                [objects::pointer_to(builder, object, self.types_of(builder, &op.results())?[0])].into_iter().collect()
+            }
             (SimtPrint, _) => return self.print(builder, op, &operands),
             (SimtAbort, _) => {
                 self.abort(builder, op);
@@ -219,7 +255,7 @@ impl<'a> Translate<'a> for Lowering<'a> {
             }
             (SimtDynamicShared, _) => {
                 self.dynamic_shared_align = self.dynamic_shared_align.max(Some(16));
-                [memory::address_of(builder, DYNAMIC_SHARED, Space::Shared)].into_iter().collect()
+                [objects::address_of(builder, DYNAMIC_SHARED, space_number(Space::Shared))].into_iter().collect()
             }
             (SimtAlloca, _) => [memory::alloca(self.entry.at(op.location()), op)].into_iter().collect(),
             (Other | Call | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),

@@ -6,7 +6,7 @@ use kopt_dialects::{Block, Builder, Kind, Op, Predicate, Result, Scalar, Transla
 use kopt_passes::analysis::Spread;
 use rustc_hash::FxHashSet;
 
-use super::{Lowering, is_block_barrier, trees};
+use super::{Lowering, trees};
 
 /// The most operations that one test copies.
 const LONGEST_RUN: usize = 400;
@@ -52,7 +52,7 @@ impl<'a> Lowering<'a> {
 
     /// How many of the first operations to version. The first and last of them hold shuffles.
     fn run_length(&self, builder: Builder<'a>, ops: &[Op<'a>]) -> usize {
-        if !self.needs_mask.contains(&ops[0]) || self.partial_mask == self.mask || self.warp(builder).is_full() {
+        if !self.masks.is_computed(ops[0]) || self.partial_mask == self.mask || self.warp(builder).is_full() {
             return 0;
         }
         let (mut size, mut shuffles, mut length) = (0, 0, 0);
@@ -69,7 +69,7 @@ impl<'a> Lowering<'a> {
 
     fn shuffles(&self, op: Op<'a>) -> usize {
         match op.kind() {
-            _ if !self.needs_mask.contains(&op) || trees::is_redux(op, self.chip) => 0,
+            _ if !self.masks.is_computed(op) || trees::is_redux(op, self.chip) => 0,
             Kind::Reduce | Kind::InclusiveScan | Kind::ExclusiveScan => 5,
             kind => (kind == Kind::Shuffle).into(),
         }
@@ -79,8 +79,8 @@ impl<'a> Lowering<'a> {
     /// its own test.
     fn ends_run(&self, op: Op<'a>) -> bool {
         let diverges =
-            op.region_count() > 0 && self.needs_mask.contains(&op) && self.uniformity.of_control(op) == Spread::Varying;
-        diverges || is_block_barrier(op) || op.kind() == Kind::Alloca
+            op.region_count() > 0 && self.masks.is_computed(op) && self.uniformity.of_control(op) == Spread::Varying;
+        diverges || op.is_block_barrier() || op.kind() == Kind::Alloca
     }
 
     fn version(&mut self, builder: Builder<'a>, run: &[Op<'a>]) -> Result<()> {

@@ -33,25 +33,33 @@ pub(super) fn existing_lanes(builder: Builder<'_>, block_size: Option<[i64; 3]>)
 }
 
 impl<'a> Lowering<'a> {
-    /// Lowers a branch or loop that holds a warp operation, and whose lanes may part.
+    /// Lowers a branch or loop whose lanes may part, and that holds a warp operation or an early exit.
     pub(super) fn diverge(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Values<'a>> {
-        let outer = self.mask();
+        let outer = self.mask;
         let results = match (op.kind(), Loop::of(op)) {
             (_, Some(counted)) => self.counted_loop(builder, &counted),
             (Kind::While, _) => self.while_loop(builder, op),
             _ => self.branch(builder, op),
         };
-        self.mask = Some(outer);
+        self.mask = outer;
         results
     }
 
     fn branch(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Values<'a>> {
-        let (outer, condition) = (self.mask(), self.mapping.get(op.operand(0)));
-        let (taking, types) = (self.warp(builder).ballot(condition), self.types_of(builder, &op.results())?);
+        let (condition, types) = (self.mapping.get(op.operand(0)), self.types_of(builder, &op.results())?);
+        let taking = self.masks.is_computed(op).then(|| self.warp(builder).ballot(condition));
+        // The outer mask may name lanes that have exited, and a ballot leaves those out.
+        let skipping = taking.filter(|_| !self.exits.is_empty() && op.entry(1).is_some());
+        let skipping = skipping.map(|_| self.warp(builder).ballot(builder.with_constant(Kind::XOrI, condition, 1)));
+        let outer = self.mask;
         let arm = |inside: Builder<'a>, taken: bool| {
-            let Some(arm) = op.entry(usize::from(!taken)) else { return Ok(Values::new()) };
-            self.mask = Some(if taken { taking } else { inside.apply(Kind::XOrI, &[outer, taking]) });
-            self.inline(inside, arm)
+            let mut passed = Values::new();
+            if let Some(arm) = op.entry(usize::from(!taken)) {
+                let rest = || Some(inside.apply(Kind::XOrI, &[outer?, taking?]));
+                self.mask = if taken { taking } else { skipping.or_else(rest) };
+                passed = self.inline(inside, arm)?;
+            }
+            self.exit(inside, op, taken).map(|()| passed)
         };
         Ok(builder.branch(condition, &types, arm)?.results())
     }

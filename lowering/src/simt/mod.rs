@@ -1,10 +1,12 @@
 //! `spmd-to-simt`.
 
+mod exits;
 mod floats;
 mod fullness;
 mod ids;
 mod keys;
 mod masks;
+mod sources;
 mod trees;
 mod warp;
 
@@ -13,10 +15,14 @@ use kopt_dialects::{
     Type, Types, Value, Values, names,
 };
 use kopt_passes::analysis::{Spread, Uniformity};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-pub(crate) use self::masks::linear_thread;
-use self::warp::Warp;
+use self::{
+    exits::Exits,
+    sources::{MaskSource, MaskSources},
+    warp::Warp,
+};
+pub(crate) use self::{exits::waits_for_others, masks::linear_thread};
 
 pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
     let chip = Chip::of(module)?;
@@ -41,8 +47,8 @@ struct Lowering<'a> {
     chip: Chip,
     mapping: Mapping<'a>,
     uniformity: Uniformity<'a>,
-    /// The operations that hold one with a member mask. Only these pay for masks.
-    needs_mask: FxHashSet<Op<'a>>,
+    masks: MaskSources<'a>,
+    exits: Exits<'a>,
     /// The active lanes here, if they are needed.
     mask: Option<Value<'a>>,
     /// A mask that a test has found not to be full here.
@@ -59,30 +65,24 @@ fn simt_scalar(scalar: Scalar) -> Option<Scalar> {
     }
 }
 
-pub(crate) fn is_block_barrier(op: Op<'_>) -> bool {
-    op.kind() == Kind::Barrier && op.keyword::<Scope>() == Scope::Block
-}
-
 fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
     let ours = attributes
         .into_iter()
-        .filter(|(name, _)| ["spmd.", "plan.", "nvvm.cluster_dim"].iter().any(|it| name.starts_with(it)));
+        .filter(|(name, _)| ["spmd.", "plan.", names::CLUSTER_SIZE].iter().any(|it| name.starts_with(it)));
     ours.map(|(name, value)| (names::in_simt(name), value)).collect()
 }
 
 impl<'a> Lowering<'a> {
     fn new(kernel: Function<'a>, chip: Chip) -> Self {
-        let warp_ops = kernel.0.walk().into_iter().filter(|&op| op.kind().is_convergent() && !is_block_barrier(op));
-        let mut needs_mask = FxHashSet::default();
-        for op in warp_ops.filter(|op| op.attr(names::WHOLE_GANG).is_none()) {
-            _ = op.ancestors().all(|holder| needs_mask.insert(holder));
-        }
+        let uniformity = Uniformity::new(kernel);
+        let masks = MaskSources::new(kernel, &uniformity);
         Self {
             kernel,
             chip,
             mapping: Mapping::default(),
-            uniformity: Uniformity::new(kernel),
-            needs_mask,
+            exits: exits::find(kernel, &uniformity, &masks),
+            uniformity,
+            masks,
             mask: None,
             partial_mask: None,
             weights: FxHashMap::default(),
@@ -127,7 +127,7 @@ impl<'a> Lowering<'a> {
                 None => self.mapping.set(old, new),
             }
         }
-        self.mask = self.needs_mask.contains(&old.0).then(|| masks::existing_lanes(inside, old.block_size()));
+        self.mask = self.masks.is_computed(old.0).then(|| masks::existing_lanes(inside, old.block_size()));
         if self.mask.is_some() {
             self.weigh();
         }
@@ -136,11 +136,10 @@ impl<'a> Lowering<'a> {
 
     fn barrier(&self, builder: Builder<'a>, op: Op<'a>) {
         if op.keyword::<Scope>() == Scope::Gang {
-            builder.op(Kind::WarpSync, &[self.mask()]).build();
+            builder.op(Kind::SimtWarpSync, &[self.mask()]).build();
             return;
         }
-        let mut holders = op.ancestors().skip(1).take_while(|&holder| holder != self.kernel.0);
-        let is_aligned = holders.all(|holder| self.uniformity.of_control(holder) == Spread::BlockUniform);
+        let is_aligned = op.attr("unaligned").is_none() && self.uniformity.of_reaching(op) == Spread::BlockUniform;
         builder.op(Kind::SimtBarrier, &[]).marked("aligned", is_aligned).build();
     }
 
@@ -152,6 +151,17 @@ impl<'a> Lowering<'a> {
         self.mask.expect("what holds a warp operation has a mask")
     }
 
+    fn mask_from(&self, builder: Builder<'a>, source: MaskSource) -> Value<'a> {
+        match source {
+            MaskSource::Full => builder.int(Scalar::I32, -1),
+            MaskSource::Running => {
+                let existing = masks::existing_lanes(builder, self.kernel.block_size());
+                builder.op(Kind::SimtBallot, &[existing, builder.int(Scalar::BOOL, 1)]).value(Scalar::I32)
+            }
+            MaskSource::Converged => builder.op(Kind::SimtConvergedMask, &[]).value(Scalar::I32),
+        }
+    }
+
     /// The results of an operation that has no regions, or nothing if it stays as it is.
     fn lower(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Option<Values<'a>>> {
         use Kind::*;
@@ -160,8 +170,8 @@ impl<'a> Lowering<'a> {
         let not_scalarized =
             || op.error(format!("'{}' must go through spmd-scalarize before it is lowered", op.name()));
         let not_expanded = || op.error(format!("'{}' must go through spmd-expand before it is lowered", op.name()));
-        if let Some(access) = Access::of(op) {
-            let kind = if access.stored.is_some() { SimtStore } else { SimtLoad };
+        let as_access = Access::of(op).map(|access| if access.stored.is_some() { SimtStore } else { SimtLoad });
+        if let Some(kind) = as_access.or(op.kind().warp_instruction()) {
             return Ok(Some(builder.op(kind, &operands).attrs(op.attrs()).result_types(&types).build().results()));
         }
         Ok(match op.kind() {
@@ -195,7 +205,9 @@ impl<'a> Lowering<'a> {
                 let thread = linear_thread(|kind, axis| ids::lower(builder, kind, axis, Scalar::I32), builder);
                 one(builder.with_constant(ShRUI, thread, 5))
             }
-            kind if kind.is_convergent() => one(self.warp(builder).lower(op, &operands).ok_or_else(not_expanded)?),
+            kind if kind.joins_active_lanes() => {
+                one(self.warp(builder).lower(op, &operands).ok_or_else(not_expanded)?)
+            }
             kind if kind.dialect() == "spmd"
                 && Kind::from_name(&names::in_simt(kind.name())) == Other
                 && kind != Mad =>
@@ -232,18 +244,21 @@ impl<'a> Translate<'a> for Lowering<'a> {
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
         let is_structure = matches!(op.kind(), Kind::If | Kind::For | Kind::While | Kind::Yield | Kind::Condition);
-        let parts = match is_structure {
-            true if self.needs_mask.contains(&op) && self.uniformity.of_control(op) == Spread::Varying => {
+        let has_exit = || [true, false].into_iter().any(|taken| self.exits.contains_key(&(op, taken)));
+        let parts = match (is_structure, self.masks.other(op)) {
+            (true, _)
+                if (self.masks.is_computed(op) || has_exit()) && self.uniformity.of_control(op) == Spread::Varying =>
+            {
                 Some(self.diverge(builder, op)?)
             }
-            true => None,
-            false if op.attr(names::WHOLE_GANG).is_some() => {
-                let outer = self.mask.replace(builder.int(Scalar::I32, -1));
+            (true, _) => None,
+            (false, Some(source)) => {
+                let outer = self.mask.replace(self.mask_from(builder, source));
                 let parts = self.lower(builder, op)?;
                 self.mask = outer;
                 parts
             }
-            false => self.lower(builder, op)?,
+            (false, None) => self.lower(builder, op)?,
         };
         if let Some(parts) = parts {
             return self.bind(builder, &op.results(), &parts);

@@ -34,7 +34,7 @@ impl<'a> Warp<'a> {
         let span = op.number("cluster").map_or(32, |lanes| lanes as i64 * stride);
         let total = if is_redux(op, self.chip) {
             self.in_halves(combiner, own, |combiner, value| {
-                let redux = |word| builder.op(Kind::Redux, &[self.mask, word]).keyword(combiner).value(Scalar::I32);
+                let redux = |word| builder.op(Kind::SimtRedux, &[self.mask, word]).keyword(combiner).value(Scalar::I32);
                 self.by_words(value, redux)
             })
         } else if op.kind() == Kind::Reduce {

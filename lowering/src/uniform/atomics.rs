@@ -6,7 +6,7 @@ use kopt_passes::analysis::{Spread, Uniformity};
 use crate::{
     combining,
     expand::{from_first_lane, gang_barrier, rank, when},
-    simt::is_block_barrier,
+    simt::waits_for_others,
 };
 
 pub(super) fn aggregate<'a>(kernel: Function<'a>) {
@@ -18,9 +18,8 @@ pub(super) fn aggregate<'a>(kernel: Function<'a>) {
         return;
     }
     let uniformity = Uniformity::new(kernel);
-    // The lanes that skip such a barrier must be free to finish.
-    let is_divergent = |holder: Op<'a>| holder.region_count() > 0 && uniformity.of_control(holder) == Spread::Varying;
-    if ops.iter().any(|&op| is_block_barrier(op) && op.ancestors().take_while(|&op| op != kernel.0).any(is_divergent)) {
+    // The lanes that skip such an operation must be free to finish, or to join it elsewhere.
+    if ops.iter().any(|&op| waits_for_others(op) && uniformity.is_divergent(op)) {
         return;
     }
     let has_others = ops.iter().filter(|&&op| is_seen_at_once(op)).count() > 1;
@@ -84,7 +83,7 @@ fn rewrite(op: Op<'_>, has_others: bool) {
     let is_used = op.result().is_used();
     let otherwise: Vec<_> = is_used.then(|| builder.zero(value.ty())).into_iter().collect();
     let old = when(builder, Some(is_first), &otherwise, |inside| {
-        let old = inside.op(Kind::Atomic, &[op.operand(0), total]).keyword(combiner).value(value.ty());
+        let old = inside.op(Kind::Atomic, &[op.operand(0), total]).attrs(op.attrs()).value(value.ty());
         is_used.then_some(old).into_iter().collect()
     });
     if let [old] = old[..] {

@@ -23,17 +23,15 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
 /// Offers `rule` each cross-lane operation, and says whether all 32 lanes are active there.
 fn fold_all<'a>(kernel: Function<'a>, rule: fn(&Uniformity<'a>, Op<'a>, bool) -> Option<Value<'a>>) {
     let is_scalar = |op: Op<'a>| matches!(&op.results()[..], [result] if result.ty().lanes.is_none());
-    let ops: Vec<_> = kernel.0.walk().into_iter().filter(|&op| op.kind().is_convergent() && is_scalar(op)).collect();
+    // What is uniform among the active lanes may differ in those that join from other iterations.
+    let is_local = |op: Op<'a>| op.kind().joins_active_lanes() && op.attr(names::ALL_JOIN).is_none();
+    let ops: Vec<_> = kernel.0.walk().into_iter().filter(|&op| is_local(op) && is_scalar(op)).collect();
     if ops.is_empty() {
         return;
     }
     let uniformity = Uniformity::new(kernel);
     let has_whole_gangs = kernel.block_size().is_some_and(|sides| sides.iter().product::<i64>() % 32 == 0);
-    let is_whole = |op: Op<'a>| {
-        let mut holders = op.ancestors().skip(1).take_while(|&holder| holder != kernel.0);
-        op.attr(names::WHOLE_GANG).is_some()
-            || has_whole_gangs && holders.all(|holder| uniformity.of_control(holder) != Spread::Varying)
-    };
+    let is_whole = |op: Op<'a>| op.attr(names::WHOLE_GANG).is_some() || has_whole_gangs && !uniformity.is_divergent(op);
     // The analysis knows nothing of new values, so users are folded before what they use.
     for (op, is_whole) in ops.into_iter().map(|op| (op, is_whole(op))).collect::<Vec<_>>().into_iter().rev() {
         if !op.result().is_used() && !matches!(op.kind(), Kind::PackedStore | Kind::Foreach) {

@@ -1,6 +1,6 @@
 //! Constant folding, on bit patterns. Floats use software IEEE arithmetic, so the host has no say.
 
-use kopt_dialects::{Kind, Predicate, Scalar};
+use kopt_dialects::{Kind, Predicate, Scalar, Sign};
 use rustc_apfloat::{
     Float,
     ieee::{BFloat, Double, Half, Single},
@@ -14,6 +14,8 @@ pub(crate) fn fold(operator: Operator, operands: &[(Scalar, u64)]) -> Option<u64
     let bits = match (operator.kind, operands) {
         (Kind::Select, &[(_, condition), (_, yes), (_, no)]) => Some(if condition != 0 { yes } else { no }),
         (Kind::Bitcast, &[(_, bits)]) => Some(bits),
+        (Kind::ToInt, &[(Scalar::F32, bits)]) => Some(to_int(operator, f32::from_bits(bits as u32).into())),
+        (Kind::ToInt, &[(_, bits)]) => Some(to_int(operator, f64::from_bits(bits))),
         _ => match operator.ty {
             Scalar::F16 => real::<Half>(operator.kind, operands),
             Scalar::BF16 => real::<BFloat>(operator.kind, operands),
@@ -24,6 +26,12 @@ pub(crate) fn fold(operator: Operator, operands: &[(Scalar, u64)]) -> Option<u64
         },
     };
     bits.map(|bits| operator.ty.truncate(bits))
+}
+
+fn to_int(operator: Operator, real: f64) -> u64 {
+    let count = 1i128 << operator.ty.bits();
+    let least = if operator.detail == Sign::Signed as u8 { -count / 2 } else { 0 };
+    (real as i128).clamp(least, least + count - 1) as u64
 }
 
 fn integer(operator: Operator, operands: &[(Scalar, u64)]) -> Option<u64> {

@@ -10,10 +10,12 @@ pub(crate) mod facts;
 pub(crate) mod fold;
 pub(crate) mod known;
 pub(crate) mod operator;
+mod path;
 pub(crate) mod print;
 pub(crate) mod strides;
 mod uniformity;
 pub(crate) mod wide;
 pub(crate) mod writes;
 
+pub use path::PathFacts;
 pub use uniformity::{Spread, Uniformity};

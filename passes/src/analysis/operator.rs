@@ -1,6 +1,6 @@
 //! A computation on scalars, apart from its operands.
 
-use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, Predicate, Scalar, Value};
+use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, Predicate, Scalar, Sign, Value};
 
 /// Two operations with equal operators and equal operands have equal results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -9,7 +9,7 @@ pub(crate) struct Operator {
     /// The result's type.
     pub ty: Scalar,
     pub flags: Flags,
-    /// The number of a comparison's predicate, or of an id's axis.
+    /// The number of a comparison's predicate, an id's axis or a conversion's sign.
     pub detail: u8,
 }
 
@@ -31,7 +31,7 @@ impl Operator {
         let is_plain = match kind {
             Constant => false,
             TruncF => op.attr("roundingmode").is_none(),
-            PtrAdd | Cast | PtrToInt | IntToPtr | Mad | LaneId => true,
+            PtrAdd | Cast | PtrToInt | IntToPtr | Mad | LaneId | ToInt => true,
             _ => is_id(kind) || matches!(kind.dialect(), "arith" | "math"),
         };
         let is_scalar = |value: &Value<'_>| value.ty().lanes.is_none() && is_tracked(value.scalar());
@@ -41,6 +41,7 @@ impl Operator {
         }
         let detail = match kind {
             CmpI | CmpF => op.number("predicate")? as u8,
+            ToInt => op.keyword::<Sign>() as u8,
             _ if is_id(kind) => op.keyword::<Axis>() as u8,
             _ => 0,
         };
@@ -57,6 +58,7 @@ impl Operator {
         let op = builder.op(self.kind, operands).flags(self.flags);
         match self.kind {
             Kind::CmpI | Kind::CmpF => op.number("predicate", self.detail.into()),
+            Kind::ToInt => op.keyword(Sign::ALL[usize::from(self.detail)]),
             kind if is_id(kind) => op.keyword(Axis::ALL[usize::from(self.detail)]),
             _ => op,
         }

@@ -75,6 +75,17 @@ impl<'a> Uniformity<'a> {
         }
     }
 
+    /// How widely instances may differ in whether, and how often, they reach `op`.
+    pub fn of_reaching(&self, op: Op<'a>) -> Spread {
+        let holders = op.ancestors().skip(1).take_while(|holder| holder.kind() != Kind::Func);
+        holders.map(|holder| self.of_control(holder)).max().unwrap_or_default()
+    }
+
+    /// Whether some of a gang's lanes may reach `op` without the others.
+    pub fn is_divergent(&self, op: Op<'a>) -> bool {
+        self.of_reaching(op) == Spread::Varying
+    }
+
     fn widest(&self, values: &[Value<'a>]) -> Spread {
         values.iter().map(|&value| self.of(value)).max().unwrap_or_default()
     }

@@ -1,6 +1,6 @@
 //! Branches, loops and barriers at which the threads of a warp or a block may part.
 
-use kopt_dialects::{Access, Function, Kind, Op, Predicate, Scope, Value};
+use kopt_dialects::{Access, Function, Kind, Op, Predicate, Value};
 use rustc_hash::FxHashMap;
 
 use super::at_line;
@@ -26,7 +26,7 @@ pub(super) fn explain(function: Function<'_>) {
             Kind::If => (op.operands(), "divergent branch: a warp whose threads differ here runs both ways"),
             Kind::For => (op.operands()[..3].into(), LOOP),
             Kind::While => (op.body().terminator().operands()[..1].into(), LOOP),
-            Kind::Barrier if op.keyword::<Scope>() == Scope::Block => {
+            Kind::Barrier if op.is_block_barrier() && op.attr("unaligned").is_none() => {
                 barrier(op, &uniformity);
                 continue;
             }

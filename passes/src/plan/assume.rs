@@ -54,7 +54,8 @@ fn separations<'a>(kernel: Function<'a>, addresses: &Addresses<'a, '_>) -> Vec<R
         let passes_on = matches!(op.kind(), PtrAdd | Cast | Select | Assume | Freeze | Poison | If | For | While);
         op.kind() == Call || !passes_on && op.results().iter().any(is_global)
     };
-    if ops.iter().any(is_foreign) {
+    // Past such a fence, another kernel or the host may have written a buffer.
+    if ops.iter().any(|op| is_foreign(op) || op.is_device_fence()) {
         return Vec::new();
     }
     let writes = Writes::new(kernel, addresses);
@@ -110,8 +111,10 @@ pub(super) fn copy<'a>(kernel: Function<'a>, entry: &Entry) -> Result<Function<'
         parameters.iter().map(|(value, facts)| (value.type_(), builder.dictionary_attr(facts))).collect();
     let function = Function::build(builder, &entry.name, &typed, &[]);
     // Whatever else the kernel declares may describe the launch, which changes.
-    let kept =
-        kernel.dialect_attrs().into_iter().filter(|(name, _)| [names::KERNEL, names::FLUSH_SUBNORMALS].contains(name));
+    let kept = kernel
+        .dialect_attrs()
+        .into_iter()
+        .filter(|(name, _)| [names::KERNEL, names::FLUSH_SUBNORMALS, names::MAX_REGISTERS].contains(name));
     kept.for_each(|(name, value)| function.0.set_attr(name, value));
     if let Some(sides) = block(entry) {
         function.0.set_attr(names::BLOCK_SIZE, builder.i32s_attr(&sides.map(|side| side as i32)));

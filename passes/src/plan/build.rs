@@ -20,7 +20,7 @@ use crate::{
     widen_loops::widen_loops,
 };
 
-const LARGEST_BLOCK: u32 = 1024;
+const LARGEST_BLOCK: u64 = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Detail {
@@ -81,9 +81,16 @@ pub(super) fn build<'a>(
     }
     // ptxas must leave enough registers for the largest block that the plan may launch.
     if !entry.regroup && function.block_size().is_none() {
-        let threads = LARGEST_BLOCK / entry.instances.iter().product::<u32>();
-        function.0.set_attr(names::MAX_BLOCK_SIZE, Builder::before(function.0).number_attr(threads.into()));
+        let largest = kernel.0.number(names::MAX_BLOCK_SIZE).unwrap_or(LARGEST_BLOCK);
+        let threads = largest.div_ceil(entry.instances.iter().product::<u32>().into());
+        function.0.set_attr(names::MAX_BLOCK_SIZE, Builder::before(function.0).number_attr(threads));
     }
+    // It counts the source's blocks, which regrouping replaces.
+    kernel
+        .0
+        .attr(names::MIN_BLOCKS)
+        .filter(|_| !entry.regroup)
+        .inspect(|&count| function.0.set_attr(names::MIN_BLOCKS, count));
     widen_loops(function, globals, false)?;
     reuse(function, globals);
     Ok(Ok(Built { function, partings }))

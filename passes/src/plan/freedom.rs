@@ -1,6 +1,6 @@
 //! How far a launch of a kernel may change without the kernel seeing it. The kernel is taken to have no data race.
 
-use kopt_dialects::{Access, Attr, Function, Kind, Op, Scope, Space, names};
+use kopt_dialects::{Access, Attr, Function, Kind, Op, Space, names};
 
 use super::Obstacle;
 use crate::analysis::{
@@ -54,7 +54,7 @@ fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a, '_>, has_copies: bool) -> Optio
         (Atomic | AtomicCas, _) if op.result().is_used() && op.ancestors().any(|holder| holder.kind() == While) => {
             Some("this loop may spin on an atomic until another instance acts")
         }
-        (Barrier, _) if op.keyword::<Scope>() == Scope::Block => None,
+        (Barrier, _) if op.is_block_barrier() => None,
         _ if kind.sees_gangs() => Some("this operation depends on which instances share a warp"),
         (Fence, _) => Some("this fence orders one instance's accesses for the others"),
         (_, Some(_)) | (If | For | While | IndexSwitch | Yield | Condition | Return, _) => None,

@@ -1,6 +1,6 @@
 //! Chooses a kernel's entries: first the launch, under every fact that might help, then the facts that it needs.
 
-use kopt_dialects::{Axis, Function, Keyword, Kind, Remark, Result};
+use kopt_dialects::{Axis, Function, Keyword, Kind, Remark, Result, names, padded_size};
 use kopt_runtime::plan::{Entry, Requirement};
 
 use super::{
@@ -17,8 +17,6 @@ use crate::{
 
 /// On a kernel: a block that it is probably launched with.
 const LIKELY_BLOCK: &str = "plan.likely_block";
-
-const CLUSTER: &str = "nvvm.cluster_dim";
 
 const MOST_ENTRIES: usize = 3;
 
@@ -44,6 +42,10 @@ const MOST_REGISTERS: u64 = 96;
 /// An entry that takes any block has 64 registers an instance, and would spill if it needed more.
 const MOST_REGISTERS_IN_ANY_BLOCK: u64 = 48;
 
+/// Each instance of a thread has its own copy of a private array, and the driver reserves the sum for every thread
+/// that could be resident.
+const MAX_PRIVATE_BYTES: u64 = 2048;
+
 /// The most operations that one entry may have before it is optimised, and that the search may build in all.
 const MOST_OPS: usize = 8192;
 const BUDGET: usize = 100_000;
@@ -60,7 +62,7 @@ pub(super) fn entries<'a>(kernel: Function<'a>, globals: &Globals<'a>) -> Result
         });
         return Ok(Vec::new());
     }
-    if kernel.0.attr(CLUSTER).is_some() {
+    if kernel.0.attr(names::CLUSTER_SIZE).or(kernel.0.attr(names::MAX_CLUSTER_SIZE)).is_some() {
         kernel.0.missed("coarsening", || "not coarsened: the kernel's blocks are launched in clusters".to_owned());
         return Ok(Vec::new());
     }
@@ -222,6 +224,8 @@ impl<'a> Search<'a, '_> {
         let (mut best, mut entry) = (single.clone(), single.entry);
         let block = assume::block(&entry).map(|sides| entry.axes.map(|axis| sides[usize::from(axis)]));
         let has_rows = self.reads(|_, axis| axis as u8 == entry.axes[1]);
+        let arrays: Vec<_> = self.kernel.0.walk().into_iter().filter(|op| op.kind() == Kind::Alloca).collect();
+        let register_limit = self.kernel.0.number(names::MAX_REGISTERS).unwrap_or(u64::MAX);
         for [x, y] in SHAPES.into_iter().filter(|_| self.freedom.is_some()).collect::<Vec<_>>() {
             let keeps_warps = match block {
                 _ if entry.regroup => true,
@@ -235,6 +239,11 @@ impl<'a> Search<'a, '_> {
             if !keeps_warps || y > 1 && !has_rows || self.size * (x * y) as usize > MOST_OPS {
                 continue;
             }
+            if padded_size(&arrays).saturating_mul((x * y).into()) > MAX_PRIVATE_BYTES {
+                let reason = "each instance of a thread would need its own copy of this large private array";
+                self.obstacle.get_or_insert(Obstacle { op: arrays[0], reason });
+                continue;
+            }
             let Some(trial) = self.trial(&entry)? else { continue };
             let is_coarser = x * y > best.entry.instances.iter().product();
             let bar = best.estimate.cost * if is_coarser { WORTH_MORE_INSTANCES } else { 1.0 };
@@ -244,7 +253,7 @@ impl<'a> Search<'a, '_> {
                 true if sectors > most_sectors => {
                     "a warp would touch more sectors of memory, since its accesses would not all merge"
                 }
-                true if !trial.has_registers() => {
+                true if !trial.has_registers() || trial.estimate.registers > register_limit => {
                     "a thread would need too many registers; split the kernel or shorten the lives of its values"
                 }
                 true => {

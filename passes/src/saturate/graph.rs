@@ -65,6 +65,8 @@ pub(super) struct Class {
     pub constant: Option<u64>,
     /// The id of its first node. That node's children are all older, so first nodes never form a cycle.
     pub birth: Id,
+    /// Whether no rule may fuse it into a user, since another user needs it as it is.
+    pub is_rounded: bool,
 }
 
 #[derive(Default)]
@@ -100,16 +102,23 @@ impl Analysis<Node> for Classes {
             }
         };
         if !ty.is_int() {
-            return Class { ty, facts, constant, birth: id };
+            return Class { ty, facts, constant, birth: id, is_rounded: false };
         }
         let constant = constant.or(facts.constant().map(|number| ty.truncate(number as u64)));
-        Class { ty, facts: constant.map_or(facts, |bits| Facts::exactly(ty, bits)), constant, birth: id }
+        Class {
+            ty,
+            facts: constant.map_or(facts, |bits| Facts::exactly(ty, bits)),
+            constant,
+            birth: id,
+            is_rounded: false,
+        }
     }
 
     fn merge(&mut self, class: &mut Class, other: Class) -> DidMerge {
         let before = *class;
         class.facts = class.facts.both(other.facts);
         class.constant = class.constant.or(other.constant);
+        class.is_rounded |= other.is_rounded;
         class.birth = class.birth.min(other.birth);
         let differs = |old: Class| (old.facts, old.constant) != (class.facts, class.constant);
         DidMerge(differs(before), differs(other))

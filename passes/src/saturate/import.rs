@@ -5,6 +5,7 @@ use kopt_dialects::{Access, Block, Flags, Kind, Op, Scalar, Value};
 use rustc_hash::FxHashMap;
 
 use super::{
+    contraction,
     graph::{self, Children, Classes, Graph, Head},
     sums,
 };
@@ -101,9 +102,14 @@ impl<'a> Importer<'a, '_> {
             _ => return,
         };
         let class = self.add(head, op, OUTER_DEPTH);
-        self.classes.insert(op.result(), class);
+        self.name(op.result(), class);
         self.step_numbers.insert(op, self.imported.steps.len());
         self.imported.steps.push(Step { op, class, is_root: false, wide: None });
+    }
+
+    fn name(&mut self, value: Value<'a>, class: Id) {
+        self.classes.insert(value, class);
+        self.imported.graph[class].data.is_rounded |= value.scalar().is_float() && contraction::is_rounded(value);
     }
 
     fn add(&mut self, head: Head, op: Op<'a>, depth: u32) -> Id {
@@ -125,12 +131,12 @@ impl<'a> Importer<'a, '_> {
             }
         };
         let class = graph::add(graph, head, &[]);
-        self.classes.insert(value, class);
+        self.name(value, class);
 
         // An outer value costs nothing, but shows its definition, so that an outer product can fuse with a sum here.
-        let outer = value
-            .def()
-            .filter(|op| depth > 0 && op.block() != Some(self.block) && graph[class].data.constant.is_none());
+        let outer = value.def().filter(|op| {
+            depth > 0 && op.block() != Some(self.block) && self.imported.graph[class].data.constant.is_none()
+        });
         if let Some((op, operator)) = outer.and_then(|op| Some((op, movable(op)?))) {
             let definition = self.add(Head::Apply(operator), op, depth - 1);
             if self.imported.graph[definition].data.constant.is_none() {

@@ -3,6 +3,7 @@
 //! [`import`] reads a block's arithmetic and loads into a [`graph`]. The [`rules`] add other forms, [`extract`]
 //! picks the cheapest set, and [`export`] writes it back. Whatever has an effect, or can fault, stays in place.
 
+mod contraction;
 mod cost;
 mod custom;
 mod export;
@@ -36,6 +37,10 @@ pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     let rules = custom::with_built_in(options.get("rules")?)?;
     let globals = Globals::of(module);
     for function in Function::all_spmd(module) {
+        // A specialised entry fuses what its kernel does.
+        let tells = Remark::is_wanted() && !crate::plan::is_specialised(function);
+        contraction::round_repeated_products(function);
+        contraction::fuse_shared_products(function, tells);
         let (known, arena) = (Known::new(function, &globals, &[]), Bump::new());
         let addresses = Addresses::new(function, &known, &arena);
         // Rewriting a block replaces its values, so all the analysis comes first.
@@ -49,8 +54,7 @@ pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
             if Remark::is_wanted() {
                 let teller = Teller { imported: &imported, outcome: &outcome, extraction: &extraction };
                 teller.wide_loads(&addresses);
-                // A specialised entry fuses what its kernel does.
-                if !crate::plan::is_specialised(function) {
+                if tells {
                     teller.fusions();
                     teller.summary();
                 }

@@ -149,6 +149,7 @@ impl Matcher<'_> {
                 _ => {}
             },
             Pattern::Apply { .. } if class.data.constant.is_some() => {}
+            Pattern::Apply { .. } if class.data.is_rounded && self.rule.needs.contains(Flags::CONTRACT) => {}
             Pattern::Apply { .. } => {
                 // A strict user must see the one value that its float operand ends up with, not a candidate for it.
                 let sees_through = stand_ins > 0 && (!class.data.ty.is_float() || !self.rule.needs.is_empty());

@@ -1,6 +1,6 @@
 //! Finds the trees of a kernel, and checks that one gang can do their work.
 
-use kopt_dialects::{Access, Axis, Block, Function, Kind, Op, Predicate, Scalar, Scope, Space};
+use kopt_dialects::{Access, Axis, Block, Function, Kind, Op, Predicate, Scalar, Space};
 use rustc_hash::FxHashMap;
 
 use super::{GANG, accesses};
@@ -77,8 +77,9 @@ pub(crate) fn find<'a>(kernel: Function<'a>, globals: &Globals<'a>) -> Vec<Tree<
     })
 }
 
+/// An unaligned barrier may be met at another, so the trees leave it alone.
 fn is_barrier(op: Op<'_>) -> bool {
-    op.kind() == Kind::Barrier && op.keyword::<Scope>() == Scope::Block
+    op.is_block_barrier() && op.attr("unaligned").is_none()
 }
 
 fn is_plain(op: Op<'_>) -> bool {

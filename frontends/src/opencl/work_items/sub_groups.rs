@@ -1,6 +1,6 @@
 //! The built-ins of `cl_khr_subgroups` and its extensions. A sub-group is a gang.
 //!
-//! Only the active lanes ever take part, so the non-uniform forms are the same operations as the others.
+//! The uniform and non-uniform forms are the same operations, but for `spmd.all_join`.
 
 use kopt_dialects::{Axis, Builder, Combiner, Keyword, Kind, Predicate, Scalar, ShuffleMode, Ty, Value};
 
@@ -69,8 +69,8 @@ fn vote<'a>(call: &Call<'a>, name: &str, ty: Ty) -> Option<Value<'a>> {
     let among = |mask, lanes| builder.apply(AndI, &[builder.extract(mask, 0), lanes]);
     let existing = |mask| among(mask, first_lanes(builder, size(builder)));
     let outcome = match (name, &call.arguments[..]) {
-        ("any", &[condition]) => builder.apply(Any, &[truth(condition)]),
-        ("all", &[condition]) => builder.apply(All, &[truth(condition)]),
+        ("any", &[condition]) => call.across_lanes(Any, &[truth(condition)]).value(Scalar::BOOL),
+        ("all", &[condition]) => call.across_lanes(All, &[truth(condition)]).value(Scalar::BOOL),
         ("all_equal", &[value]) => builder.op(AllEqual, &[value]).value(Scalar::BOOL),
         ("elect", []) => builder.compare_with(Predicate::Eq, read(builder, LanesBelow), 0),
         ("ballot", &[condition]) => {
@@ -95,7 +95,8 @@ fn vote<'a>(call: &Call<'a>, name: &str, ty: Ty) -> Option<Value<'a>> {
 
 fn shuffle<'a>(call: &Call<'a>, name: &str, ty: Ty) -> Option<Value<'a>> {
     let builder = call.builder;
-    let with = |mode: ShuffleMode, operands: &[Value<'a>]| builder.op(Kind::Shuffle, operands).keyword(mode).value(ty);
+    let with =
+        |mode: ShuffleMode, operands: &[Value<'a>]| call.across_lanes(Kind::Shuffle, operands).keyword(mode).value(ty);
     Some(match (name, &call.arguments[..]) {
         ("broadcast" | "shuffle", operands @ [_, _]) => with(ShuffleMode::Index, operands),
         ("broadcast_first", operands @ [_]) => builder.apply(Kind::LaneBroadcast, operands),
@@ -128,7 +129,7 @@ fn combination<'a>(call: &Call<'a>, name: &str, ty: Ty) -> Option<Value<'a>> {
         Combiner::Max => call.by_sign(Combiner::Max, Combiner::UMax),
         combiner => combiner,
     };
-    let start = || builder.op(kind, &[value]).keyword(combiner);
+    let start = || call.across_lanes(kind, &[value]).keyword(combiner);
     let within = |lanes: u64| start().number("cluster", lanes.clamp(1, 32).next_power_of_two()).value(value.ty());
     let total = match call.arguments.get(1).map(|&cluster| (cluster, cluster.constant())) {
         None => start().value(value.ty()),

@@ -1,14 +1,14 @@
 //! What each `simt` operation is on a processor.
 
 use kopt_dialects::{
-    Access, Approximation, Attr, Builder, Keyword, Kind, Op, Predicate, Result, Scalar, Scope, Value, Values,
+    Access, Approximation, Attr, Builder, Keyword, Kind, Op, Predicate, Result, Scalar, Value, Values,
 };
 
 use super::{IDS, Lowering, alignment, host_type, id};
 use crate::{
     bfloat, format,
     host::{address_of, bytes_type, call, exits, intrinsic, object_symbol, offset, offset_by, pointer},
-    nvvm::{atomics, libdevice},
+    nvvm::{atomics, instructions, libdevice},
 };
 
 impl<'a> Lowering<'_, 'a> {
@@ -31,7 +31,7 @@ impl<'a> Lowering<'_, 'a> {
             Return => _ = builder.named("llvm.return", &[]).build(),
             SimtBarrier => _ = self.symbols.call(builder, exits::WAIT, &[], None),
             // A block's instances all run on one thread.
-            SimtFence if op.keyword::<Scope>() != Scope::Grid => {}
+            SimtFence if !op.is_device_fence() => {}
             SimtFence => _ = builder.named("llvm.fence", &[]).number("ordering", SEQUENTIALLY_CONSISTENT).build(),
             SimtPrefetch => {
                 let [read, keep, data] = [0, 3, 1].map(|number| builder.int(Scalar::I32, number));
@@ -86,6 +86,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.shared.get(name).map_or_else(outside, |&start| offset_by(builder, shared, start))
             }
             SimtAtomic | SimtAtomicCas => atomics::lower(builder, op, operands),
+            SimtToInt => instructions::to_int(builder, op, operands[0]),
             SimtClock => intrinsic(builder, "llvm.readcyclecounter", &[]).value(Scalar::I64),
             DivSI | DivUI | RemSI | RemUI | CeilDivSI | CeilDivUI | FloorDivSI => divide(builder, kind, operands),
             Approx => match op.keyword() {

@@ -1,0 +1,143 @@
+//! Early exits for threads that return.
+//!
+//! In structured code a `return` is a flag, under which a thread skips to the kernel's end. On the way it would take
+//! part in the votes that compute masks, and wait there for lanes that are at a barrier, which in turn waits for it to
+//! finish. So where a branch takes some lanes to a barrier, the others do at once what is left for them, and exit.
+
+use kopt_dialects::{Builder, Function, Kind, Op, Result, Translate, Value, Values, names};
+use kopt_passes::analysis::{PathFacts, Spread, Uniformity};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Lowering, sources::MaskSources};
+
+/// One step of what is left for a thread.
+pub(super) enum Rest<'a> {
+    Run(Op<'a>),
+    /// A branch or loop ends with these results.
+    Give {
+        results: Values<'a>,
+        values: Values<'a>,
+    },
+}
+
+/// For a branch and the outcome of its condition: what the lanes that go this way do after their arm.
+pub(super) type Exits<'a> = FxHashMap<(Op<'a>, bool), Vec<Rest<'a>>>;
+
+/// Whether `op` waits for lanes that are elsewhere, until they finish.
+pub(crate) fn waits_for_others(op: Op<'_>) -> bool {
+    op.is_block_barrier() || op.kind().warp_instruction().is_some() || op.attr(names::ALL_JOIN).is_some()
+}
+
+pub(super) fn find<'a>(kernel: Function<'a>, uniformity: &Uniformity<'a>, masks: &MaskSources<'a>) -> Exits<'a> {
+    let mut exits = Exits::default();
+    if !masks.is_computed(kernel.0) {
+        return exits;
+    }
+    let ops = kernel.0.walk();
+    let holders = |wanted: fn(Op<'a>) -> bool| {
+        let mut found = FxHashSet::default();
+        ops.iter().filter(|&&op| wanted(op)).for_each(|op| _ = op.ancestors().all(|holder| found.insert(holder)));
+        found
+    };
+    let (waiting, convergent) = (holders(waits_for_others), holders(|op| op.kind().is_convergent()));
+    for &branch in &ops {
+        if branch.kind() != Kind::If || !waiting.contains(&branch) || uniformity.of_control(branch) != Spread::Varying {
+            continue;
+        }
+        for taken in [true, false] {
+            let mut path =
+                Path { masks, convergent: &convergent, facts: PathFacts::default(), rest: Vec::new(), votes: false };
+            path.facts.assume(branch.operand(0), taken);
+            if path.follow(branch, taken).is_some() && path.votes {
+                exits.insert((branch, taken), path.rest);
+            }
+        }
+    }
+    exits
+}
+
+/// The way from the end of an arm to the end of the kernel.
+struct Path<'a, 'p> {
+    masks: &'p MaskSources<'a>,
+    /// The operations that involve other lanes, and all that hold one.
+    convergent: &'p FxHashSet<Op<'a>>,
+    facts: PathFacts<'a>,
+    rest: Vec<Rest<'a>>,
+    /// Whether it passes a vote that computes a mask.
+    votes: bool,
+}
+
+impl<'a> Path<'a, '_> {
+    /// Fails if the lanes of this arm may meet others again.
+    fn follow(&mut self, branch: Op<'a>, taken: bool) -> Option<()> {
+        let mut left = branch;
+        if let Some(arm) = branch.entry(usize::from(!taken)) {
+            arm.body().into_iter().for_each(|op| self.facts.evaluate(op));
+            self.give(branch, &arm.terminator().operands());
+        }
+        loop {
+            let op = left.next()?;
+            left = match op.kind() {
+                Kind::Return => return Some(()),
+                Kind::Yield | Kind::Condition => self.leave(op)?,
+                _ => self.pass(op).map(|()| op)?,
+            };
+        }
+    }
+
+    /// Returns the branch or loop that `end` leaves for good.
+    fn leave(&mut self, end: Op<'a>) -> Option<Op<'a>> {
+        let (holder, passed) = (end.parent()?, end.operands());
+        match (holder.kind(), end.kind()) {
+            (Kind::If, _) => self.give(holder, &passed),
+            (Kind::While, Kind::Condition) if self.facts.of(passed[0]) == Some(0) => {
+                self.votes |= self.masks.is_computed(holder);
+                self.give(holder, &passed[1..]);
+            }
+            _ => return None,
+        }
+        Some(holder)
+    }
+
+    fn pass(&mut self, op: Op<'a>) -> Option<()> {
+        self.votes |= self.masks.is_computed(op);
+        match (op.kind() == Kind::If).then(|| self.facts.of(op.operand(0))).flatten() {
+            Some(outcome) => {
+                let Some(arm) = op.entry(usize::from(outcome == 0)) else { return Some(()) };
+                arm.body().into_iter().try_for_each(|inner| self.pass(inner))?;
+                self.give(op, &arm.terminator().operands());
+            }
+            None if self.convergent.contains(&op) => return None,
+            None => {
+                self.facts.evaluate(op);
+                self.rest.push(Rest::Run(op));
+            }
+        }
+        Some(())
+    }
+
+    fn give(&mut self, holder: Op<'a>, values: &[Value<'a>]) {
+        let results = holder.results();
+        results.iter().zip(values).for_each(|(&result, &value)| self.facts.copy(result, value));
+        self.rest.push(Rest::Give { results, values: values.into() });
+    }
+}
+
+impl<'a> Lowering<'a> {
+    /// Ends the arm's threads, if they have an early exit. What this maps is mapped again when its turn comes.
+    pub(super) fn exit(&mut self, builder: Builder<'a>, branch: Op<'a>, taken: bool) -> Result<()> {
+        let Some(rest) = self.exits.remove(&(branch, taken)) else { return Ok(()) };
+        for step in &rest {
+            match step {
+                Rest::Run(op) => self.translate(builder.at(op.location()), *op)?,
+                Rest::Give { results, values } => {
+                    let parts = self.mapping.all(values);
+                    self.bind(builder, results, &parts)?;
+                }
+            }
+        }
+        builder.op(Kind::SimtExit, &[]).build();
+        self.exits.insert((branch, taken), rest);
+        Ok(())
+    }
+}
