@@ -52,7 +52,8 @@ impl<'a> Machine<'a, '_> {
         let mut changed = false;
         for lane in lanes(mask) {
             let request = Request { lane, address: addresses[lane], ..request };
-            changed |= one_lane(access, self.memory.locate(&mut warp.stacks[lane], request)?, &mut warp.rows, lane);
+            let bytes = self.memory.locate(&mut warp.stacks[lane], request)?;
+            changed |= one_lane(access, bytes, space_of(request.address), &mut warp.rows, lane);
         }
         if is_atomic {
             warp.note_atomic(changed);
@@ -89,17 +90,17 @@ impl<'a> Machine<'a, '_> {
             4 => transfer::<4>,
             _ => transfer::<8>,
         };
-        let hides =
-            self.options.schedule == Schedule::Apart && !access.signals && space_of(region.start) == Space::Shared;
+        let space = space_of(region.start);
+        let hides = self.options.schedule == Schedule::Apart && !access.signals && space == Space::Shared;
         let spans = lanes(mask).map(|lane| (lane, offsets[lane] as usize..offsets[lane] as usize + request.size));
         if hides && request.writes {
             spans.clone().for_each(|(lane, span)| self.epoch.note_store(region, lane, span));
         }
-        transfer(access, &mut region.bytes, &offsets, warp, mask);
+        transfer(access, &mut region.bytes, space, &offsets, warp, mask);
         if hides && !request.writes && self.epoch.has_stores() {
             for (lane, span) in spans {
                 if let Some(mut view) = self.epoch.stale_view(region, lane, span) {
-                    one_lane(access, &mut view, &mut warp.rows, lane);
+                    one_lane(access, &mut view, space, &mut warp.rows, lane);
                 }
             }
         }
@@ -128,7 +129,14 @@ impl<'a> Machine<'a, '_> {
     }
 }
 
-fn transfer<const SIZE: usize>(access: &Access, bytes: &mut [u8], offsets: &Row, warp: &mut Warp, mask: Mask) {
+fn transfer<const SIZE: usize>(
+    access: &Access,
+    bytes: &mut [u8],
+    space: Space,
+    offsets: &Row,
+    warp: &mut Warp,
+    mask: Mask,
+) {
     let (extend, rows) = (access.ty.extender(), &mut warp.rows);
     let widen = |part: &[u8; SIZE]| {
         let mut wide = [0; 8];
@@ -151,7 +159,8 @@ fn transfer<const SIZE: usize>(access: &Access, bytes: &mut [u8], offsets: &Row,
                     let part = &mut parts[slot(lane)];
                     let old = widen(part);
                     let mut value = [old];
-                    rows[register][lane] = update(&mut value, &operands.map(|row| rows[row][lane])).unwrap_or(old);
+                    rows[register][lane] =
+                        update(&mut value, &operands.map(|row| rows[row][lane]), space).unwrap_or(old);
                     part.copy_from_slice(&value[0].to_le_bytes()[..SIZE]);
                     changed |= widen(part) != old;
                 }
@@ -164,7 +173,7 @@ fn transfer<const SIZE: usize>(access: &Access, bytes: &mut [u8], offsets: &Row,
 }
 
 /// Tells whether an atomic changed memory.
-fn one_lane(access: &Access, bytes: &mut [u8], rows: &mut [Row], lane: usize) -> bool {
+fn one_lane(access: &Access, bytes: &mut [u8], space: Space, rows: &mut [Row], lane: usize) -> bool {
     let (size, extend) = (access.ty.bytes(), access.ty.extender());
     let put = |part: &mut [u8], value: u64| part.copy_from_slice(&value.to_le_bytes()[..part.len()]);
     let mut changed = false;
@@ -179,7 +188,7 @@ fn one_lane(access: &Access, bytes: &mut [u8], rows: &mut [Row], lane: usize) ->
             let mut values: SmallVec<[u64; 8]> = bytes.chunks(size).map(read).collect();
             let operands: SmallVec<[u64; 8]> = operands.iter().map(|&operand| rows[operand][lane]).collect();
             access.registers.iter().zip(&values).for_each(|(&to, &old)| rows[to][lane] = old);
-            if let Some(result) = update(&mut values, &operands) {
+            if let Some(result) = update(&mut values, &operands, space) {
                 rows[access.registers[0]][lane] = result;
             }
             for (part, value) in bytes.chunks_mut(size).zip(values) {

@@ -6,12 +6,13 @@
 use rustc_apfloat::ieee::Double;
 use rustc_apfloat::{Float as _, Round};
 
+use super::nan;
 use crate::ptx::types::{Class, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Format {
     exponent: u32,
-    fraction: u32,
+    pub fraction: u32,
 }
 
 impl Format {
@@ -39,7 +40,7 @@ impl Format {
     }
 
     pub fn least_normal(self) -> f64 {
-        self.widen(1 << self.fraction)
+        f64::from_bits((1025 - (1 << (self.exponent - 1))) << 52)
     }
 
     /// Turns a subnormal into a zero of its sign.
@@ -57,7 +58,7 @@ impl Format {
         }
     }
 
-    /// Rounds to this format. Only `f64` keeps a NaN's payload; the others have one NaN, with all bits but the sign.
+    /// Rounds to this format. Those narrower than `f64` have one NaN, with all bits but the sign.
     #[inline]
     pub fn narrow(self, value: f64, round: Round) -> u64 {
         match self {
@@ -156,8 +157,16 @@ impl Mode {
         if self.flushes && self.is_tiny(value) { bits & self.format.sign() } else { bits }
     }
 
+    /// Reads the operands, computes, and writes the result.
+    #[inline(always)]
+    pub fn apply<const N: usize>(self, operands: [u64; N], f: impl Fn([f64; N]) -> f64) -> u64 {
+        let result = self.output(f(operands.map(|bits| self.input(bits))));
+        if self.format == Format::DOUBLE { nan::propagate(result, operands) } else { result }
+    }
+
     /// Whether a value is below the normal numbers even when rounded to the format's full precision. Such a result is
     /// flushed, though rounding it as a subnormal may give the least normal number.
+    #[inline(always)]
     fn is_tiny(self, value: f64) -> bool {
         let least = self.format.least_normal();
         value.abs() < least && self.format.widen(self.format.narrow(2.0 * value, self.round)).abs() < 2.0 * least
@@ -228,7 +237,7 @@ impl Mode {
             (false, false) => b,
             (false, true) if !keeps_nan => a,
             (true, false) if !keeps_nan => b,
-            _ => a + b,
+            _ => f64::NAN,
         }
     }
 }

@@ -5,6 +5,7 @@
 //! gives the same result.
 
 mod access;
+mod approximate;
 mod block;
 mod builtins;
 mod call;
@@ -14,6 +15,7 @@ mod execute;
 mod fault;
 mod float;
 mod memory;
+mod nan;
 mod order;
 mod program;
 mod stack;
@@ -39,8 +41,8 @@ pub struct Options<'a> {
     pub counts: bool,
     /// The order in which a warp's lanes run.
     pub schedule: Schedule,
-    /// Whether threads that meet at a barrier of the whole block must have come by the same place in the source, as
-    /// OpenCL and `spmd` demand. PTX itself lets them come by different `barrier.sync` instructions.
+    /// Whether it is a fault for an unaligned `barrier.sync` to meet an aligned barrier from another place in the
+    /// source. Unaligned barriers always meet each other, and aligned ones must always be the same instruction.
     pub barriers_by_source: bool,
     /// What faults call each buffer. By default it is `argument N`, after the first parameter that points into it.
     pub buffer_names: Vec<String>,

@@ -177,8 +177,9 @@ pub struct AsyncCopy {
     pub filled: Register,
 }
 
-/// Changes the parts in memory, given the values of the operands. It gives a result if that is not the old value.
-pub type Update = Box<dyn Fn(&mut [u64], &[u64]) -> Option<u64>>;
+/// Changes the parts in memory, given the values of the operands and the space that the address lies in. It gives a
+/// result if that is not the old value.
+pub type Update = Box<dyn Fn(&mut [u64], &[u64], Space) -> Option<u64>>;
 
 pub enum Operation {
     Load,

@@ -72,6 +72,22 @@ fn runs_libdevice() {
     );
 }
 
+/// libdevice's results must stay within OpenCL's bounds where they lean hardest on approximate instructions.
+#[test]
+fn libdevice_absorbs_the_approximations() {
+    let inputs = Vec::from_iter((0..1024u16).map(|n| 1.0 + f32::from(n) / 2048.0));
+    let results = run("leaning", 1, 1024, &Vec::from_iter(inputs.iter().flat_map(|x| [x.to_bits(); 4])));
+    for (&x, got) in inputs.iter().zip(results.chunks(4)) {
+        let x = f64::from(x);
+        for (&bits, (want, most)) in
+            got.iter().zip([(x.sinh(), 4.0), (x.cosh(), 4.0), (x.exp(), 3.0), (x.powf(-0.5), 2.0)])
+        {
+            let ulps = (f64::from(f32::from_bits(bits)) - want).abs() / (want.log2().floor() - 23.0).exp2();
+            assert!(ulps <= most, "at {x}, {want} is missed by {ulps} ulp");
+        }
+    }
+}
+
 #[test]
 fn computes_with_128_bits() {
     let mut random = fastrand::Rng::with_seed(1);

@@ -31,6 +31,11 @@ template <typename T> __device__ void math(T *data) {
 KERNEL math32(float *data) { math(data); }
 KERNEL math64(double *data) { math(data); }
 
+KERNEL leaning(float4 *data) {
+  float x = data[threadIdx.x].x;
+  data[threadIdx.x] = {sinhf(x), coshf(x), expf(x), rsqrtf(x)};
+}
+
 KERNEL wide_integers(unsigned __int128 *data) {
   unsigned __int128 *mine = data + 4 * threadIdx.x, a = mine[0], b = mine[1];
   mine[0] = a * b + (a << threadIdx.x);

@@ -1,8 +1,10 @@
 //! Tests of the simulator, through its public interface. They make one program, since each costs a link.
 
+mod approximate;
 mod compiled;
 mod faults;
 mod instructions;
+mod modules;
 mod printf;
 mod stats;
 mod support;

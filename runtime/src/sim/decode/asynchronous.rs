@@ -77,16 +77,16 @@ pub fn barrier(d: &mut Decoder) -> Decoded {
     }
     let drops = verb == "arrive_drop";
     let update: Update = match verb {
-        "inval" => Box::new(|_, _| None),
-        "init" => Box::new(|memory, count| {
+        "inval" => Box::new(|_, _, _| None),
+        "init" => Box::new(|memory, count, _| {
             memory[0] = State { pending: count[0], expected: count[0], phase: 0 }.pack();
             None
         }),
-        "test_wait" | "try_wait" => Box::new(move |memory, awaited| {
+        "test_wait" | "try_wait" => Box::new(move |memory, awaited, _| {
             let phase = if by_parity { awaited[0] & 1 } else { State::unpack(awaited[0]).phase };
             Some((State::unpack(memory[0]).phase != phase).into())
         }),
-        _ => Box::new(move |memory, count| {
+        _ => Box::new(move |memory, count, _| {
             memory[0] = State::unpack(memory[0]).arrive(count[0] & COUNT_MASK, drops).pack();
             None
         }),

@@ -10,6 +10,7 @@ use super::operands::{Decoder, dense, sparse, wrong_operands};
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::{Class, Type};
 use crate::sim::float::{Format, Mode};
+use crate::sim::nan;
 use crate::sim::program::{Action, lanes};
 
 type ToInteger = fn(f64) -> f64;
@@ -50,15 +51,38 @@ pub fn convert(d: &mut Decoder) -> Decoded {
         output.format = Format::TENSOR;
     }
     let (whole, stays_finite, format) = (d.choice(&INTEGER_ROUNDINGS), d.flag("satfinite"), output.format);
+    if whole.is_none() && output.is_plain() && !stays_finite {
+        // ptxas only moves bits for these, so a NaN stays as it is.
+        match (input.format, format) {
+            (Format::SINGLE, Format::SINGLE) | (Format::DOUBLE, Format::DOUBLE) => return d.dense(from, |[a]| a),
+            (Format::BRAIN, Format::SINGLE) => return d.dense(from, |[a]| a << 16),
+            _ => {}
+        }
+    }
     let convert = move |a| {
         let value = input.input(a);
-        let bits = output.output(whole.map_or(value, |whole| whole(value)));
+        let bits = match value.is_nan() {
+            true => convert_nan(a, input, output),
+            false => output.output(whole.map_or(value, |whole| whole(value))),
+        };
         let bits = bits - u64::from(stays_finite && bits & !format.sign() == format.infinity());
         if to_tensor { bits << 13 } else { bits }
     };
     match to.pair {
         true => d.sparse(from, move |[high, low]| convert(high) << to.bits | convert(low)),
         false => d.sparse(from, move |[a]| convert(a)),
+    }
+}
+
+fn convert_nan(bits: u64, input: Mode, output: Mode) -> u64 {
+    match (input.format, output.format) {
+        _ if output.saturates => 0,
+        // ptxas rounds this one with integer instructions, and only cuts a NaN short. That may leave an infinity.
+        (_, Format::TENSOR) if output.round == Round::NearestTiesToAway => u64::from(bits as u32 >> 13),
+        // ptxas flushes with an `f32` product, which loses the payload.
+        (from, Format::DOUBLE) if input.flushes => nan::convert(input.output(f64::NAN), from, Format::DOUBLE),
+        (from, to) if from == Format::DOUBLE || to == Format::DOUBLE => nan::convert(bits, from, to),
+        _ => output.output(f64::NAN),
     }
 }
 

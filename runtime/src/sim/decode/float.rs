@@ -5,7 +5,9 @@ use rustc_apfloat::Round;
 use super::Decoded;
 use super::operands::Decoder;
 use crate::ptx::types::Type;
+use crate::sim::approximate::{self, Function};
 use crate::sim::float::{Format, Mode, fma_single};
+use crate::sim::nan;
 
 pub const ROUNDINGS: [(&str, Round); 4] = [
     ("rn", Round::NearestTiesToEven),
@@ -20,7 +22,7 @@ fn type_and_mode(d: &mut Decoder) -> Decoded<(Type, Mode)> {
 }
 
 fn rounded<const N: usize>(d: &mut Decoder, ty: Type, mode: Mode, f: impl Fn([f64; N]) -> f64 + 'static) -> Decoded {
-    d.sparse(ty, move |values| mode.output(f(values.map(|bits| mode.input(bits)))))
+    d.sparse(ty, move |values| mode.apply(values, &f))
 }
 
 /// The host's own arithmetic, for a mode that `is_native`.
@@ -33,7 +35,9 @@ fn native<const N: usize>(d: &mut Decoder, mode: Mode, f: impl Fn([f64; N]) -> f
         single => single.to_bits().into(),
     };
     match mode.format {
-        Format::DOUBLE => d.dense(Type::F64, move |values| f(values.map(f64::from_bits)).to_bits()),
+        Format::DOUBLE => {
+            d.dense(Type::F64, move |values| nan::propagate(f(values.map(f64::from_bits)).to_bits(), values))
+        }
         _ if mode.flushes => d.dense(Type::F32, move |values: [u64; N]| {
             let value = f(values.map(|bits| SINGLE.widen(SINGLE.flush(bits))));
             narrow(if value.abs() < TINY { 0f64.copysign(value) } else { value })
@@ -79,41 +83,46 @@ fn mixed(d: &mut Decoder, mode: Mode) -> Decoded {
     }
 }
 
-/// Division, roots and transcendentals. An approximate one is computed in `f64` and rounded to nearest.
+/// Division, roots and transcendentals.
 pub fn function(d: &mut Decoder) -> Decoded {
     let (ty, mut mode) = type_and_mode(d)?;
-    let approximation = d.word(&["approx", "full"]);
-    if approximation.is_none() {
-        mode.round = d.required(&ROUNDINGS)?;
+    if d.opcode == "div" && ty == Type::F32 && d.flag("full") {
+        return rounded(d, ty, mode, |[a, b]| approximate::divide_full(a, b));
+    } else if d.flag("approx") {
+        return approximation(d, ty, mode);
+    } else if !matches!(d.opcode, "div" | "rcp" | "sqrt") {
+        return Err("the simulator needs `.approx`".into());
     }
-    let f: fn(Mode, f64) -> f64 = match d.opcode {
-        "div" if approximation == Some("approx") => {
-            // It multiplies by the reciprocal, which underflows to zero for these.
-            let is_huge = |b: f64| b.abs() > f64::from(f32::MIN_POSITIVE).recip();
-            return rounded(d, ty, mode, move |[a, b]| if is_huge(b) { a * 0f64.copysign(b) } else { a / b });
+    mode.round = d.required(&ROUNDINGS)?;
+    match (d.opcode, is_native(ty, mode)) {
+        ("div", true) => native(d, mode, |[a, b]| a / b),
+        ("rcp", true) => native(d, mode, |[a]| a.recip()),
+        (_, true) => native(d, mode, |[a]| a.sqrt()),
+        ("div", _) => rounded(d, ty, mode, move |[a, b]| mode.divide(a, b)),
+        ("rcp", _) => rounded(d, ty, mode, move |[a]| mode.divide(1.0, a)),
+        _ => rounded(d, ty, mode, move |[a]| mode.square_root(a)),
+    }
+}
+
+fn approximation(d: &mut Decoder, ty: Type, mode: Mode) -> Decoded {
+    let function = match (d.opcode, ty.bits) {
+        ("div", 32) => return rounded(d, ty, mode, |[a, b]| approximate::divide(a, b)),
+        ("rcp", 64) if mode.flushes => return d.sparse(ty, |[a]| approximate::upper_word(Function::Reciprocal, a)),
+        ("rsqrt", 64) if mode.flushes => {
+            return d.sparse(ty, |[a]| approximate::upper_word(Function::ReciprocalRoot, a));
         }
-        "div" if is_native(ty, mode) => return native(d, mode, |[a, b]| a / b),
-        "rcp" if is_native(ty, mode) => return native(d, mode, |[a]| a.recip()),
-        "sqrt" if is_native(ty, mode) => return native(d, mode, |[a]| a.sqrt()),
-        "div" => return rounded(d, ty, mode, move |[a, b]| mode.divide(a, b)),
-        "rcp" => |mode, a| mode.divide(1.0, a),
-        "sqrt" => Mode::square_root,
-        "rsqrt" => |_, a| a.sqrt().recip(),
-        "sin" => |_, a| libm::sin(a),
-        "cos" => |_, a| libm::cos(a),
-        "ex2" => |_, a| libm::exp2(a),
-        "lg2" => |_, a| libm::log2(a),
-        _ => |_, a| libm::tanh(a),
+        ("rsqrt", 64) => return rounded(d, ty, mode, |[a]| approximate::reciprocal_root_double(a)),
+        ("rcp", 32) => Function::Reciprocal,
+        ("sqrt", 32) => Function::SquareRoot,
+        ("rsqrt", 32) => Function::ReciprocalRoot,
+        ("sin", 32) => Function::Sine,
+        ("cos", 32) => Function::Cosine,
+        ("lg2", 32) => Function::Log2,
+        ("ex2", 16 | 32) => Function::Exp2,
+        ("tanh", 16 | 32) => Function::Tanh,
+        _ => return Err("the simulator lacks it for this type".into()),
     };
-    if ty == Type::F64 && mode.flushes {
-        // These read and write only the upper word.
-        let upper = u64::MAX << 32;
-        return d.sparse(ty, move |[a]| match f(mode, mode.input(a & upper)) {
-            value if value.is_nan() || mode.input(a).is_nan() => upper >> 1 & upper,
-            value => mode.output(value) & upper,
-        });
-    }
-    rounded(d, ty, mode, move |[a]| f(mode, a))
+    rounded(d, ty, mode, move |[a]| function.apply(mode.format, a))
 }
 
 pub fn extreme(d: &mut Decoder) -> Decoded {
@@ -127,22 +136,23 @@ pub fn extreme(d: &mut Decoder) -> Decoded {
     if d.operands.len() == 4 {
         return rounded(d, ty, mode, move |[a, b, c]| pick(pick(a, b), c));
     }
-    rounded(d, ty, mode, move |[a, b]| match xors_signs && a.is_sign_negative() != b.is_sign_negative() {
+    let signed = move |[b, a]: [f64; 2]| match xors_signs && a.is_sign_negative() != b.is_sign_negative() {
         true => -pick(a, b),
         false => pick(a, b),
-    })
+    };
+    // The operands are swapped since, of two `f64` NaNs, the second is the result.
+    d.sparse(ty, move |[a, b]| mode.apply([b, a], signed))
 }
 
-/// These change the sign bit alone, of a NaN too.
+/// `copysign` only moves bits. ptxas makes an addition of `abs` and `neg`, so they treat a NaN as arithmetic does.
 pub fn sign(d: &mut Decoder) -> Decoded {
     let (ty, mode) = type_and_mode(d)?;
-    let sign = ty.top();
-    let signs = if ty.pair { sign | sign << ty.bits } else { sign };
-    match (d.opcode, mode.flushes) {
-        ("abs", false) => d.dense(ty, move |[a]| a & !signs),
-        ("neg", false) => d.dense(ty, move |[a]| a ^ signs),
-        ("abs", true) => d.sparse(ty, move |[a]| mode.flush(a) & !sign),
-        ("neg", true) => d.sparse(ty, move |[a]| mode.flush(a) ^ sign),
+    let signs = if ty.pair { ty.top() | ty.top() << ty.bits } else { ty.top() };
+    match (d.opcode, is_native(ty, mode)) {
+        ("abs", true) => native(d, mode, |[a]| a.abs()),
+        ("neg", true) => native(d, mode, |[a]| -a),
+        ("abs", _) => rounded(d, ty, mode, |[a]| a.abs()),
+        ("neg", _) => rounded(d, ty, mode, |[a]| -a),
         _ => d.dense(ty, move |[a, b]| a & signs | b & !signs),
     }
 }

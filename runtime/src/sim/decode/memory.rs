@@ -108,15 +108,19 @@ pub fn transfer(d: &mut Decoder) -> Decoded {
 }
 
 fn each_part(f: impl Fn(u64, u64) -> u64 + 'static) -> Update {
-    Box::new(move |parts, operands| {
-        parts.iter_mut().zip(operands).for_each(|(old, &operand)| *old = f(*old, operand));
+    each_part_by_space(move |old, operand, _| f(old, operand))
+}
+
+fn each_part_by_space(f: impl Fn(u64, u64, Space) -> u64 + 'static) -> Update {
+    Box::new(move |parts, operands, space| {
+        parts.iter_mut().zip(operands).for_each(|(old, &operand)| *old = f(*old, operand, space));
         None
     })
 }
 
 pub fn atomic(d: &mut Decoder) -> Decoded {
     let shape = Shape::new(d)?;
-    let Shape { ty, parts, space, .. } = shape;
+    let Shape { ty, parts, .. } = shape;
     let registers = if d.opcode == "atom" { shape.registers(d, false)? } else { vec![SINK; parts].into() };
     let address = shape.address(d)?;
     let mut operands = shape.registers(d, true)?.into_vec();
@@ -124,7 +128,7 @@ pub fn atomic(d: &mut Decoder) -> Decoded {
     let update: Update = match d.word(&["cas", "exch", "inc", "dec"]) {
         Some("cas") => {
             operands.extend(shape.registers(d, true)?);
-            Box::new(move |old, operands| {
+            Box::new(move |old, operands, _| {
                 if old.iter().zip(operands).all(|(&old, expected)| old == expected & mask) {
                     old.copy_from_slice(&operands[parts..]);
                 }
@@ -135,15 +139,17 @@ pub fn atomic(d: &mut Decoder) -> Decoded {
         Some("inc") => each_part(move |old, limit| if old >= limit & mask { 0 } else { old + 1 }),
         Some(_) => each_part(move |old, limit| if old == 0 || old > limit & mask { limit } else { old - 1 }),
         None if ty.is_float() => {
-            // `f32` sums flush subnormals in global memory, where a generic address is taken to point.
-            let flushes = !d.flag("noftz") && ty == Type::F32 && space != Space::Shared;
-            let mode = Mode { flushes, ..Mode::new(ty) };
+            let (may_flush, mode) = (!d.flag("noftz") && ty == Type::F32, Mode::new(ty));
             let is_max = d.required(&[("add", None), ("min", Some(false)), ("max", Some(true))])?;
-            let one = move |a, b| {
-                let (a, b) = (mode.input(a), mode.input(b));
-                mode.output(is_max.map_or_else(|| mode.add(a, b), |is_max| mode.extreme(a, b, is_max, false)))
+            let combine = move |[a, b]: [f64; 2]| {
+                is_max.map_or_else(|| mode.add(a, b), |is_max| mode.extreme(a, b, is_max, false))
             };
-            each_part(move |a, b| one(a, b) | if ty.pair { one(a >> ty.bits, b >> ty.bits) << ty.bits } else { 0 })
+            each_part_by_space(move |a, b, space| {
+                // `f32` sums flush subnormals in global memory, and keep them in shared memory.
+                let mode = Mode { flushes: may_flush && space != Space::Shared, ..mode };
+                let high = if ty.pair { mode.apply([a >> ty.bits, b >> ty.bits], combine) << ty.bits } else { 0 };
+                mode.apply([a, b], combine) | high
+            })
         }
         None => {
             let reduction = d.required(&REDUCTIONS)?;
