@@ -172,13 +172,17 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
-    /// Blames the earlier of two barriers of the source, which is likely the one that some threads went past.
+    /// Stops threads that meet from two places in the source, unless neither is aligned. It blames the earlier, which
+    /// is likely the one that some threads went past.
     fn check_source(&self, barrier: &mut Barrier, group: &Group) -> Result<(), Stop> {
         let placed = |pc: usize| self.program.ops[pc].source.map(|it| (it.position, pc)).filter(|(at, _)| at.line > 0);
         let Some(ours) = placed(group.pc) else { return Ok(()) };
         let Some(theirs) = placed(*barrier.placed.get_or_insert(group.pc)).filter(|theirs| theirs.0 != ours.0) else {
             return Ok(());
         };
+        if !self.barrier_at(ours.1).aligned && !self.barrier_at(theirs.1).aligned {
+            return Ok(());
+        }
         let (earlier, later) = (ours.min(theirs), ours.max(theirs));
         let message = format!(
             "divergent barrier: some threads of the block never reach it, and wait at the one on line {}",

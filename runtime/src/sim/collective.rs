@@ -83,46 +83,36 @@ fn collective_at<'a>(program: &'a Program, group: &Group) -> Option<&'a Collecti
 }
 
 impl Warp<'_> {
-    /// Checks the masks of lanes that reach a warp operation together.
-    pub fn check_members(&mut self, collective: &Collective, arriving: Mask) -> Result<(), Stop> {
-        for (members, same) in partition(&self.rows[collective.members], Mask::MAX.into(), arriving) {
-            let members = members as Mask;
-            if let Some(lane) = lanes(same & !members).next() {
-                let message = format!("wrong member mask: lane {lane} is not in its own mask {members:#010x}");
-                return Err(Stop::new(FaultKind::MemberMask, lane, message));
-            }
-            lanes(same).for_each(|lane| self.dissenters[lane] = members & arriving & !same);
-        }
-        Ok(())
+    /// Checks that lanes which reach a warp operation are in their own masks.
+    pub fn check_members(&self, collective: &Collective, arriving: Mask) -> Result<(), Stop> {
+        let members = &self.rows[collective.members];
+        let Some(lane) = lanes(arriving).find(|&lane| members[lane] >> lane & 1 == 0) else { return Ok(()) };
+        let message = format!("wrong member mask: lane {lane} is not in its own mask {:#010x}", members[lane] as Mask);
+        Err(Stop::new(FaultKind::MemberMask, lane, message))
     }
 
     /// Executes each warp operation whose members are all there.
-    pub fn complete_collectives(&mut self, program: &Program) -> Result<(), Stop> {
+    pub fn complete_collectives(&mut self, program: &Program) {
         if self.groups.iter().all(|group| group.wait != Wait::Members) {
-            return Ok(());
+            return;
         }
         let (mut at, mut masks, mut waiting) = ([None; 32], [0; 32], 0);
         for group in &self.groups {
             let Some(collective) = collective_at(program, group) else { continue };
             waiting |= group.mask;
             for lane in lanes(group.mask) {
-                (at[lane], masks[lane]) = (Some((collective, group.pc)), self.rows[collective.members][lane]);
+                (at[lane], masks[lane]) = (Some(collective), self.rows[collective.members][lane]);
             }
         }
         for (members, same) in partition(&masks, Mask::MAX.into(), waiting) {
-            let present = lanes(same).filter_map(|lane| at[lane].map(|(collective, _)| (lane, collective)));
-            let Some((leader, pc)) = at[first(same)] else { continue };
+            let present = lanes(same).filter_map(|lane| at[lane].map(|collective| (lane, collective)));
+            let Some(leader) = at[first(same)] else { continue };
             if members as Mask & self.alive != same || present.clone().any(|(_, other)| other.kind != leader.kind) {
                 continue;
-            }
-            if let Some(other) = lanes(self.dissenters[first(same)] & !self.alive).next() {
-                let message = format!("wrong member mask: {members:#010x} names lane {other}, which gave another mask");
-                return Err(Stop::new(FaultKind::MemberMask, first(same), message).at(pc));
             }
             exchange(&mut self.rows, leader.kind, same, present);
             self.release(same);
         }
-        Ok(())
     }
 
     /// Says why a group can never leave its warp operation.

@@ -172,12 +172,12 @@ impl<'a, 'o> Machine<'a, 'o> {
             Action::Return | Action::Exit => {
                 group.mask &= !mask;
                 warp.alive &= !mask;
-                warp.complete_collectives(self.program)?;
+                warp.complete_collectives(self.program);
             }
             Action::Collective(ref collective) => {
                 warp.check_members(collective, mask)?;
                 warp.park(Group { wait: Wait::Members, ..group.split(mask) });
-                warp.complete_collectives(self.program)?;
+                warp.complete_collectives(self.program);
             }
             Action::Barrier(ref barrier) => {
                 for (id, mask) in partition(&warp.rows[barrier.id], u32::MAX.into(), mask) {

@@ -61,8 +61,6 @@ pub struct Warp<'m> {
     pub groups: Vec<Group>,
     /// Volatile loads and atomics since it last changed memory. Many of them mean that it waits for another thread.
     pub idle_polls: u32,
-    /// For a lane that waits in a warp operation, the members that came with it but gave another mask.
-    pub dissenters: [Mask; 32],
     schedule: Schedule,
     tickets: u64,
 }
@@ -71,8 +69,8 @@ impl Warp<'_> {
     pub fn new(program: &Program, schedule: Schedule) -> Self {
         let mut rows = vec![[0; 32]; program.rows];
         program.constants.iter().for_each(|&(register, value)| rows[register] = [value; 32]);
-        let (stacks, groups, dissenters) = Default::default();
-        Self { index: 0, rows, stacks, alive: 0, groups, idle_polls: 0, dissenters, schedule, tickets: 0 }
+        let (stacks, groups) = Default::default();
+        Self { index: 0, rows, stacks, alive: 0, groups, idle_polls: 0, schedule, tickets: 0 }
     }
 
     /// A lane that takes a lock changes memory too, but then the others' next tries do not.

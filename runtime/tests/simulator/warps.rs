@@ -1,8 +1,9 @@
 //! Divergence, warp operations and barriers.
 
 use kopt_runtime::sim::{FaultKind, Options, Schedule};
+use kopt_runtime::{Launch, ptx};
 
-use crate::support::{fault, run, run_with};
+use crate::support::{fault, kernel, launch, run, run_with};
 
 /// What each thread leaves in `r`.
 fn per_thread(body: &str, threads: u32) -> Vec<u32> {
@@ -19,6 +20,15 @@ fn under(schedule: Schedule, body: &str) -> Vec<u32> {
     run_with(body, 32, &[0; 64], options).unwrap().0[..32].into()
 }
 
+/// What each lane of one warp leaves in `r`, which must be the same under each schedule.
+#[track_caller]
+fn per_lane(body: &str) -> Vec<u32> {
+    let body = format!("{body}\nst.u32 [mine], r;");
+    let [first, others @ ..] = [Schedule::Together, Schedule::Apart, Schedule::Alone].map(|it| under(it, &body));
+    others.iter().for_each(|other| assert_eq!(other, &first));
+    first
+}
+
 #[test]
 fn shuffles_stay_in_their_segments() {
     assert_eq!(
@@ -30,6 +40,91 @@ fn shuffles_stay_in_their_segments() {
     assert_eq!(per_thread("shfl.bfly.b32 r, t, 5, 31;", 32), each(32, |t| t ^ 5));
     let in_range = per_thread("shfl.sync.down.b32 r|p, t, 2, 0x181f, -1; selp.u32 r, r, 99, p;", 32);
     assert_eq!(in_range, each(32, |t| if t % 8 < 6 { t + 2 } else { 99 }));
+}
+
+#[test]
+fn shuffles_take_any_clamp() {
+    // A lane whose source is out of range keeps its own value, and adds 100 to it here.
+    let shuffle = |mode: &str, lane: u32, clamp: u32| {
+        per_lane(&format!("shfl.sync.{mode}.b32 r|p, t, {lane}, {clamp}, -1; @!p add.u32 r, r, 100;"))
+    };
+    assert_eq!(shuffle("down", 3, 20), each(32, |t| if t + 3 <= 20 { t + 3 } else { t + 100 }));
+    assert_eq!(shuffle("up", 2, 0x1005), each(32, |t| if t % 16 >= 7 { t - 2 } else { t + 100 }));
+    assert_eq!(shuffle("idx", 6, 0x1805), each(32, |t| t + 100));
+    assert_eq!(shuffle("idx", 37, 0xffff_f8e5), each(32, |t| t / 8 * 8 + 5));
+    // A butterfly may read an earlier segment, but not a later one.
+    assert_eq!(shuffle("bfly", 8, 0x181f), each(32, |t| if t & 8 != 0 { t - 8 } else { t + 100 }));
+    // A segment mask need not be a run of high bits.
+    assert_eq!(shuffle("idx", 0, 0x051f), each(32, |t| t & 5));
+}
+
+#[test]
+fn a_uniform_vote_asks_whether_the_members_agree() {
+    let vote = |limit: u32| {
+        per_lane(&format!(
+            "setp.lt.u32 p, t, 16; selp.b32 r, 0xffff, 0xffff0000, p;
+             setp.lt.u32 p, t, {limit}; vote.sync.uni.pred p, !p, r; selp.u32 r, 1, 0, p;"
+        ))
+    };
+    assert_eq!(vote(16), [1; 32]);
+    assert_eq!(vote(20), each(32, |t| (t < 16).into()));
+}
+
+#[test]
+fn the_active_mask_has_the_lanes_that_run_together() {
+    let body = "setp.ge.u32 p, t, 24; @p exit; setp.lt.u32 p, t, 8; @p bra low;
+                activemask.b32 r; bra done; low: mov.b32 r, 0; setp.ne.u32 p, t, 0; @p activemask.b32 r;
+                done: st.u32 [mine], r;";
+    assert_eq!(under(Schedule::Together, body), [&[0][..], &[0xfe; 7], &[0xff_ff00; 16], &[0; 8]].concat());
+    assert_eq!(under(Schedule::Alone, "activemask.b32 r; st.u32 [mine], r;"), each(32, |t| 1 << t));
+}
+
+#[test]
+fn lanes_meet_in_different_iterations() {
+    // Each lane joins once, in iteration `t % 4`, and brings that number.
+    let body = "and.b32 r1, t, 3; mov.u32 r2, 0;
+                again: setp.eq.u32 p, r1, r2; @p redux.sync.add.u32 r, r2, -1;
+                add.u32 r2, r2, 1; setp.lt.u32 p, r2, 4; @p bra again;";
+    assert_eq!(per_lane(body), [8 * (1 + 2 + 3); 32]);
+}
+
+#[test]
+fn lanes_stop_waiting_for_those_that_exit_later() {
+    // Lane `t` votes `t + 1` times, so the last vote is among it and those above it.
+    let leaving = "mov.u32 r1, 0; again: setp.eq.u32 p, 0, 0; vote.sync.ballot.b32 r, p, -1;
+                   add.u32 r1, r1, 1; setp.le.u32 p, r1, t; @p bra again;";
+    assert_eq!(per_lane(leaving), each(32, |t| !0 << t));
+    // The upper half passes the same instruction with a mask of its own.
+    let apart = "setp.lt.u32 p, t, 16; selp.b32 r, -1, 0xffff0000, p; redux.sync.max.u32 r, t, r;";
+    assert_eq!(per_lane(apart), each(32, |t| t | 15));
+}
+
+#[test]
+fn a_thread_can_exit_from_a_callee() {
+    let body = "call f, (t); redux.sync.add.u32 r, 1, -1; setp.eq.u32 p, 0, 0; barrier.red.popc.u32 r1, 0, p;
+                mad.lo.u32 r, r1, 100, r; st.u32 [mine], r;";
+    let callee = ".func f(.reg .b32 n) { .reg .pred q; setp.lt.u32 q, n, 40; @q ret; exit; }";
+    let module = ptx::Module::parse(&(kernel(body) + callee)).unwrap();
+    let (data, _) = launch(&module, &Launch::new("k", [1; 3], [96, 1, 1]), &[0; 96], Options::default()).unwrap();
+    assert_eq!(data, [&[4032; 32][..], &[4008; 8], &[0; 56]].concat());
+}
+
+#[test]
+fn spinning_lanes_do_not_starve_the_holder_of_a_lock() {
+    // A spin that stores, or synchronises, looks less idle than a bare one.
+    for spin in ["", "st.u32 [mine], t;", "bar.warp.sync r2;", "nanosleep.u32 20;"] {
+        let body = format!(
+            "mov.u32 r2, %lanemask_eq; again: {spin} atom.acquire.cas.b32 r1, [data+128], 0, 1;
+             setp.ne.u32 p, r1, 0; @p bra again;
+             ld.u32 r, [data+132]; add.u32 r1, r, 1; st.u32 [data+132], r1; st.release.gpu.u32 [data+128], 0;
+             st.u32 [mine], r;"
+        );
+        for schedule in [Schedule::Together, Schedule::Apart, Schedule::Alone] {
+            let mut turns = under(schedule, &body);
+            turns.sort_unstable();
+            assert_eq!(turns, each(32, |t| t), "{spin} under {schedule:?}");
+        }
+    }
 }
 
 #[test]
@@ -54,8 +149,8 @@ fn a_wrong_member_mask_stops_or_shows() {
     assert_eq!((own.kind, own.thread), (FaultKind::MemberMask, Some([16, 0, 0])));
     let absent = fault("setp.lt.u32 p, t, 16;\n@p vote.sync.any.pred p, p, -1;\nbar.sync 0;", 32);
     assert!(absent.message.contains("names lane 16, which never arrives"), "{absent}");
-    let other = fault("setp.lt.u32 p, t, 16; selp.b32 r, -1, 0xffff0000, p; shfl.sync.idx.b32 r, t, 0, 31, r;", 32);
-    assert_eq!(other.kind, FaultKind::MemberMask);
+    let other = fault("setp.lt.u32 p, t, 16; selp.b32 r, -1, -2, p; shfl.sync.idx.b32 r, t, 0, 31, r;", 32);
+    assert!(other.kind == FaultKind::MemberMask && other.message.contains("gives the mask"), "{other}");
     let outside = per_thread("setp.ge.u32 p, t, 16; @p ret; shfl.sync.down.b32 r, t, 1, 31, 0xffff;", 32);
     assert_eq!(outside[14..16], [15, 0xdead_beef]);
 }
@@ -118,10 +213,25 @@ fn barriers_that_do_not_match_are_named_by_line() {
 }
 
 #[test]
-fn barriers_can_be_matched_by_their_place_in_the_source() {
-    let outcome = |lines: [u32; 2], barriers_by_source| {
-        let [first, second] = lines.map(|line| format!(".loc 1 {line} 1\n barrier.sync 0;"));
-        let body = format!("setp.lt.u32 p, t, 40; @p bra other;\n{first} ret; other:\n{second}");
+fn unaligned_barriers_meet_from_anywhere() {
+    let body = "and.b32 r, t, 1; setp.eq.u32 p, r, 0; sub.u32 r, 63, t; mad.wide.u32 d, r, 4, data; @p bra even;
+                st.u32 [mine+256], 1;\n.loc 1 7 1\n barrier.sync 0; ld.u32 r, [d+256]; bra done;
+                even: st.u32 [mine+256], 2;\n.loc 1 4 1\n barrier.sync 0; ld.u32 r, [d+256];
+                done: st.u32 [mine], r;";
+    for barriers_by_source in [false, true] {
+        let mut options = Options::default();
+        options.barriers_by_source = barriers_by_source;
+        assert_eq!(run_with(body, 64, &[0; 128], options).unwrap().0[..64], each(64, |t| 1 + t % 2));
+    }
+}
+
+#[test]
+fn an_aligned_barrier_can_be_matched_by_its_place_in_the_source() {
+    let outcome = |[first, second]: [u32; 2], barriers_by_source| {
+        let body = format!(
+            "setp.lt.u32 p, t, 32; @p bra other;\n.loc 1 {first} 1\n bar.sync 0; ret;
+             other:\n.loc 1 {second} 1\n barrier.sync 0;"
+        );
         let mut options = Options::default();
         options.barriers_by_source = barriers_by_source;
         run_with(&body, 64, &[], options).err().map(|fault| (fault.source.unwrap().line, fault.message))
