@@ -1,7 +1,6 @@
 # Where scripts/setup puts what it gets from PyPI. kopt looks there for libdevice and ptxas.
 KOPT_DATA="${XDG_DATA_HOME:-$HOME/.local/share}/kopt"
 export PYTHONPATH="$KOPT_DATA${PYTHONPATH:+:$PYTHONPATH}"
-# One value for every script: cudarc, and all that uses it, builds again whenever this changes.
 export CUDA_HOME="$KOPT_DATA/nvidia/cu13"
 
 # Installs packages into the folder that is given first, unless this same list is there already.

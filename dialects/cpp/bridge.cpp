@@ -8,6 +8,8 @@
 #include "mlir/Dialect/LLVMIR/LLVMInterfaces.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -86,6 +88,25 @@ struct FoldExactly : RewritePattern {
   }
 };
 
+/// The kinds of built-in type that an operation's own data layout speaks of.
+SmallVector<TypeID> laidOutKinds(Operation *op) {
+  SmallVector<TypeID> kinds;
+  if (auto layout = op->getAttrOfType<DataLayoutSpecInterface>("dlti.dl_spec"))
+    for (DataLayoutEntryInterface entry : layout.getEntries())
+      if (auto type = dyn_cast<Type>(entry.getKey()); type && !isa<DataLayoutTypeInterface>(type))
+        kinds.push_back(type.getTypeID());
+  return kinds;
+}
+
+/// MLIR's verifier crashes as it joins two layouts for one such kind.
+WalkResult checkNestedLayout(Operation *op) {
+  for (TypeID kind : laidOutKinds(op))
+    for (Operation *outer = op->getParentOp(); outer; outer = outer->getParentOp())
+      if (llvm::is_contained(laidOutKinds(outer), kind))
+        return emitError(op->getLoc(), "MLIR cannot join this data layout with the one around it; keep only one");
+  return WalkResult::advance();
+}
+
 // The bits above `arith`'s seven fast-math flags.
 constexpr uint32_t overflowShift = 7;
 
@@ -122,7 +143,10 @@ void koptPrintLlvm(LLVMModuleRef module, MlirStringCallback callback, void *stat
 }
 
 MlirModule koptParse(MlirContext context, MlirStringRef source, MlirStringRef name) {
-  return wrap(parseSourceString<ModuleOp>(unwrap(source), ParserConfig(unwrap(context)), unwrap(name)).release());
+  ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
+  auto module = parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name));
+  bool isValid = module && !module->walk(checkNestedLayout).wasInterrupted() && succeeded(verify(*module));
+  return wrap(isValid ? module.release() : ModuleOp());
 }
 
 MlirModule koptImportLlvm(MlirContext context, LLVMModuleRef module) {

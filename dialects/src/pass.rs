@@ -115,12 +115,20 @@ impl PassOptions<'_> {
     }
 }
 
+const INTERNAL: &str = "internal error";
+
 impl Diagnostic {
     /// The error for a bug in kopt that was caught as a panic.
     #[doc(hidden)]
     pub fn from_panic(stage: &str, payload: &(dyn Any + Send)) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Self::error(format!("internal error in {stage}: {}; please report it", text.unwrap_or("a panic")))
+        Self::error(format!("{INTERNAL} in {stage}: {}; please report it", text.unwrap_or("a panic")))
+    }
+
+    /// Whether it tells of a bug in kopt.
+    #[doc(hidden)]
+    pub fn is_internal(&self) -> bool {
+        self.message.starts_with(INTERNAL)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The library's entry points, and what they return.
 
-use std::{fmt, sync::LazyLock};
+use std::{fmt, path::PathBuf, sync::LazyLock};
 
 use kopt_dialects::Op;
 use kopt_runtime::{host::Signature, plan::Plan};
@@ -26,6 +26,8 @@ pub struct Compilation {
     /// The step before a pass that failed, and that pass.
     pub(crate) failed_pass: Option<(String, String)>,
     pub(crate) is_ptx: bool,
+    /// The files that the source included.
+    pub(crate) headers: Vec<PathBuf>,
 }
 
 impl Compilation {

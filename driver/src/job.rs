@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, thread};
 
-use kopt_dialects::{Builder, Context, Module, Op, Result, llvm, names, rehearse};
+use kopt_dialects::{Builder, Context, Module, Op, Result, llvm, names};
 use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
 
@@ -10,7 +10,7 @@ use crate::{
     Chip, Compilation, Compiler, Diagnostic, FpMode, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
     binary,
     compile::{Extras, Outcome},
-    parallel,
+    isolation, parallel,
     pipelines::{self, Form, Stage},
     plan,
     resume::Resumption,
@@ -26,6 +26,13 @@ pub(crate) struct Job<'j, 'e> {
     extras: Extras<'e>,
     stepper: Stepper<'e>,
     result: Compilation,
+}
+
+/// clang reads OpenCL C, and is a process of its own already.
+fn isolate(source: &Source, options: &Options) -> Result<()> {
+    let kopt = options.isolation.as_deref().filter(|_| source.language != Language::OpenCl);
+    let refusal = |why| Diagnostic::new(Severity::Error, Some(Place::new(&source.name, 0, 0)), why);
+    kopt.map_or(Ok(()), |kopt| isolation::try_reading(kopt, source, options).map_err(refusal))
 }
 
 impl<'j, 'e> Job<'j, 'e> {
@@ -55,7 +62,7 @@ impl<'j, 'e> Job<'j, 'e> {
             return self.deliver(String::from_utf8_lossy(&self.source.bytes).into_owned());
         }
         if let Some(resumption) = resumption.as_ref().filter(|it| it.is_after_llvm(self.source)) {
-            return self.resume_after_llvm(resumption);
+            return isolate(self.source, &self.options).map_err(Some).and_then(|()| self.resume_after_llvm(resumption));
         }
         let (compiler, source, options) = (self.compiler, self.source, &*self.options);
         let run_clang = || {
@@ -64,21 +71,28 @@ impl<'j, 'e> Job<'j, 'e> {
             let contracts = options.fp.is_some_and(|mode| mode != FpMode::Strict);
             clang::compile(options.clang.as_deref(), input, &options.clang_arguments, contracts)
         };
-        // clang is another process, so MLIR starts up while it works.
-        let (lease, compiled) = thread::scope(|scope| {
+        let isolate = || isolate(source, options);
+        // Those are other processes, so MLIR starts up while they work.
+        let (lease, compiled, trial) = thread::scope(|scope| {
             let clang = (source.language == Language::OpenCl).then(|| scope.spawn(run_clang));
+            let trial = options.isolation.as_ref().map(|_| scope.spawn(isolate));
             let lease = compiler.lease(source);
             if source.language != Language::Mlir {
                 lease.context.load_llvm_dialects();
             }
-            (lease, clang.map(|clang| clang.join().expect("running clang does not panic")))
+            let expected = "running a tool does not panic";
+            (lease, clang.map(|it| it.join().expect(expected)), trial.map_or(Ok(()), |it| it.join().expect(expected)))
         });
-        let outcome = self
-            .read(&lease.context, compiled)
+        let outcome = (trial.map_err(Some).and_then(|()| self.read(&lease.context, compiled)))
             .and_then(|(mut module, form)| self.compile(&mut module, form, resumption));
         self.take_diagnostics(&lease.context);
         compiler.give_back(lease);
         outcome
+    }
+
+    /// Reads the source, and gives no output.
+    pub fn only_read(&mut self) -> Outcome<Vec<u8>> {
+        self.read(&self.compiler.lease(self.source).context, None).map(|_| Vec::new())
     }
 
     /// Compiles a host's module in place of the source.
@@ -179,7 +193,8 @@ impl<'j, 'e> Job<'j, 'e> {
         }
         let whole = module.edit(|top| parallel::compile(self.compiler, top, &self.source.name, options))?;
         let ptx = whole.ptx()?.to_owned();
-        self.result = Compilation { clang_messages: std::mem::take(&mut self.result.clang_messages), ..whole };
+        let Compilation { clang_messages, headers, .. } = std::mem::take(&mut self.result);
+        self.result = Compilation { clang_messages, headers, ..whole };
         Some(ptx)
     }
 
@@ -255,26 +270,15 @@ impl<'j, 'e> Job<'j, 'e> {
         compiled: Option<Result<clang::Compiled>>,
     ) -> Outcome<(Module<'c>, Form)> {
         let bitcode = compiled.transpose()?.map(|compiled| {
-            self.result.clang_messages = compiled.messages;
+            (self.result.clang_messages, self.result.headers) = (compiled.messages, compiled.headers);
             compiled.bitcode.ok_or(None)
         });
         let bitcode = bitcode.transpose()?;
         let bytes = bitcode.as_deref().unwrap_or(&self.source.bytes);
-        let refuse = |reader: &str, why| {
-            Diagnostic::new(Severity::Error, Some(self.whole_file()), format!("{reader} cannot read this file: {why}"))
-        };
         if self.source.language == Language::Mlir {
-            // MLIR crashes as it joins some data layouts.
-            if self.source.is_binary() || self.source.says("dl_spec") {
-                let read = || context.parse(bytes, &self.source.name).is_some();
-                rehearse(bytes.len(), read).map_err(|why| refuse("MLIR", why))?;
-            }
             let mut module = context.parse(bytes, &self.source.name).ok_or(None)?;
             let form = module.edit(Form::of);
             return Ok((module, form));
-        }
-        if self.source.language == Language::Llvm {
-            rehearse(bytes.len(), || self.read_llvm(context, bytes).is_ok()).map_err(|why| refuse("LLVM", why))?;
         }
         Ok((self.read_llvm(context, bytes)?, Form::Llvm))
     }

@@ -17,7 +17,7 @@
 //! ```
 //!
 //! [`mlir`] is for programs that build IR themselves, and [`runtime`] launches what was compiled. The library prints
-//! nothing and never ends the process. It reads the environment only to find a tool that [`Options`] does not name.
+//! nothing and never forks; see [`Options::isolation`] for input that is not trusted. It reads the environment only to find a tool that [`Options`] does not name.
 
 // Some of what a compilation records is only for the command.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -32,6 +32,7 @@ mod clang_messages;
 pub mod cli;
 mod compile;
 mod compiler;
+mod isolation;
 mod job;
 #[cfg(feature = "cli")]
 mod launch;

@@ -63,6 +63,9 @@ pub struct Options {
     pub passes_after: Vec<(Pipeline, String)>,
     /// Verify the IR after every pass. Otherwise an optimised build trusts kopt's own passes within a stage.
     pub verify_each: bool,
+    /// A kopt command, which then reads MLIR and LLVM IR first in a process of its own. Their readers can crash on a
+    /// damaged file, so set it for input that is not trusted.
+    pub isolation: Option<PathBuf>,
     /// How many threads may share the kernels of one module, on the way to PTX. 0 is as 1.
     pub threads: usize,
 }

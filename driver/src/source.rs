@@ -85,6 +85,11 @@ impl Source {
         [b"ML\xefR", b"BC\xc0\xde", b"\xde\xc0\x17\x0b"].iter().any(|magic| self.bytes.starts_with(*magic))
     }
 
+    /// Whether its reader is one that is known to crash on damaged input.
+    pub(crate) fn may_crash_reader(&self) -> bool {
+        self.language == Language::Llvm || self.is_binary() || self.says("dl_spec")
+    }
+
     pub(crate) fn says(&self, word: &str) -> bool {
         self.bytes.windows(word.len()).any(|window| window == word.as_bytes())
     }

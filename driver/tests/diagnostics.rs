@@ -10,8 +10,8 @@ fn refusal(name: &str, text: &str, flags: &[&str]) -> String {
     let output = command.arg(name).args(flags).env("TMPDIR", folder.path()).current_dir(&folder).output().unwrap();
     let messages = String::from_utf8(output.stderr).unwrap();
     assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "{messages}");
-    // The reproducer has another name each time.
-    messages.split("kopt: note: this replays").next().unwrap().to_owned()
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "a refusal left a file");
+    messages
 }
 
 macro_rules! refusals {

@@ -92,7 +92,7 @@ fn what_upstream_would_crash_on() {
     refuses(&wide, Language::Mlir, "too many lanes");
     let layout = "attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}";
     let nested = format!("module {layout} {{ gpu.module @m {} {{}} }}", layout.replace("32", "64"));
-    refuses(&nested, Language::Mlir, "MLIR cannot read this file");
+    refuses(&nested, Language::Mlir, "cannot join this data layout");
     let launch = "module attributes {gpu.container_module} {
       func.func @host(%n: index) {
         gpu.launch blocks(%a, %b, %c) in (%d = %n, %e = %n, %f = %n) threads(%g, %h, %i) in (%j = %n, %k = %n, %l = %n) {

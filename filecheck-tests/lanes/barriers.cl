@@ -1,13 +1,16 @@
-// RUN: for machine in interp sim; do for kernel in by_gang in_a_gang uneven_loop before_a_vote; do \
+// RUN: for machine in interp sim; do for kernel in in_a_gang uneven_loop before_a_vote; do \
 // RUN:   exits 1 kopt run -cl-std=CL2.0 %s --on=$machine --kernel=$kernel --block=64 zeros:i32:64; done \
 // RUN:   | FileCheck %s; done
+// RUN: exits 1 kopt run -cl-std=CL2.0 %s --on=interp --kernel=by_gang --block=64 zeros:i32:64 \
+// RUN:   | FileCheck %s --check-prefix=GANG
 // RUN: ON="interp sim host $GPU" run -cl-std=CL2.0 %s --kernel=finished --block=96 zeros:i32:45 45 > got
 // RUN: values 0 < got | diff - <(seq 44 -1 0)
 
+// A GPU lets two such barriers meet, and OpenCL does not.
 kernel void by_gang(global int *out) {
   int i = get_local_id(0);
   if (i < 32) {
-    // CHECK: barriers.cl:[[@LINE+1]]:{{.*}} error: {{.*}}barrier
+    // GANG: barriers.cl:[[@LINE+1]]:{{.*}} error: {{.*}}barrier
     barrier(CLK_GLOBAL_MEM_FENCE);
     out[i] = 1;
   } else {

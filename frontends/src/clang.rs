@@ -2,13 +2,12 @@
 
 use std::{
     ffi::OsString,
-    io::{self, Write},
-    path::Path,
-    process::{Command, Stdio},
-    thread,
+    os::unix::ffi::OsStringExt,
+    path::{Path, PathBuf},
+    process::Command,
 };
 
-use kopt_dialects::{Diagnostic, Result};
+use kopt_dialects::{Diagnostic, Result, process};
 
 use crate::tools;
 
@@ -37,6 +36,9 @@ const FIXED_ARGUMENTS: &[&str] = &[
     // Keeps file names as they were given.
     "-fdebug-compilation-dir=.",
     "-fno-crash-diagnostics",
+    // Lists the user's headers among the messages.
+    "-Xclang",
+    "-H",
     "-Xclang",
     "-cl-ext=+cl_khr_fp16,+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
 ];
@@ -76,6 +78,8 @@ pub struct Compiled {
     pub bitcode: Option<Vec<u8>>,
     /// clang's errors and warnings, as it wrote them.
     pub messages: String,
+    /// The files that the source included.
+    pub headers: Vec<PathBuf>,
 }
 
 /// Compiles `source`, with this clang or the one that is found. `arguments` are the user's `-D`, `-I` and `-cl-*`.
@@ -97,7 +101,7 @@ pub fn compile(clang: Option<&Path>, source: Source<'_>, arguments: &[OsString],
             false => command.arg(argument),
         };
     }
-    command.args(["-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(["-o", "-"]);
     let text = match source {
         Source::File(path) => {
             // clang would read these names as an option and as a file of options.
@@ -111,18 +115,23 @@ pub fn compile(clang: Option<&Path>, source: Source<'_>, arguments: &[OsString],
         }
     };
 
-    let failure = |error: io::Error| Diagnostic::error(format!("cannot run {}: {error}", clang.display()));
-    let mut child = command.spawn().map_err(failure)?;
-    let mut input = child.stdin.take().expect("stdin is piped");
-    let output = thread::scope(|scope| {
-        // If clang stops reading early, its exit status says why.
-        scope.spawn(move || input.write_all(text));
-        child.wait_with_output()
-    });
-    let output = output.map_err(failure)?;
-    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-    if !output.status.success() && output.status.code() != Some(1) {
-        return Err(Diagnostic::error(format!("{} ended with {}\n{messages}", clang.display(), output.status)));
+    let finished = process::run(&mut command, text)
+        .map_err(|error| Diagnostic::error(format!("cannot run {}: {error}", clang.display())))?;
+    let lines = || finished.messages.split_inclusive(|&byte| byte == b'\n');
+    let messages: String = lines().filter(|line| header(line).is_none()).map(String::from_utf8_lossy).collect();
+    let is_refusal = finished.status.map_or(messages.contains("error: "), |status| status.code() == Some(1));
+    if !finished.succeeded() && !is_refusal {
+        let end = finished.status.map_or("no output".to_owned(), |status| status.to_string());
+        return Err(Diagnostic::error(format!("{} ended with {end}\n{messages}", clang.display())));
     }
-    Ok(Compiled { bitcode: output.status.success().then_some(output.stdout), messages })
+    let headers = lines().filter_map(header).collect();
+    Ok(Compiled { bitcode: finished.succeeded().then_some(finished.output), messages, headers })
+}
+
+/// The file in a line of `-H`: a dot for each level of inclusion, a space, and the name with C's escapes.
+fn header(line: &[u8]) -> Option<PathBuf> {
+    let depth = line.iter().take_while(|&&byte| byte == b'.').count();
+    let mut bytes = line[depth..].strip_prefix(b" ").filter(|_| depth > 0)?.strip_suffix(b"\n")?.iter().copied();
+    let name = std::iter::from_fn(|| bytes.next().and_then(|byte| if byte == b'\\' { bytes.next() } else { Some(byte) }));
+    Some(OsString::from_vec(name.collect()).into())
 }

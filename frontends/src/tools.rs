@@ -6,6 +6,8 @@ use std::{
     process::Command,
 };
 
+use kopt_dialects::process::{self, Finished};
+
 const CLANG_VARIABLE: &str = "KOPT_CLANG";
 const LIBCLC_VARIABLE: &str = "KOPT_LIBCLC";
 
@@ -39,8 +41,8 @@ pub fn clang(named: Option<&Path>) -> Result<PathBuf, String> {
 
 /// The version of a clang, if it runs.
 pub fn clang_version(clang: &Path) -> Option<String> {
-    let output = Command::new(clang).arg("-dumpversion").output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    let output = process::run(Command::new(clang).arg("-dumpversion"), &[]).ok().filter(Finished::succeeded)?;
+    Some(String::from_utf8_lossy(&output.output).trim().to_owned())
 }
 
 /// libclc's bitcode, given perhaps its file or folder. An error continues the sentence "… needs".

@@ -10,7 +10,7 @@ use std::{
     sync::LazyLock,
 };
 
-use kopt_dialects::{Chip, Diagnostic, Result};
+use kopt_dialects::{Chip, Diagnostic, Result, process};
 
 const SYSTEM_ROOTS: [&str; 3] = ["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"];
 
@@ -20,8 +20,8 @@ const WHEEL_ROOTS: [&str; 2] = ["nvidia/cu13", "nvidia/cuda_nvcc"];
 /// Where the `python3` on PATH has its packages. Only it knows of virtual environments and version managers.
 static PYTHON_FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     // Nothing is imported but a built-in module, so no file of the working folder runs.
-    let output = Command::new("python3").args(["-c", "import sys; print(*sys.path, sep='\\n')"]).output();
-    let text = output.map(|output| output.stdout).unwrap_or_default();
+    let output = process::run(Command::new("python3").args(["-c", "import sys; print(*sys.path, sep='\\n')"]), &[]);
+    let text = output.map(|finished| finished.output).unwrap_or_default();
     let lines = text.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
     lines.map(|line| OsStr::from_bytes(line).into()).collect()
 });
@@ -93,17 +93,10 @@ impl Toolkit {
     /// Assembles PTX to a cubin.
     pub fn assemble(&self, ptx: &str, chip: Chip) -> Result<Vec<u8>> {
         let ptxas = self.ptxas().map_err(|what| Diagnostic::error(format!("a cubin needs {what}")))?;
-        let run = || {
-            let folder = tempfile::tempdir()?;
-            let (source, cubin) = (folder.path().join("kernel.ptx"), folder.path().join("kernel.cubin"));
-            fs::write(&source, ptx)?;
-            let output =
-                Command::new(&ptxas).arg(format!("-arch={chip}")).arg(source).arg("-o").arg(&cubin).output()?;
-            if !output.status.success() {
-                return Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
-            }
-            fs::read(cubin)
-        };
-        run().map_err(|error| Diagnostic::error(format!("{} failed: {error}", ptxas.display())))
+        let mut command = Command::new(&ptxas);
+        command.arg(format!("-arch={chip}")).args([process::INPUT, "-o", process::OUTPUT]);
+        let failure = |why: String| Diagnostic::error(format!("{} failed: {}", ptxas.display(), why.trim()));
+        let finished = process::run(&mut command, ptx.as_bytes()).map_err(|error| failure(error.to_string()))?;
+        if finished.succeeded() { Ok(finished.output) } else { Err(failure(finished.text().replace(process::INPUT, "PTX"))) }
     }
 }

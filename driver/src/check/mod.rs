@@ -10,7 +10,7 @@ use kopt_interpreter::Latitude;
 use kopt_runtime::{Launch, cuda, host::Bound, plan::Plan};
 
 use self::compare::{Run, compare};
-pub use crate::launch::{Failure, Request};
+pub use crate::launch::{Choice, Failure, Request};
 use crate::{
     Compilation, Diagnostic, Options, Severity, Source, Step,
     compile::{Extras, compile_with},
@@ -94,9 +94,8 @@ impl Checker {
             let refusal = compilation.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
             return Err(refusal.cloned().unwrap_or(Diagnostic::error(compilation.clang_messages.trim())).into());
         }
-        if self.tracks.is_none() {
-            return Err(Diagnostic::error("there is no spmd or simt kernel to check").into());
-        }
+        let tracks = self.tracks.as_ref().ok_or(Diagnostic::error("there is no spmd or simt kernel to check"))?;
+        self.request.choice.launch(&self.plan, &tracks.start)?;
         if let Some(ptx) = compilation.ptx() {
             let step_limit = self.step_limit;
             self.follow("the PTX", &mut |bound| {
@@ -186,7 +185,8 @@ impl Checker {
             Ok(new)
         };
         *general = advance(step, &start.launch, general)?;
-        let chosen = launch::choose_entry(&self.plan, start, None);
+        // A named entry does not exist before its pass has run.
+        let chosen = self.request.choice.launch(&self.plan, start).unwrap_or_else(|_| start.launch.clone());
         let old = planned.take().filter(|old| old.bound.launch == chosen);
         if chosen.entry != start.launch.entry {
             *planned =

@@ -19,7 +19,7 @@ use super::{
     passes,
     printing::PrintArguments,
 };
-use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, RewriteRule, pipelines, steps::StepName};
+use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, RewriteRule, Source, pipelines, steps::StepName};
 
 const AFTER_HELP: &str = "\
 Other arguments:
@@ -117,9 +117,9 @@ pub(super) struct Arguments {
     /// The module holds every launch of its kernels, so constants on which they agree are facts
     #[arg(long)]
     whole_program: bool,
-    /// With gpu-to-binary and --plan: coarsen only launches that still fill this many multiprocessors
+    /// Choose entries as on a GPU of this size: in a run, or in the host code of gpu-to-binary with --plan
     #[arg(long, value_name = "N")]
-    multiprocessors: Option<u32>,
+    pub multiprocessors: Option<u32>,
     /// Pass each memref as one pointer; its shape must be static
     #[arg(long)]
     bare_ptr: bool,
@@ -134,6 +134,9 @@ pub(super) struct Arguments {
     /// Verify the IR after every pass, and not only after each stage
     #[arg(long)]
     verify_each: bool,
+    /// Have this kopt command read the input first, so that a damaged file cannot crash the caller
+    #[arg(long, value_name = "PROGRAM")]
+    isolate: Option<PathBuf>,
     /// Put line tables in the PTX, for profilers and debuggers
     #[arg(short = 'g')]
     line_tables: bool,
@@ -152,7 +155,7 @@ pub(super) struct Arguments {
     /// Stop after this pass, given by name or as NN-name, and print the IR
     #[arg(long, value_name = "PASS")]
     stop_after: Option<String>,
-    /// Where to leave the IR before a pass that fails [default: a temporary file]
+    /// Where to leave the IR before a pass that fails [default: a temporary file, if the fault is kopt's own]
     #[arg(long, value_name = "FILE", alias = "mlir-pass-pipeline-crash-reproducer")]
     pub reproducer: Option<PathBuf>,
     /// Tell what was fused or coalesced, and why something was not, on standard error
@@ -325,6 +328,13 @@ impl Arguments {
         self.input_path().filter(is_ptx).filter(|_| self.language.is_none())
     }
 
+    /// The options for `source`. The command isolates the readers that need it by itself.
+    pub fn options_for(&self, source: &Source) -> Options {
+        let mut options = self.options();
+        options.isolation = options.isolation.or_else(|| env::current_exe().ok().filter(|_| source.may_crash_reader()));
+        options
+    }
+
     pub fn options(&self) -> Options {
         let flagged = |flag: &'static str| move |value: &OsString| [flag.into(), value.clone()];
         let preprocessor =
@@ -348,6 +358,7 @@ impl Arguments {
             libclc: self.tools.libclc.clone(),
             rules: self.rules.clone(),
             passes_after: Vec::new(),
+            isolation: self.isolate.clone(),
             verify_each: self.verify_each,
             threads: self.threads.unwrap_or(1),
             plan: self.plan.is_some(),

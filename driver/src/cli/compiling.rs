@@ -1,10 +1,16 @@
 //! A compilation with the files and messages that the command line asks for.
 
-use std::io;
+use std::{io, path::Path};
 
 use super::{
-    Stop, arguments::Arguments, depfile::Depfile, dumps::Dumps, expectations, output, printing::Printer, remarks,
-    render, report, reproducer,
+    Stop,
+    arguments::Arguments,
+    dumps::Dumps,
+    expectations,
+    files::{Contents, Files},
+    output::{self, Outputs},
+    printing::Printer,
+    remarks, render, report, reproducer,
 };
 use crate::{
     Compilation, Language, Options, Pipeline, Source, Step,
@@ -19,14 +25,26 @@ pub(super) struct Compiler<'c> {
     arguments: &'c Arguments,
     source: &'c Source,
     dumps: Option<Dumps>,
+    pub files: Files,
+    /// What is written once the whole command has succeeded.
+    pub outputs: Outputs,
 }
 
 /// `kopt INPUT`.
 pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
-    let (source, mut options) = (read(arguments)?, arguments.options());
-    let depfile = arguments.depfile.start(&source, arguments.output.as_deref(), &mut options)?;
-    let mut compiler = Compiler::new(arguments, &source)?;
-    let (mut outputs, mut is_accepted) = (Vec::new(), true);
+    let destination = arguments.output.as_deref().filter(|path| path.as_os_str() != "-");
+    let (mut files, depfile) = (files(arguments)?, arguments.depfile.path(arguments.output.as_deref()));
+    let Options { pipeline, stop_after, .. } = arguments.options();
+    let is_ir = stop_after.is_some() || pipeline < Pipeline::SpmdToPtx || pipeline == Pipeline::GpuToBinary;
+    match destination {
+        Some(path) => files.write("-o", path, if is_ir { Contents::Ir } else { Contents::Product })?,
+        None => files.write_stdout()?,
+    }
+    depfile.iter().try_for_each(|path| files.write("-MF", path, Contents::Rule))?;
+
+    let source = read(arguments)?;
+    let (mut compiler, options) = (Compiler::new(arguments, &source, files)?, arguments.options_for(&source));
+    let (mut texts, mut headers, mut is_accepted) = (Vec::new(), Vec::new(), true);
     let parts = if arguments.split_input_file { split(&source) } else { vec![source.clone()] };
     for (number, part) in parts.into_iter().enumerate() {
         if let Some(folder) = arguments.dump_dir.as_ref().filter(|_| number > 0) {
@@ -34,21 +52,44 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
         }
         let (compilation, is_as_expected) = compiler.compile(&part, &options, Extras::default())?;
         is_accepted &= is_as_expected;
-        outputs.extend(compilation.output);
+        texts.extend(compilation.output);
+        headers.extend(compilation.headers);
     }
-    let destination = arguments.output.as_deref().filter(|path| path.as_os_str() != "-");
+    let text = (!texts.is_empty()).then(|| texts.join(format!("{SPLIT_MARKER}\n").as_bytes()));
+    if !is_accepted {
+        text.filter(|_| destination.is_none()).map(|text| output::write(None, &text)).transpose()?;
+        return Err(Stop::Reported);
+    }
     // First, so that an output never lacks its rule.
-    depfile.filter(|_| is_accepted).map(Depfile::finish).transpose()?;
-    if !outputs.is_empty() && (is_accepted || destination.is_none()) {
-        output::write(destination, &outputs.join(format!("{SPLIT_MARKER}\n").as_bytes()))?;
+    if let Some((path, output)) = depfile.zip(arguments.output.as_deref()) {
+        compiler.outputs.add(Some(&path), arguments.depfile.rule(output, source.path.as_deref(), &headers));
     }
-    if is_accepted { Ok(()) } else { Err(Stop::Reported) }
+    text.into_iter().for_each(|text| compiler.outputs.add(destination, text));
+    Ok(compiler.outputs.commit()?)
+}
+
+/// The files that any command with these arguments reads and writes.
+pub(super) fn files(arguments: &Arguments) -> Result<Files, String> {
+    let (mut files, options) = (Files::default(), arguments.options());
+    files.read(arguments.input_path().unwrap_or(Path::new("/dev/stdin")))?;
+    [options.clang, options.libclc, options.isolation].iter().flatten().try_for_each(|tool| files.read(tool))?;
+    let outputs = [
+        ("--plan", &arguments.plan, Contents::Json),
+        ("--signatures", &arguments.signatures, Contents::Json),
+        ("--remarks-json", &arguments.remarks_json, Contents::Json),
+        ("--report", &arguments.report, Contents::Html),
+        ("--reproducer", &arguments.reproducer, Contents::Ir),
+    ];
+    for (flag, path, contents) in outputs {
+        path.iter().try_for_each(|path| files.write(flag, path, contents))?;
+    }
+    Ok(files)
 }
 
 impl<'c> Compiler<'c> {
-    pub fn new(arguments: &'c Arguments, source: &'c Source) -> Result<Self, String> {
+    pub fn new(arguments: &'c Arguments, source: &'c Source, files: Files) -> Result<Self, String> {
         let dumps = arguments.dump_dir.clone().map(|folder| Dumps::new(folder, arguments.input_path()));
-        Ok(Self { arguments, source, dumps: dumps.transpose()? })
+        Ok(Self { arguments, source, dumps: dumps.transpose()?, files, outputs: Outputs::default() })
     }
 
     /// Compiles the whole input, which must not be refused.
@@ -88,31 +129,33 @@ impl<'c> Compiler<'c> {
             is_accepted = diagnostics.is_empty() && !failed_silently;
         }
         diagnostics.iter().for_each(|diagnostic| report(&render::render(diagnostic, Some(self.source))));
+        compilation.headers.iter().try_for_each(|header| self.files.read(header))?;
         if !is_accepted {
             let note = reproducer::leave(&compilation, part, options, own_passes(), arguments.reproducer.as_deref());
             report(&note.unwrap_or_default());
         }
         if let Some(path) = &arguments.report {
-            output::write(Some(path), report_with(part, options, own_passes()).as_bytes())?;
+            let page = report_with(part, options, own_passes());
+            // The report of a refusal is part of its message.
+            if is_accepted { self.outputs.add(Some(path), page) } else { output::write(Some(path), page.as_bytes())? }
         }
         self.dumps.as_ref().map(Dumps::outcome).transpose()?;
         if compilation.output.is_some() {
-            self.write_descriptions(&compilation)?;
+            self.describe(&compilation);
         }
         Ok((compilation, is_accepted))
     }
 
-    fn write_descriptions(&self, compilation: &Compilation) -> Result<(), String> {
+    fn describe(&mut self, compilation: &Compilation) {
         if let Some(path) = &self.arguments.signatures {
             let all = serde_json::json!({ "version": 1, "kernels": compilation.signatures });
-            output::write(Some(path), format!("{all:#}\n").as_bytes())?;
+            self.outputs.add(Some(path), format!("{all:#}\n"));
         }
         if let Some(path) = &self.arguments.remarks_json {
-            output::write(Some(path), remarks::json(&compilation.remarks).as_bytes())?;
+            self.outputs.add(Some(path), remarks::json(&compilation.remarks));
         }
-        match self.arguments.plan.as_ref().zip(compilation.plan.as_ref()) {
-            Some((path, plan)) => output::write(Some(path), plan.to_json().as_bytes()),
-            None => Ok(()),
+        if let Some((path, plan)) = self.arguments.plan.as_ref().zip(compilation.plan.as_ref()) {
+            self.outputs.add(Some(path), plan.to_json());
         }
     }
 }

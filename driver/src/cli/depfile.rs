@@ -2,15 +2,11 @@
 
 use std::{
     ffi::OsString,
-    fs,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
-use tempfile::NamedTempFile;
-
-use super::output;
-use crate::{Language, Options, Source};
+use indexmap::IndexSet;
 
 // These are spelt with one dash, as in gcc; see `as_long_flag`.
 #[derive(clap::Args)]
@@ -38,46 +34,24 @@ pub(super) fn as_long_flag(word: &str) -> Option<String> {
     }
 }
 
-/// A depfile that waits for the compilation to succeed.
-pub(super) struct Depfile {
-    path: PathBuf,
-    draft: NamedTempFile,
-}
-
 impl DepfileFlags {
-    /// Only clang knows the headers, so this has `options` ask it for the rule.
-    pub fn start(
-        &self,
-        source: &Source,
-        output: Option<&Path>,
-        options: &mut Options,
-    ) -> Result<Option<Depfile>, String> {
-        let Some(output) = output.filter(|_| self.is_wanted) else { return Ok(None) };
-        let failure = |error| format!("cannot write a temporary file: {error}");
-        let draft = NamedTempFile::new().map_err(failure)?;
-        let target = self.target.as_ref().map_or_else(|| escaped(output), |target| target.as_bytes().to_vec());
-        if source.language == Language::OpenCl {
-            let target = std::ffi::OsStr::from_bytes(&target).into();
-            options.clang_arguments.extend(["-MMD".into(), "-MF".into(), draft.path().into(), "-MT".into(), target]);
-            options.clang_arguments.extend(self.has_phony_rules.then(|| "-MP".into()));
-        } else {
-            let input = source.path.as_deref().map(escaped).unwrap_or_default();
-            fs::write(&draft, [&target[..], b": ", &input, b"\n"].concat()).map_err(failure)?;
-        }
-        Ok(Some(Depfile { path: self.file.clone().unwrap_or_else(|| output.with_extension("d")), draft }))
+    /// Where the depfile for `output` goes, if one is wanted.
+    pub fn path(&self, output: Option<&Path>) -> Option<PathBuf> {
+        output.filter(|_| self.is_wanted).map(|output| self.file.clone().unwrap_or_else(|| output.with_extension("d")))
     }
-}
 
-impl Depfile {
-    pub fn finish(self) -> Result<(), String> {
-        let rule = fs::read(&self.draft).map_err(|error| format!("clang left no list of headers: {error}"))?;
-        output::write(Some(&self.path), &rule)
+    pub fn rule(&self, output: &Path, input: Option<&Path>, headers: &[PathBuf]) -> Vec<u8> {
+        let target = self.target.as_ref().map_or_else(|| escaped(output), |target| target.as_bytes().to_vec());
+        let headers: IndexSet<_> = headers.iter().map(|header| escaped(header.strip_prefix(".").unwrap_or(header))).collect();
+        let words: Vec<_> = [[&target[..], b":"].concat()].into_iter().chain(input.map(escaped)).chain(headers.clone()).collect();
+        let phony = headers.iter().filter(|_| self.has_phony_rules).flat_map(|header| [&header[..], b":\n"].concat());
+        words.join(&b' ').into_iter().chain([b'\n']).chain(phony).collect()
     }
 }
 
 fn escaped(path: &Path) -> Vec<u8> {
     let escape = |&byte: &u8| match byte {
-        b' ' | b'\t' | b'#' => vec![b'\\', byte],
+        b' ' | b'\t' | b'#' | b':' => vec![b'\\', byte],
         b'$' => b"$$".to_vec(),
         _ => vec![byte],
     };

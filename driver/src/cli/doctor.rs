@@ -9,6 +9,7 @@ use std::{
 use kopt_dialects::llvm;
 use kopt_frontends::tools;
 use kopt_lowering::cuda::Toolkit;
+use kopt_dialects::process;
 use kopt_runtime::cuda::Device;
 
 use super::{Stop, output};
@@ -68,9 +69,9 @@ fn library(path: &Path) -> Result<String, String> {
 }
 
 fn ptxas(path: &Path) -> Result<String, String> {
-    let output = Command::new(path).arg("--version").output();
+    let output = process::run(Command::new(path).arg("--version"), &[]);
     let output = output.map_err(|error| format!("ptxas, but {} does not run: {error}", path.display()))?;
-    let text = String::from_utf8_lossy(&output.stdout);
+    let text = String::from_utf8_lossy(&output.output);
     let version = text.split_once(", V").and_then(|(_, rest)| rest.lines().next());
     Ok(format!("{} ({})", path.display(), version.unwrap_or("unknown version")))
 }

@@ -7,7 +7,11 @@ use std::{
 
 use kopt_runtime::{cuda, host::Value, sim::Schedule};
 
-use crate::{Diagnostic, launch::Request};
+use super::report;
+use crate::{
+    Diagnostic,
+    launch::{Choice, Request},
+};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(super) enum Machine {
@@ -46,6 +50,9 @@ pub(super) struct LaunchArguments {
     /// Launch the general entry, even where a specialised one applies
     #[arg(long)]
     pub no_plan: bool,
+    /// Launch this entry, or say which of its requirements fails
+    #[arg(long, value_name = "NAME", conflicts_with = "no_plan")]
+    pub entry: Option<String>,
     /// The most steps that one block may take on the simulator or the interpreter
     #[arg(long, value_name = "N")]
     pub step_limit: Option<u64>,
@@ -104,9 +111,10 @@ impl LaunchArguments {
     }
 
     /// Reads the files and makes the buffers.
-    pub fn request(&self) -> Request {
+    pub fn request(&self, multiprocessors: Option<u32>) -> Request {
         Request {
             kernel: self.kernel.clone(),
+            choice: (self.entry.clone().map(Choice::Named)).or(multiprocessors.map(Choice::ForSize)).unwrap_or_default(),
             grid: self.grid.unwrap_or([1; 3]),
             block: self.block,
             shared_bytes: self.shared,
@@ -121,13 +129,22 @@ impl LaunchArguments {
         Some(self.kernel.as_ref()?.split_once("::")?.0)
     }
 
-    /// The GPU, if it is to be used.
+    /// The GPU, if it is to be used. Where the user named no machine, this says which it is.
     pub fn gpu(&self) -> Result<Option<cuda::Device>, Diagnostic> {
         match self.on {
             Some(Machine::Cuda) => cuda::Device::open()
                 .map(Some)
                 .map_err(|error| Diagnostic::error(format!("{error}; --on=sim runs the kernel without a GPU"))),
-            None => Ok(cuda::Device::open().ok()),
+            None => {
+                let gpu = cuda::Device::open();
+                let machine = match &gpu {
+                    Ok(gpu) => format!("the GPU, {} ({})", gpu.name, gpu.chip),
+                    Err(error) if cuda::has_driver() => format!("the simulator: {error}"),
+                    Err(_) => "the simulator: there is no CUDA driver".to_owned(),
+                };
+                report(&format!("kopt: {} {machine}\n", if self.dry_run { "would run on" } else { "running on" }));
+                Ok(gpu.ok())
+            }
             Some(_) => Ok(None),
         }
     }

@@ -7,6 +7,7 @@ mod depfile;
 mod doctor;
 mod dumps;
 mod expectations;
+mod files;
 mod launch_arguments;
 mod output;
 mod passes;
@@ -17,6 +18,7 @@ mod render;
 mod reproducer;
 mod results;
 mod run;
+mod trial;
 mod words;
 
 use std::{
@@ -41,14 +43,7 @@ pub fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let outcome = std::panic::catch_unwind(|| match Command::read() {
-        Command::Completions { shell } => Ok(output::write(None, &completions::script(Command::definition(), shell))?),
-        Command::Compile(arguments) if arguments.list_passes => Ok(output::write(None, passes::list().as_bytes())?),
-        Command::Compile(arguments) => compiling::compile(&arguments),
-        Command::Run { compile, launch } => run::run(&compile, &launch),
-        Command::Check { compile, launch } => run::check(&compile, &launch),
-        Command::Doctor(tools) => doctor::examine(&tools),
-    });
+    let outcome = std::panic::catch_unwind(|| trial::run().map_or_else(command, |trial| Ok(trial?)));
     match outcome.unwrap_or_else(|payload| Err(Diagnostic::from_panic("the command", &*payload).into())) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Stop::Reported) => {}
@@ -59,6 +54,17 @@ pub fn main() -> ExitCode {
         }
     }
     ExitCode::FAILURE
+}
+
+fn command() -> Result<(), Stop> {
+    match Command::read() {
+        Command::Completions { shell } => Ok(output::write(None, &completions::script(Command::definition(), shell))?),
+        Command::Compile(arguments) if arguments.list_passes => Ok(output::write(None, passes::list().as_bytes())?),
+        Command::Compile(arguments) => compiling::compile(&arguments),
+        Command::Run { compile, launch } => run::run(&compile, &launch),
+        Command::Check { compile, launch } => run::check(&compile, &launch),
+        Command::Doctor(tools) => doctor::examine(&tools),
+    }
 }
 
 /// Writes to standard error. If that is closed there is nobody to tell.

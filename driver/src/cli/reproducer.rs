@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::output;
 use crate::{
-    Compilation, Options, Source,
+    Compilation, Diagnostic, Options, Source,
     compile::{Extras, compile_with},
 };
 
-/// Writes the file, in the folder for temporary files if no `path` is given, and gives a note that tells of it.
+/// Writes the file to `path`, or for a fault of kopt's own to the temporary folder, and gives a note that tells of it.
 /// It compiles again, so that a compilation that succeeds pays nothing.
 pub(super) fn leave(
     failed: &Compilation,
@@ -17,7 +17,8 @@ pub(super) fn leave(
     extras: Extras<'_>,
     path: Option<&Path>,
 ) -> Option<String> {
-    let (before, pass) = failed.failed_pass.as_ref()?;
+    let is_own_fault = failed.diagnostics.iter().any(Diagnostic::is_internal);
+    let (before, pass) = failed.failed_pass.as_ref().filter(|_| is_own_fault || path.is_some())?;
     let again = Options { stop_after: Some(before.clone()), locations: true, remarks: false, ..options.clone() };
     let dump = compile_with(source, &again, extras).output?;
     let temporary = || {

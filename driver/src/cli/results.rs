@@ -8,7 +8,11 @@ use std::{
 
 use kopt_runtime::host::{Bound, Buffer, Element};
 
-use super::{launch_arguments::LaunchArguments, output};
+use super::{
+    files::{Contents, Files},
+    launch_arguments::LaunchArguments,
+    output::Outputs,
+};
 
 /// Where the buffers go. It is made before the run, so that a bad folder costs no wait.
 pub(super) enum Results {
@@ -29,25 +33,20 @@ fn file_of(folder: &Path, position: usize) -> PathBuf {
 }
 
 impl Results {
-    pub fn new(arguments: &LaunchArguments, bound: &Bound) -> Result<Self, String> {
+    pub fn new(arguments: &LaunchArguments, bound: &Bound, files: &mut Files) -> Result<Self, String> {
         let Some(folder) = &arguments.out_dir else {
             return Ok(Self::Changes { hashes: bound.memory.iter().map(hash).collect(), most_values: arguments.show });
         };
         fs::create_dir_all(folder).map_err(|error| format!("cannot make the folder {}: {error}", folder.display()))?;
-        let inputs: Vec<_> = arguments.words().filter_map(|word| word.canonicalize().ok()).collect();
-        let mut files = (0..bound.memory.len()).map(|buffer| file_of(folder, bound.origin(buffer).0));
-        match files.find(|file| file.canonicalize().is_ok_and(|file| inputs.contains(&file))) {
-            Some(file) => {
-                Err(format!("{} is an input, and is never written; choose another --out-dir", file.display()))
-            }
-            None => Ok(Self::Files(folder.clone())),
-        }
+        let mut paths = (0..bound.memory.len()).map(|buffer| file_of(folder, bound.origin(buffer).0));
+        paths.try_for_each(|path| files.write("--out-dir", &path, Contents::Product))?;
+        Ok(Self::Files(folder.clone()))
     }
 
-    pub fn write(self, bound: Bound) -> Result<(), String> {
+    pub fn add(self, bound: Bound, outputs: &mut Outputs) {
         match self {
-            Self::Files(folder) => bound.into_buffers().into_iter().try_for_each(|(position, buffer)| {
-                output::write_with(&file_of(&folder, position), |file| buffer.write_npy(file))
+            Self::Files(folder) => bound.into_buffers().into_iter().for_each(|(position, buffer)| {
+                outputs.add_with(Some(&file_of(&folder, position)), move |mut file| buffer.write_npy(&mut file));
             }),
             Self::Changes { hashes, most_values } => {
                 let changes: Vec<_> =
@@ -58,7 +57,7 @@ impl Results {
                 if text.is_empty() {
                     super::report("kopt: no buffer changed\n");
                 }
-                output::write(None, text.as_bytes())
+                outputs.add(None, text);
             }
         }
     }

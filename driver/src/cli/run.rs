@@ -3,24 +3,25 @@
 use std::{fs, io, path::Path};
 
 use kopt_dialects::Op;
-use kopt_runtime::{Launch, cuda, host::Bound, ptx};
+use kopt_runtime::{Launch, cuda, host::Bound, plan::Plan, ptx};
 use serde::Serialize;
 
 use super::{
     Stop,
     arguments::Arguments,
     compiling::{self, Compiler},
+    files::{Contents, Files},
     launch_arguments::{LaunchArguments, Machine},
-    output,
+    output::{self, Outputs},
     progress::Progress,
     report,
     results::Results,
 };
 use crate::{
-    Diagnostic, Options, Pipeline, Place, Severity, Step,
+    Diagnostic, Options, Pipeline, Place, Severity, Source, Step,
     check::Checker,
     compile::Extras,
-    launch::{self, Failure, Measure, Watch},
+    launch::{self, Failure, Measure, Request, Watch},
     signatures,
 };
 
@@ -32,31 +33,75 @@ struct Stats {
     measure: Option<Measure>,
 }
 
+/// A `kopt run` or `kopt check`, with what it has found out before it compiles.
+struct Run<'s> {
+    arguments: &'s Arguments,
+    launch: &'s LaunchArguments,
+    gpu: Option<cuda::Device>,
+}
+
 pub(super) fn run(arguments: &Arguments, launch: &LaunchArguments) -> Result<(), Stop> {
-    let gpu = launch.gpu()?;
-    if let Some(path) = arguments.ptx_path() {
-        return run_foreign(path, launch, gpu.as_ref());
+    let (files, command) = (files(arguments, launch)?, Run { arguments, launch, gpu: launch.gpu()? });
+    let outputs = match arguments.ptx_path() {
+        Some(path) => command.run_foreign(path, files)?,
+        None => command.run(&compiling::read(arguments)?, files)?,
+    };
+    Ok(outputs.commit()?)
+}
+
+pub(super) fn check(arguments: &Arguments, launch: &LaunchArguments) -> Result<(), Stop> {
+    if arguments.ptx_path().is_some() || launch.on == Some(Machine::Host) {
+        return Err(
+            Failure::Usage("check follows the passes to PTX, so it takes neither PTX nor --on=host".into()).into()
+        );
     }
-    let (source, options) = (compiling::read(arguments)?, options(arguments, launch, gpu.as_ref()));
-    let (mut compiler, mut request) = (Compiler::new(arguments, &source)?, launch.request());
-    let with_source = |stop: Stop| stop.with_source(&source);
+    if launch.dry_run {
+        return run(arguments, launch);
+    }
+    let (own_files, command) = (files(arguments, launch)?, Run { arguments, launch, gpu: launch.gpu()? });
+    let source = compiling::read(arguments)?;
+    let (verdict, mut outputs) = command.check(&source, own_files)?;
+    if launch.out_dir.is_some() || launch.stats.is_some() {
+        outputs = command.run(&source, files(arguments, launch)?)?;
+    }
+    output::write(None, verdict.as_bytes())?;
+    Ok(outputs.commit()?)
+}
+
+fn files(arguments: &Arguments, launch: &LaunchArguments) -> Result<Files, String> {
+    let mut files = compiling::files(arguments)?;
+    launch.words().try_for_each(|word| files.read(word))?;
+    launch.stats.iter().try_for_each(|path| files.write("--stats", path, Contents::Json))?;
+    Ok(files)
+}
+
+impl Run<'_> {
+fn request(&self) -> Request {
+    self.launch.request(self.arguments.multiprocessors.or(self.gpu.as_ref().map(|gpu| gpu.multiprocessors)))
+}
+
+fn run(&self, source: &Source, files: Files) -> Result<Outputs, Stop> {
+    let (launch, gpu, options) = (self.launch, self.gpu.as_ref(), self.options(source));
+    let (mut compiler, mut request) = (Compiler::new(self.arguments, source, files)?, self.request());
+    let with_source = |stop: Stop| stop.with_source(source);
     if launch.on == Some(Machine::Interp) {
-        let mut outcome = Ok(());
+        let (mut files, mut outcome) = (self::files(self.arguments, launch)?, Ok(Outputs::default()));
         let mut inspect = |module: Op<'_>| {
             outcome = request.bind(&signatures::read(module)).map_err(Stop::from).and_then(|bound| {
-                execute(launch, bound, |bound, watch| {
+                request.choice.launch(&Plan::default(), &bound)?;
+                execute(launch, &mut files, bound, |bound, watch| {
                     launch::interpret(module, bound, watch, Default::default()).map(|_| None)
                 })
             });
         };
         compiler.accepted(&options, Extras { inspector: Some(&mut inspect), ..Extras::default() })?;
-        return outcome.map_err(with_source);
+        return Ok(compiler.outputs.and(outcome.map_err(with_source)?));
     }
     let compilation = compiler.accepted(&options, Extras::default())?;
+    let plan = compilation.plan.clone().filter(|_| !launch.no_plan).unwrap_or_default();
+    request.kernel = request.kernel.or_else(|| request.choice.kernel(&plan).filter(|_| compilation.signatures.len() > 1));
     let mut bound = request.bind(&compilation.signatures)?;
-    if let Some(plan) = compilation.plan.as_ref().filter(|_| !launch.no_plan) {
-        bound.launch = launch::choose_entry(plan, &bound, gpu.as_ref());
-    }
+    bound.launch = request.choice.launch(&plan, &bound)?;
     let is_general = compilation.signatures.iter().any(|signature| signature.name == bound.launch.entry);
     let entry = bound.launch.entry.clone();
     let in_entry = |mut fault: Diagnostic| {
@@ -65,16 +110,17 @@ pub(super) fn run(arguments: &Arguments, launch: &LaunchArguments) -> Result<(),
         }
         fault
     };
-    let outcome = execute(launch, bound, |bound, watch| match compilation.ptx() {
+    let outcome = execute(launch, &mut compiler.files, bound, |bound, watch| match compilation.ptx() {
         Some(text) => {
-            launch::run_ptx(text, None, gpu.as_ref(), bound, watch, launch.stats.is_some()).map(Some).map_err(in_entry)
+            launch::run_ptx(text, None, gpu, bound, watch, launch.stats.is_some()).map(Some).map_err(in_entry)
         }
         None => launch::on_host(compilation.output.as_deref().unwrap_or_default(), bound).map(|()| None),
     });
-    outcome.map_err(with_source)
+    Ok(compiler.outputs.and(outcome.map_err(with_source)?))
 }
 
-fn run_foreign(path: &Path, launch: &LaunchArguments, gpu: Option<&cuda::Device>) -> Result<(), Stop> {
+fn run_foreign(&self, path: &Path, mut files: Files) -> Result<Outputs, Stop> {
+    let (launch, gpu, mut request) = (self.launch, self.gpu.as_ref(), self.request());
     if matches!(launch.on, Some(Machine::Interp | Machine::Host)) {
         return Err(Failure::Usage("PTX runs only with --on=sim or --on=cuda".to_owned()).into());
     }
@@ -85,16 +131,17 @@ fn run_foreign(path: &Path, launch: &LaunchArguments, gpu: Option<&cuda::Device>
     let module = ptx::Module::parse(text).map_err(|error| {
         Diagnostic::new(Severity::Error, Some(Place::new(&name, error.line as usize, 1)), error.message)
     })?;
-    let bound = launch.request().bind(&launch::signatures_of_ptx(&module))?;
+    request.kernel = launch.entry.clone().or(request.kernel);
+    let bound = request.bind(&launch::signatures_of_ptx(&module))?;
     drop(module);
-    execute(launch, bound, |bound, watch| {
+    execute(launch, &mut files, bound, |bound, watch| {
         launch::run_ptx(text, Some(&name), gpu, bound, watch, launch.stats.is_some()).map(Some)
     })
 }
 
 /// The compile flags, with what the machine needs.
-fn options(arguments: &Arguments, launch: &LaunchArguments, gpu: Option<&cuda::Device>) -> Options {
-    let mut options = arguments.options();
+fn options(&self, source: &Source) -> Options {
+    let (launch, gpu, mut options) = (self.launch, self.gpu.as_ref(), self.arguments.options_for(source));
     options.module = launch.module().map(str::to_owned).or(options.module);
     options.chip = options.chip.or_else(|| gpu?.chip.parse().ok());
     match launch.on {
@@ -109,17 +156,44 @@ fn options(arguments: &Arguments, launch: &LaunchArguments, gpu: Option<&cuda::D
     options
 }
 
-/// Has `machine` make the launch, and writes what comes of it.
+/// Returns what to print.
+fn check(&self, source: &Source, files: Files) -> Result<(String, Outputs), Stop> {
+    let (launch, mut options) = (self.launch, self.options(source));
+    if launch.on == Some(Machine::Interp) {
+        (options.pipeline, options.plan) = (self.arguments.pipeline.unwrap_or(Pipeline::SpmdToSimt), !launch.no_plan);
+    }
+    let mut compiler = Compiler::new(self.arguments, source, files)?;
+    let outcome = {
+        // A check follows the entry that a large launch would take, so that a small one can stand for it.
+        let request = launch.request(self.arguments.multiprocessors);
+        let (mut checker, mut progress) = (Checker::new(request, &options, launch.step_limit), Progress::new());
+        let mut observer = |step: &Step<'_>| {
+            checker.observe(step, &mut |done, total| progress.show(step.name(), done, total));
+        };
+        let compilation = compiler.accepted(&options, Extras { observer: Some(&mut observer), ..Extras::default() })?;
+        checker.finish(&compilation, self.gpu.as_ref(), &mut |done, total| progress.show("ptx", done, total))
+    };
+    let found = outcome.map_err(|failure| Stop::from(failure).with_source(source))?;
+    let entries = found.planned.map_or(String::new(), |entry| format!(", of the general entry and of {entry}"));
+    let notes: String = found.notes.iter().map(|note| format!("note: {note}\n")).collect();
+    Ok((format!("{notes}ok: no step changes a result, in {} runs{entries}\n", found.runs), compiler.outputs))
+}
+}
+
+/// Has `machine` make the launch, and gives what is to be written of it.
 fn execute(
     arguments: &LaunchArguments,
+    files: &mut Files,
     mut bound: Bound,
     machine: impl FnOnce(&mut Bound, Watch<'_>) -> Result<Option<Measure>, Diagnostic>,
-) -> Result<(), Stop> {
+) -> Result<Outputs, Stop> {
+    let mut outputs = Outputs::default();
     bound.warnings.iter().for_each(|warning| report(&format!("kopt: warning: {warning}\n")));
     if arguments.dry_run {
-        return Ok(output::write(None, output::json(&bound.launch).as_bytes())?);
+        outputs.add(None, output::json(&bound.launch));
+        return Ok(outputs);
     }
-    let results = Results::new(arguments, &bound)?;
+    let results = Results::new(arguments, &bound, files)?;
     let measure = {
         let mut progress = Progress::new();
         let progress = &mut |done, total| progress.show("running", done, total);
@@ -134,38 +208,9 @@ fn execute(
         )?
     };
     if let Some(path) = &arguments.stats {
-        output::write(Some(path), output::json(&Stats { launch: bound.launch.clone(), measure }).as_bytes())?;
+        outputs.add(Some(path), output::json(&Stats { launch: bound.launch.clone(), measure }));
     }
-    Ok(results.write(bound)?)
+    results.add(bound, &mut outputs);
+    Ok(outputs)
 }
 
-pub(super) fn check(arguments: &Arguments, launch: &LaunchArguments) -> Result<(), Stop> {
-    if arguments.ptx_path().is_some() || launch.on == Some(Machine::Host) {
-        return Err(
-            Failure::Usage("check follows the passes to PTX, so it takes neither PTX nor --on=host".into()).into()
-        );
-    }
-    if launch.dry_run {
-        return run(arguments, launch);
-    }
-    let (source, gpu) = (compiling::read(arguments)?, launch.gpu()?);
-    let mut options = options(arguments, launch, gpu.as_ref());
-    if launch.on == Some(Machine::Interp) {
-        (options.pipeline, options.plan) = (arguments.pipeline.unwrap_or(Pipeline::SpmdToSimt), !launch.no_plan);
-    }
-    let outcome = {
-        let (mut checker, mut progress) =
-            (Checker::new(launch.request(), &options, launch.step_limit), Progress::new());
-        let mut observer = |step: &Step<'_>| {
-            checker.observe(step, &mut |done, total| progress.show(step.name(), done, total));
-        };
-        let extras = Extras { observer: Some(&mut observer), ..Extras::default() };
-        let compilation = Compiler::new(arguments, &source)?.accepted(&options, extras)?;
-        checker.finish(&compilation, gpu.as_ref(), &mut |done, total| progress.show("ptx", done, total))
-    };
-    let found = outcome.map_err(|failure| Stop::from(failure).with_source(&source))?;
-    let entries = found.planned.map_or(String::new(), |entry| format!(", of the general entry and of {entry}"));
-    let notes: String = found.notes.iter().map(|note| format!("note: {note}\n")).collect();
-    output::write(None, format!("{notes}ok: no step changes a result, in {} runs{entries}\n", found.runs).as_bytes())?;
-    if launch.out_dir.is_some() || launch.stats.is_some() { run(arguments, launch) } else { Ok(()) }
-}

@@ -9,7 +9,7 @@ use crate::Options;
 
 /// The fields of [`Arguments`] that shape the result. The rest are about files and terminals.
 const SHARED: &str = "pipeline chip ptx_version fp defines includes module whole_program multiprocessors bare_ptr \
-    cuda_home clang libclc line_tables plan remarks rules threads verify_each start_after stop_after \
+    cuda_home clang libclc line_tables plan remarks rules threads verify_each isolate start_after stop_after \
     mlir_print_debuginfo";
 
 /// Reads options as the command does, except that `--plan` takes no file.

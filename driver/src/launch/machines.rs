@@ -1,5 +1,7 @@
 //! The four things that run a kernel, each from a bound launch to changed buffers or a diagnostic.
 
+use std::time::Duration;
+
 use kopt_dialects::{
     Op, Result,
     llvm::{HostLaunch, Jit},
@@ -7,9 +9,8 @@ use kopt_dialects::{
 use kopt_interpreter::Latitude;
 use kopt_lowering::host;
 use kopt_runtime::{
-    Argument, Launch, cuda,
+    Launch, cuda,
     host::Bound,
-    plan::{self, Plan},
     ptx, sim,
 };
 use serde::Serialize;
@@ -17,19 +18,15 @@ use serde::Serialize;
 use super::Watch;
 use crate::{Diagnostic, Place, Severity};
 
+const TIMED_LAUNCHES: usize = 11;
+const TIMING_BUDGET: Duration = Duration::from_secs(1);
+
 /// What a run of PTX measured.
 #[derive(Serialize)]
 #[serde(untagged)]
 pub(crate) enum Measure {
     Counts(sim::Stats),
-    Time { device: String, milliseconds: f64 },
-}
-
-/// The launch that the plan picks, for buffers that start at multiples of 256 bytes and do not overlap.
-pub(crate) fn choose_entry(plan: &Plan, bound: &Bound, gpu: Option<&cuda::Device>) -> Launch {
-    let extent = |buffer: usize| (Argument::simulated_address(buffer), bound.memory[buffer].len() as u64);
-    let parameters: Vec<_> = bound.arguments.iter().map(|argument| plan::Parameter::of(argument, extent)).collect();
-    plan.choose(&bound.launch, &parameters, gpu.map(|gpu| plan::Device::new(gpu.multiprocessors)))
+    Time { device: String, milliseconds: f64, launches: usize },
 }
 
 pub(crate) fn interpret(
@@ -47,16 +44,17 @@ pub(crate) fn interpret(
 }
 
 /// Runs on the GPU if there is one, and otherwise on the simulator. `file` names the PTX if the user has it.
+/// Only with `measures` are the counts taken, or the time worth reading.
 pub(crate) fn run_ptx(
     text: &str,
     file: Option<&str>,
     gpu: Option<&cuda::Device>,
     bound: &mut Bound,
     watch: Watch<'_>,
-    counts: bool,
+    measures: bool,
 ) -> Result<Measure> {
     if let Some(gpu) = gpu {
-        return on_gpu(text, gpu, bound).map_err(|error| Diagnostic::error(error.to_string()));
+        return on_gpu(text, gpu, bound, measures).map_err(|error| Diagnostic::error(error.to_string()));
     }
     let in_ptx = |line: u32| file.map(|file| Place::new(file, line as usize, 1));
     let module = ptx::Module::parse(text);
@@ -65,7 +63,7 @@ pub(crate) fn run_ptx(
     options.step_limit = watch.step_limit.unwrap_or(options.step_limit);
     (options.schedule, options.barriers_by_source) = (watch.schedule, file.is_none());
     options.buffer_names.extend((0..bound.memory.len()).map(|buffer| format!("argument {}", bound.origin(buffer).0)));
-    (options.counts, options.output, options.progress) = (counts, watch.output, watch.progress);
+    (options.counts, options.output, options.progress) = (measures, watch.output, watch.progress);
     let outcome = sim::run(&module, &bound.launch, &bound.arguments, &mut bound.memory, options);
     outcome.map(Measure::Counts).map_err(|fault| {
         let source = fault.source.as_ref().map(|at| Place::new(&at.file, at.line as usize, at.column as usize));
@@ -74,11 +72,21 @@ pub(crate) fn run_ptx(
     })
 }
 
-fn on_gpu(text: &str, gpu: &cuda::Device, bound: &mut Bound) -> Result<Measure, cuda::Error> {
+/// The first launch pays for loading the code, so the time is the median of more, each from the same buffers.
+fn on_gpu(text: &str, gpu: &cuda::Device, bound: &mut Bound, measures: bool) -> Result<Measure, cuda::Error> {
+    // A launch that prints, or that has variables of its own, cannot be repeated unseen.
+    let is_repeatable = !text.contains("vprintf") && !text.lines().any(|line| line.trim_start_matches(".visible ").starts_with(".global"));
     let (module, buffers) = (gpu.load(text)?, gpu.upload(&bound.memory)?);
-    let time = module.launch(&bound.launch, &bound.arguments, &buffers)?;
+    let launch = || module.launch(&bound.launch, &bound.arguments, &buffers);
+    let (first, mut times) = (launch()?, Vec::new());
+    while measures && is_repeatable && times.len() < TIMED_LAUNCHES && times.iter().sum::<Duration>() < TIMING_BUDGET {
+        buffers.overwrite(&bound.memory)?;
+        times.push(launch()?);
+    }
     buffers.download(&mut bound.memory)?;
-    Ok(Measure::Time { device: gpu.name.clone(), milliseconds: time.as_secs_f64() * 1e3 })
+    times.sort();
+    let milliseconds = times.get(times.len() / 2).unwrap_or(&first).as_secs_f64() * 1e3;
+    Ok(Measure::Time { device: gpu.name.clone(), milliseconds, launches: times.len().max(1) })
 }
 
 /// Runs the object file of the host's pipeline.

@@ -1,5 +1,6 @@
 //! Launches a compiled kernel: which one, with what, and on what.
 
+mod entries;
 mod foreign;
 mod machines;
 
@@ -11,9 +12,10 @@ use kopt_runtime::{
     sim::Schedule,
 };
 
+pub use self::entries::Choice;
 pub(crate) use self::{
     foreign::signatures_of_ptx,
-    machines::{Measure, choose_entry, interpret, on_host, run_ptx},
+    machines::{Measure, interpret, on_host, run_ptx},
 };
 use crate::Diagnostic;
 
@@ -30,6 +32,8 @@ pub struct Request {
     pub shared_bytes: u32,
     /// The arguments, or why each could not be read.
     pub values: Vec<Result<Value, ValueError>>,
+    /// The entry to launch, or for a check to follow beside the general one.
+    pub choice: Choice,
     /// A check runs only the input, the `simt` and the PTX, which is quicker but names no pass.
     pub skips_passes: bool,
     /// A check lets fusion make a finite value NaN or infinite, as it may in a kernel that nobody means to run.

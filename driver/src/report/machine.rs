@@ -1,12 +1,9 @@
 //! What NVIDIA's assembler makes of the PTX: machine code, registers and spills.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Output},
-};
+use std::{path::Path, process::Command};
 
 use indexmap::IndexSet;
+use kopt_dialects::process::{self, Finished};
 use kopt_lowering::cuda::Toolkit;
 use serde::Serialize;
 
@@ -49,34 +46,29 @@ impl Machine {
             |_| "Machine code, registers and spills need NVIDIA's ptxas, which was not found; see `kopt doctor`.",
         )?;
         let chip = ptx::chip(ptx).unwrap_or_default();
-        let folder = tempfile::tempdir().map_err(|error| format!("There is no temporary folder: {error}"))?;
-        let (source, cubin) = (folder.path().join("kernel.ptx"), folder.path().join("kernel.cubin"));
         let (numbered, origins) = ptx::with_one_file(ptx, files);
-        fs::write(&source, numbered).map_err(|error| format!("Cannot write the PTX: {error}"))?;
-
-        let assembled =
-            run(Command::new(&ptxas).args(["-v", "-lineinfo", "-arch", chip]).arg(&source).arg("-o").arg(&cubin))?;
-        self.entries = entries(&String::from_utf8_lossy(&assembled.stderr));
+        let arguments = ["-v", "-lineinfo", "-arch", chip, process::INPUT, "-o", process::OUTPUT];
+        let assembled = run(Command::new(&ptxas).args(arguments), numbered.as_bytes())?;
+        self.entries = entries(&assembled.text());
 
         let beside = Some(ptxas.with_file_name("nvdisasm")).filter(|path| path.is_file());
         let nvdisasm = beside.or_else(|| which::which("nvdisasm").ok()).ok_or(
             "Machine code needs NVIDIA's nvdisasm, which is neither beside ptxas nor on PATH; \
              its wheel is `nvidia-cuda-nvdisasm`.",
         )?;
-        let listed = run(Command::new(nvdisasm).args(["--print-code", "--print-line-info"]).arg(&cubin))?;
-        self.code = Some(read(&String::from_utf8_lossy(&listed.stdout), &origins).pack());
+        let listed = run(Command::new(nvdisasm).args(["--print-code", "--print-line-info", process::INPUT]), &assembled.output)?;
+        self.code = Some(read(&String::from_utf8_lossy(&listed.output), &origins).pack());
         Ok(())
     }
 }
 
-fn run(command: &mut Command) -> Result<Output, String> {
+fn run(command: &mut Command, input: &[u8]) -> Result<Finished, String> {
     let program = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-    let output = command.output().map_err(|error| format!("There is no machine code: {program}: {error}"))?;
-    if output.status.success() {
-        return Ok(output);
+    let finished = process::run(command, input).map_err(|error| format!("There is no machine code: {program}: {error}"))?;
+    if finished.succeeded() {
+        return Ok(finished);
     }
-    let message = String::from_utf8_lossy(&output.stderr);
-    Err(format!("There is no machine code, since {program} ended with {}: {}", output.status, message.trim()))
+    Err(format!("There is no machine code, since {program} failed: {}", finished.text().trim()))
 }
 
 /// Reads what `ptxas -v` prints.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cudarc::driver::DriverError;
+use super::api::Code;
 
 /// A failure of the driver, or a launch that was refused before it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,11 +49,8 @@ pub(super) trait Explain<T> {
     fn explain(self, kind: ErrorKind, what: impl fmt::Display) -> Result<T, Error>;
 }
 
-impl<T> Explain<T> for Result<T, DriverError> {
+impl<T> Explain<T> for Result<T, Code> {
     fn explain(self, kind: ErrorKind, what: impl fmt::Display) -> Result<T, Error> {
-        self.map_err(|error| {
-            let text = error.error_string().map_or("unknown error".into(), |text| text.to_string_lossy());
-            Error::new(kind, format!("{what}: {text} (CUDA error {})", error.0 as u32))
-        })
+        self.map_err(|code| Error::new(kind, format!("{what}: {} (CUDA error {})", code.text(), code.0)))
     }
 }

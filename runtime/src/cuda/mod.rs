@@ -13,16 +13,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod api;
 mod driver;
 mod error;
 
 use std::time::Duration;
 
-use cudarc::driver::sys::CUdevice_attribute as Attribute;
+use api::DeviceAttribute as Attribute;
 use driver::{Allocation, Context, Loaded};
 pub use error::{Error, ErrorKind};
 
 use crate::{Argument, Launch, Limits, ptx};
+
+/// Whether the CUDA driver's library is installed, though it may find no GPU.
+pub fn has_driver() -> bool {
+    api::is_present()
+}
 
 /// A GPU, and its primary context, which it shares with any other CUDA code in the process.
 #[derive(Debug)]
@@ -52,22 +58,22 @@ impl Device {
         let sides = |[x, y, z]: [Attribute; 3]| Ok::<_, Error>([get(x)?, get(y)?, get(z)?]);
         let limits = Limits {
             grid: sides([
-                CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
-                CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
-                CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z,
+                MaxGridDimX,
+                MaxGridDimY,
+                MaxGridDimZ,
             ])?,
             block: sides([
-                CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X,
-                CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
-                CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
+                MaxBlockDimX,
+                MaxBlockDimY,
+                MaxBlockDimZ,
             ])?,
-            threads: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?
-                .max(get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?),
+            threads: get(MaxThreadsPerBlock)?,
+            shared_bytes: get(MaxSharedMemoryPerBlock)?
+                .max(get(MaxSharedMemoryPerBlockOptin)?),
         };
-        let major = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        let minor = get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-        let multiprocessors = get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        let major = get(ComputeCapabilityMajor)?;
+        let minor = get(ComputeCapabilityMinor)?;
+        let multiprocessors = get(MultiprocessorCount)?;
         Ok(Self { name: context.name()?, chip: format!("sm_{major}{minor}"), multiprocessors, limits, context })
     }
 
@@ -95,6 +101,11 @@ impl Buffers<'_> {
     /// If there is no such buffer.
     pub fn extent(&self, buffer: usize) -> (u64, u64) {
         (self.0[buffer].address, self.0[buffer].length as u64)
+    }
+
+    /// Copies new contents to the start of each buffer, from the slice at its position.
+    pub fn overwrite(&self, buffers: &[impl AsRef<[u8]>]) -> Result<(), Error> {
+        self.0.iter().zip(buffers).try_for_each(|(allocation, bytes)| allocation.overwrite(bytes.as_ref()))
     }
 
     /// Copies each buffer back, into the vector at its position.

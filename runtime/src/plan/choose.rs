@@ -1,5 +1,7 @@
 //! Picks the entry for one launch. It is a pure function, and any doubt leads to the general entry.
 
+use std::fmt;
+
 use super::{
     Entry, Plan, Requirement,
     limits::{LARGEST_BLOCK, LARGEST_GRID, LEAST_THREADS_PER_MULTIPROCESSOR, SAFE_BLOCK, WARP},
@@ -62,14 +64,41 @@ impl Plan {
     /// The launch to make in place of `launch`, which names a kernel: that of its first entry that applies, or
     /// `launch` itself. With a `device`, it passes over entries that would leave too few threads to fill it.
     pub fn choose(&self, launch: &Launch, parameters: &[Parameter], device: Option<Device>) -> Launch {
-        let entries =
+        let mut entries =
             self.kernels.iter().filter(|kernel| kernel.name == launch.entry).flat_map(|kernel| &kernel.entries);
         entries
-            .filter(|entry| entry.requires.iter().all(|requirement| requirement.holds(launch, parameters)))
-            .find_map(|entry| entry.reshape(launch).filter(|new| device.is_none_or(|device| entry.fills(device, new))))
+            .find_map(|entry| entry.launch(launch, parameters).ok().filter(|new| device.is_none_or(|device| entry.fills(device, new))))
             .unwrap_or_else(|| launch.clone())
     }
 }
+
+/// Why an entry cannot stand for a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unfit {
+    /// This requirement does not hold.
+    Requirement(Requirement),
+    /// The launch does not divide into threads of this many instances along each axis, or no GPU takes it.
+    Shape([u32; 3]),
+}
+
+impl fmt::Display for Unfit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use Requirement::*;
+        let need = match *self {
+            Self::Requirement(Aligned { parameter, bytes }) => format!("parameter {parameter} must be aligned to {bytes} bytes"),
+            Self::Requirement(Disjoint { parameters: [one, other] }) => format!("parameters {one} and {other} must not overlap"),
+            Self::Requirement(Multiple { parameter, of }) => format!("parameter {parameter} must be a multiple of {of}"),
+            Self::Requirement(Equal { parameter, value }) => format!("parameter {parameter} must be {value}"),
+            Self::Requirement(Block { sides: [x, y, z] }) => format!("the block must be {x},{y},{z}"),
+            Self::Requirement(InstancesBelow { limit }) => format!("each axis must have fewer than {limit} instances"),
+            Self::Shape([x, y, z]) => format!("the launch must be valid, and divide into threads of {x},{y},{z} instances"),
+        };
+        formatter.write_str(&need)
+    }
+}
+
+impl std::error::Error for Unfit {}
 
 impl Requirement {
     fn holds(self, launch: &Launch, parameters: &[Parameter]) -> bool {
@@ -99,6 +128,14 @@ impl Requirement {
 }
 
 impl Entry {
+    /// The launch of this entry that stands for `launch` of its kernel, whether or not it would fill a GPU.
+    pub fn launch(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Launch, Unfit> {
+        match self.requires.iter().find(|requirement| !requirement.holds(launch, parameters)) {
+            Some(&unmet) => Err(Unfit::Requirement(unmet)),
+            None => self.reshape(launch).ok_or(Unfit::Shape(self.instances)),
+        }
+    }
+
     /// The launch that runs the instances of `launch`, if they divide evenly and a GPU takes both launches.
     fn reshape(&self, launch: &Launch) -> Option<Launch> {
         let mut sorted = self.axes;

@@ -23,7 +23,7 @@ mod tests;
 
 use std::fmt;
 
-pub use choose::{Device, Parameter};
+pub use choose::{Device, Parameter, Unfit};
 use serde::{Deserialize, Serialize};
 
 /// The version of the format that this crate reads and writes.

@@ -1,20 +1,27 @@
-//! Tests of the CUDA launcher, against a mock of the driver, and on a GPU if there is one.
+//! Tests of the CUDA launcher, against a mock of the driver.
+
+mod echo;
 
 use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use kopt_runtime::cuda::{Device, ErrorKind};
-use kopt_runtime::{Argument, Launch, ptx, sim};
+use kopt_runtime::{Argument, Launch};
 
-const PTX: &str = include_str!("kernels.ptx");
+use self::echo::{PTX, echo, echo_arguments};
 
 static MOCK_FOLDER: LazyLock<String> = LazyLock::new(|| {
     let folder = format!("{}/mock-cuda", env!("CARGO_TARGET_TMPDIR"));
     std::fs::create_dir_all(&folder).unwrap();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cuda/mock.c");
-    let status = Command::new("cc").args(["-shared", "-fPIC", source, "-o", &format!("{folder}/libcuda.so")]).status();
-    assert!(status.expect("cc is missing").success());
+    // A toolkit's stub stands beside the driver, and must not hide it.
+    let stub = format!("{folder}/stub.c");
+    std::fs::write(&stub, "int cuInit(unsigned flags) { return 34; }").unwrap();
+    for (source, name) in [(source, "libcuda.so.1"), (&stub, "libcuda.so")] {
+        let status = Command::new("cc").args(["-shared", "-fPIC", source, "-o", &format!("{folder}/{name}")]).status();
+        assert!(status.expect("cc is missing").success());
+    }
     folder
 });
 
@@ -30,37 +37,6 @@ fn on_mock(scenario: &str, test: impl FnOnce()) {
         .unwrap();
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success() && text.contains(" 1 passed"), "{text}");
-}
-
-fn echo_arguments() -> [Argument; 3] {
-    [Argument::Bytes(vec![200]), Argument::Pointer { buffer: 1, offset: 8 }, Argument::Bytes((1..=12).collect())]
-}
-
-/// Checks that the launch and each parameter reach the kernel, as they do on the simulator.
-fn echo(device: &Device, shared_bytes: u32) -> Duration {
-    let mut launch = Launch::new("echo", [2, 3, 4], [5, 6, 7]);
-    launch.shared_bytes = shared_bytes;
-    let mut data = [vec![], vec![9; 56]];
-    let buffers = device.upload(&data).unwrap();
-    assert_eq!((buffers.extent(1).0 % 256, buffers.extent(1).1), (0, 56));
-    let time = device.load(&format!("\u{feff}{PTX}")).unwrap().launch(&launch, &echo_arguments(), &buffers).unwrap();
-    let mut results = [vec![], vec![]];
-    buffers.download(&mut results).unwrap();
-    sim::run(&ptx::Module::parse(PTX).unwrap(), &launch, &echo_arguments(), &mut data, Default::default()).unwrap();
-    assert_eq!(results, data);
-    assert_eq!(data[1][4..16], [9, 9, 9, 9, 2, 0, 0, 0, 3, 0, 0, 0]);
-    time
-}
-
-#[test]
-fn launches_on_a_real_gpu() {
-    match Device::open() {
-        Ok(device) => _ = echo(&device, device.limits.shared_bytes - 1024),
-        Err(error) => {
-            assert_eq!(error.kind, ErrorKind::Unavailable);
-            eprintln!("skipped: {error}");
-        }
-    }
 }
 
 #[test]

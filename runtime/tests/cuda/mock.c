@@ -21,7 +21,6 @@ static void *acquire(size_t size) { handles++; return aligned_alloc(256, (size +
 static int release(void *handle) { IN_CONTEXT; handles--; free(handle); return OK; }
 
 int cuInit(unsigned flags) { started = !flags && !is("no_gpu"); return started ? OK : NO_DEVICE; }
-int cuDriverGetVersion(int *version) { *version = 13000; return OK; }
 
 int cuGetErrorString(int error, const char **text) {
   *text = error == NO_DEVICE ? "no CUDA-capable device is detected" : error == OUT_OF_MEMORY ? "out of memory"
@@ -100,7 +99,6 @@ int cuEventCreate(int **event, unsigned flags) { IN_CONTEXT; assert(!(flags & 2)
 int cuEventRecord(int *event, void *stream) { IN_CONTEXT; *event = launches; return OK; }
 int cuEventDestroy_v2(int *event) { return release(event); }
 int cuEventElapsedTime(float *time, int *start, int *end) { *time = 1.5f * (*end - *start); return *end > finished ? NOT_READY : OK; }
-int cuEventElapsedTime_v2(float *time, int *start, int *end) { return cuEventElapsedTime(time, start, end); }
 
 int cuLaunchKernel(Function *function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                    unsigned shared, void *stream, void **parameters, void **extra) {

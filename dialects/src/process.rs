@@ -1,0 +1,64 @@
+//! Running a tool, from any host.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, Write},
+    process::{Command, ExitStatus},
+};
+
+use rustix::{
+    fs::{MemfdFlags, memfd_create},
+    io::Errno,
+};
+
+/// How a tool names its standard input, where it wants a file's name.
+pub const INPUT: &str = "/proc/self/fd/0";
+
+/// How a tool names its standard output.
+pub const OUTPUT: &str = "/proc/self/fd/1";
+
+/// What a tool left.
+pub struct Finished {
+    /// Its standard output.
+    pub output: Vec<u8>,
+    /// Its standard error.
+    pub messages: Vec<u8>,
+    /// How it ended. That is lost where the host ignores `SIGCHLD`, or collects every child itself.
+    pub status: Option<ExitStatus>,
+}
+
+impl Finished {
+    /// Whether it wrote its output and is not known to have failed.
+    pub fn succeeded(&self) -> bool {
+        !self.output.is_empty() && self.status.is_none_or(|status| status.success())
+    }
+
+    /// Its standard error as text.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.messages).into_owned()
+    }
+}
+
+/// Runs a tool on `input`. Its three streams are files with no name, so it may seek in them, no process that the host
+/// starts meanwhile can hold them open as it could a pipe, and an interrupt leaves nothing behind.
+pub fn run(command: &mut Command, input: &[u8]) -> io::Result<Finished> {
+    let [mut stdin, stdout, stderr] = [unnamed()?, unnamed()?, unnamed()?];
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+    let status = match child.wait() {
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => None,
+        status => Some(status?),
+    };
+    Ok(Finished { output: contents(stdout)?, messages: contents(stderr)?, status })
+}
+
+fn unnamed() -> io::Result<File> {
+    Ok(memfd_create("kopt", MemfdFlags::CLOEXEC)?.into())
+}
+
+fn contents(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes).map(|_| bytes)
+}

@@ -1,0 +1,54 @@
+//! The far end of [isolation](crate::isolation): reads standard input within limits, and says that it survived.
+
+use std::{
+    env,
+    ffi::{OsStr, OsString},
+    fs, io,
+};
+
+use clap::ValueEnum;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use super::{options_from_words, output};
+use crate::{
+    Compiler, Language, Source,
+    compile::Extras,
+    isolation::{self, ACCEPTED, REFUSED, TRIAL},
+};
+
+/// The memory that reading may take, beyond what the process has by then.
+const BYTES: u64 = 768 << 20;
+const BYTES_PER_INPUT_BYTE: u64 = 500;
+
+/// Makes the trial, if the process was started for one.
+pub(super) fn run() -> Option<Result<(), String>> {
+    let words: Vec<OsString> = env::args_os().skip(1).collect();
+    let [first, language, flags @ ..] = &words[..] else { return None };
+    (first == TRIAL).then(|| {
+        let options = options_from_words(&flags.iter().map(OsString::as_os_str).collect::<Vec<&OsStr>>())?;
+        let language = Language::from_str(&language.to_string_lossy(), false)?;
+        let source = Source::read(io::stdin(), language).map_err(|error| error.to_string())?;
+        let compiler = Compiler::new();
+        let compilation = compiler.run(&source, &options, Extras::default(), |job| {
+            confine(&source);
+            job.only_read()
+        });
+        output::write(None, if compilation.output.is_some() { ACCEPTED } else { REFUSED })
+    })
+}
+
+fn confine(source: &Source) {
+    let bytes = data_bytes().map(|used| used + BYTES + source.bytes.len() as u64 * BYTES_PER_INPUT_BYTE);
+    for (resource, most) in [(Resource::Core, Some(0)), (Resource::Cpu, Some(isolation::seconds(source))), (Resource::Data, bytes)] {
+        let old = getrlimit(resource);
+        // Lowering a limit cannot fail.
+        _ = setrlimit(resource, Rlimit { current: old.current.into_iter().chain(most).min(), ..old });
+    }
+}
+
+/// What counts against the limit on data.
+fn data_bytes() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    let kilobytes: u64 = status.split_once("VmData:")?.1.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes << 10)
+}
