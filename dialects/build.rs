@@ -47,7 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     if run(Command::new(&config).arg("--has-rtti"))? == "NO" {
         build.flag("-fno-rtti");
     }
-    let sources = ["dialects", "bridge", "guard", "registry", "convergence", "codegen", "opencl"];
+    let sources = ["dialects", "bridge", "guard", "registry", "convergence", "codegen", "opencl", "read"];
     build.files(sources.map(|name| format!("cpp/{name}.cpp"))).compile("kopt-mlir");
     Ok(())
 }

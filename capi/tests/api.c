@@ -1,11 +1,13 @@
 /* The C libraries' contracts: failures, null arguments, bytecode, threads, and another LLVM in the process.
- * Its argument is an MLIR bytecode file. It prints nothing unless a check fails. */
+ * Its arguments are files of MLIR bytecode and LLVM bitcode. It prints nothing unless a check fails. */
 
 #undef NDEBUG
+#define _POSIX_C_SOURCE 200809L
 #include <assert.h>
 #include <kopt.h>
 #include <kopt_plan.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,17 +66,50 @@ static void refuses_bad_arguments(void) {
   kopt_result_destroy(NULL);
 }
 
-static void reads_bytecode(const char *path) {
-  static char bytes[1 << 16];
+static char bytes[1 << 16];
+
+static size_t read_bytes(const char *path) {
   FILE *file = fopen(path, "rb");
   size_t size = fread(bytes, 1, sizeof bytes, file);
   fclose(file);
+  return size;
+}
+
+static void reads_bytecode(const char *path) {
+  size_t size = read_bytes(path);
   const char *cubin = "--pipeline=spmd-to-cubin";
   kopt_result *result;
   assert(kopt_compile(compiler, KOPT_MLIR, bytes, size, NULL, &cubin, 1, &result) == KOPT_OK);
   const char *output = kopt_result_output(result, &size);
   assert(!memcmp(output, "\177ELF", 4) && size > strlen(output));
   kopt_result_destroy(result);
+}
+
+/* LLVM's own readers crash on the first of these, and print before they give up on the second. */
+static void refuses_broken_modules(void) {
+  logs(expect(KOPT_REFUSED, KOPT_LLVM, "define void @k() { ret void }\n!nvvm.annotations = !{!0}\n"
+              "!0 = !{ptr @k, !\"kernel\", !\"no number\"}", NULL), "an invalid 'kernel'");
+  logs(expect(KOPT_REFUSED, KOPT_LLVM, "define void @k() { %a = add i32 %b, 1\n%b = add i32 1, 1\nret void }\n"
+              "!llvm.module.flags = !{!0}\n!0 = !{i32 2, !\"Debug Info Version\", i32 3}", NULL), "does not dominate");
+}
+
+/* A cut file is refused in process, and under isolation no changed byte harms the host. */
+static void survives_damage(kopt_language language, const char *path) {
+  size_t size = read_bytes(path);
+  const char *isolate = "--isolate=kopt";
+  kopt_result *result;
+  assert(kopt_compile(compiler, language, bytes, size, NULL, &isolate, 1, &result) == KOPT_OK);
+  kopt_result_destroy(result);
+  assert(kopt_compile(compiler, language, bytes, size / 8 * 4, NULL, NULL, 0, &result) == KOPT_REFUSED);
+  kopt_result_destroy(result);
+  int refused = 0;
+  for (size_t at = 16; at < size; at += size / 12) {
+    bytes[at] ^= 0x5a;
+    refused += kopt_compile(compiler, language, bytes, size, NULL, &isolate, 1, &result) == KOPT_REFUSED;
+    kopt_result_destroy(result);
+    bytes[at] ^= 0x5a;
+  }
+  assert(refused > 0);
 }
 
 static void follows_plans(void) {
@@ -98,7 +133,10 @@ static void follows_plans(void) {
 }
 
 int main(int count, char **arguments) {
-  assert(count == 2 && strchr(kopt_version(), '.'));
+  assert(count == 3 && strchr(kopt_version(), '.'));
+  /* The library never forks, and does not depend on waiting for what it spawns. */
+  pthread_atfork(abort, NULL, NULL);
+  signal(SIGCHLD, SIG_IGN);
   compiler = kopt_compiler_create();
   fails_at(KOPT_MLIR, "\nnonsense", 2);
   fails_at(KOPT_LLVM, "\n\nnonsense", 3);
@@ -106,6 +144,9 @@ int main(int count, char **arguments) {
   logs(expect(KOPT_OK, KOPT_OPENCL, "kernel void k(global float *x) { *x = *x * x[1] + x[2]; }", "--remarks"), "fma");
   refuses_bad_arguments();
   reads_bytecode(arguments[1]);
+  refuses_broken_modules();
+  survives_damage(KOPT_MLIR, arguments[1]);
+  survives_damage(KOPT_LLVM, arguments[2]);
   follows_plans();
 
   kopt_result *first = expect(KOPT_OK, KOPT_MLIR, kernel, NULL);

@@ -4,6 +4,7 @@
 #include "llvm/Support/PrettyStackTrace.h"
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <string>
 
@@ -21,12 +22,21 @@ void leave(void *, const char *reason, bool) {
   std::fprintf(stderr, "LLVM ERROR: %s\n", reason);
 }
 
+// A damaged length can ask for more memory than there is.
+void leaveOrAbort(void *state, const char *reason, bool diagnose) {
+  leave(state, reason, diagnose);
+  std::abort();
+}
+
 } // namespace
 
 // Null, or the reason for a fatal error. After one, no destructor has run: whatever `work` used must be abandoned.
 extern "C" const char *koptGuard(void (*work)(void *), void *state) {
   static std::once_flag installed;
-  std::call_once(installed, [] { llvm::install_fatal_error_handler(leave); });
+  std::call_once(installed, [] {
+    llvm::install_fatal_error_handler(leave);
+    llvm::install_bad_alloc_error_handler(leaveOrAbort);
+  });
   std::jmp_buf here, *const outer = wayOut;
   const void *const trace = llvm::SavePrettyStackState();
   if (setjmp(here)) {

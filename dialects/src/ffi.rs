@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
 use mlir_sys::*;
 
 pub(crate) type RunPass = unsafe extern "C" fn(*const c_void, MlirOperation, *const MlirStringRef) -> bool;
@@ -23,6 +23,14 @@ unsafe extern "C" {
     pub(crate) fn koptOrderUses(root: MlirOperation);
     #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
     pub(crate) fn koptPrintLlvm(module: LLVMModuleRef, callback: MlirStringCallback, state: *mut c_void);
+    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
+    pub(crate) fn koptReadLlvm(
+        context: LLVMContextRef,
+        source: MlirStringRef,
+        name: MlirStringRef,
+        print: MlirStringCallback,
+        state: *mut c_void,
+    ) -> LLVMModuleRef;
     pub(crate) fn koptParse(context: MlirContext, source: MlirStringRef, name: MlirStringRef) -> MlirModule;
     #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
     pub(crate) fn koptImportLlvm(context: MlirContext, module: LLVMModuleRef) -> MlirModule;

@@ -29,7 +29,8 @@ pub(crate) fn try_reading(kopt: &Path, source: &Source, options: &Options) -> Re
         ("--cuda-home", options.cuda_home.clone().map(OsString::from)),
         ("--libclc", options.libclc.clone().map(OsString::from)),
     ];
-    let words = valued.into_iter().filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), "=".into(), value?])));
+    let words =
+        valued.into_iter().filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), "=".into(), value?])));
     let finished = process::run(Command::new(kopt).args([TRIAL, language]).args(words), &source.bytes)
         .map_err(|error| format!("cannot run {} for isolation: {error}", kopt.display()))?;
     let is_late = finished.status.is_some_and(|status| status.signal() == Some(Signal::XCPU.as_raw()));

@@ -132,6 +132,7 @@ pub fn compile(clang: Option<&Path>, source: Source<'_>, arguments: &[OsString],
 fn header(line: &[u8]) -> Option<PathBuf> {
     let depth = line.iter().take_while(|&&byte| byte == b'.').count();
     let mut bytes = line[depth..].strip_prefix(b" ").filter(|_| depth > 0)?.strip_suffix(b"\n")?.iter().copied();
-    let name = std::iter::from_fn(|| bytes.next().and_then(|byte| if byte == b'\\' { bytes.next() } else { Some(byte) }));
+    let name =
+        std::iter::from_fn(|| bytes.next().and_then(|byte| if byte == b'\\' { bytes.next() } else { Some(byte) }));
     Some(OsString::from_vec(name.collect()).into())
 }

@@ -97,6 +97,10 @@ impl Toolkit {
         command.arg(format!("-arch={chip}")).args([process::INPUT, "-o", process::OUTPUT]);
         let failure = |why: String| Diagnostic::error(format!("{} failed: {}", ptxas.display(), why.trim()));
         let finished = process::run(&mut command, ptx.as_bytes()).map_err(|error| failure(error.to_string()))?;
-        if finished.succeeded() { Ok(finished.output) } else { Err(failure(finished.text().replace(process::INPUT, "PTX"))) }
+        if finished.succeeded() {
+            Ok(finished.output)
+        } else {
+            Err(failure(finished.text().replace(process::INPUT, "PTX")))
+        }
     }
 }

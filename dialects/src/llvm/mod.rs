@@ -25,16 +25,14 @@ pub use function::Function;
 pub use growth::InlinedSizes;
 use llvm_sys::{
     LLVMDiagnosticSeverity, LLVMModuleFlagBehavior,
-    analysis::{LLVMVerifierFailureAction, LLVMVerifyModule},
     core::*,
     error::{LLVMDisposeErrorMessage, LLVMGetErrorMessage},
-    ir_reader::LLVMParseIRInContext2,
     prelude::*,
     target::*,
     transforms::pass_builder::*,
 };
 
-use crate::Flags;
+use crate::{Flags, ffi};
 
 /// Calls LLVM with live handles; see the module's comment.
 macro_rules! llvm {
@@ -79,7 +77,7 @@ fn non_null(value: LLVMValueRef) -> Option<LLVMValueRef> {
 fn name_of(value: LLVMValueRef) -> String {
     let mut length = 0;
     let name = llvm!(LLVMGetValueName2(value, &mut length));
-    String::from_utf8_lossy(llvm!(crate::ffi::bytes(mlir_sys::MlirStringRef { data: name, length }))).into_owned()
+    String::from_utf8_lossy(llvm!(ffi::bytes(mlir_sys::MlirStringRef { data: name, length }))).into_owned()
 }
 
 impl Default for Context {
@@ -123,16 +121,11 @@ impl Context {
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes {
             return Err("the file is in UTF-16; save it as UTF-8".to_owned());
         }
-        let (buffer, mut raw, mut message) = (Self::buffer(bytes, name), null_mut(), null_mut());
-        let results = (&raw mut raw, &raw mut message);
-        let failed = self.guarded(|| llvm!(LLVMParseIRInContext2(self.raw, buffer, results.0, results.1)))? != 0;
-        llvm!(LLVMDisposeMemoryBuffer(buffer));
-        if failed {
-            return Err(take_message(message));
-        }
-        let module = Module { raw, context: self };
-        module.verify()?;
-        Ok(module)
+        let (source, name, mut read) = (ffi::lend(bytes), ffi::lend(name), Ok(null_mut()));
+        let reason = ffi::printed(|print, state| {
+            read = self.guarded(|| llvm!(ffi::koptReadLlvm(self.raw, source, name, print, state)));
+        });
+        llvm!(Module::from_raw(self, read?)).ok_or(reason)
     }
 }
 
@@ -145,13 +138,6 @@ impl<'l> Module<'l> {
 
     pub(crate) fn into_raw(self) -> LLVMModuleRef {
         std::mem::ManuallyDrop::new(self).raw
-    }
-
-    fn verify(&self) -> Result<(), String> {
-        let mut message = null_mut();
-        let failed = llvm!(LLVMVerifyModule(self.raw, LLVMVerifierFailureAction::LLVMReturnStatusAction, &mut message));
-        let message = take_message(message);
-        if failed == 0 { Ok(()) } else { Err(message) }
     }
 
     fn functions(&self) -> impl Iterator<Item = LLVMValueRef> {
@@ -212,7 +198,7 @@ impl<'l> Module<'l> {
 
     /// Takes the fast-math flags off every instruction.
     pub fn clear_fast_math(&mut self) {
-        llvm!(crate::ffi::koptClearFastMath(self.raw));
+        llvm!(ffi::koptClearFastMath(self.raw));
     }
 
     /// Whether it has metadata or a module flag of this name.
@@ -226,7 +212,7 @@ impl<'l> Module<'l> {
 
     /// Gives each integer division, and each conversion of a float, a result for all operands.
     pub fn define_integer_results(&mut self) {
-        llvm!(crate::ffi::koptDefineIntegerResults(self.raw));
+        llvm!(ffi::koptDefineIntegerResults(self.raw));
     }
 
     /// Adds fast-math flags to every instruction that takes them.
@@ -269,7 +255,7 @@ impl<'l> Module<'l> {
     pub fn print(&self) -> String {
         // The order of uses can change the code that LLVM makes, and its C API does not print that.
         // SAFETY: the module is live.
-        crate::ffi::printed(|callback, state| unsafe { crate::ffi::koptPrintLlvm(self.raw, callback, state) })
+        ffi::printed(|callback, state| unsafe { ffi::koptPrintLlvm(self.raw, callback, state) })
     }
 }
 

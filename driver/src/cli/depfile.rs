@@ -42,8 +42,10 @@ impl DepfileFlags {
 
     pub fn rule(&self, output: &Path, input: Option<&Path>, headers: &[PathBuf]) -> Vec<u8> {
         let target = self.target.as_ref().map_or_else(|| escaped(output), |target| target.as_bytes().to_vec());
-        let headers: IndexSet<_> = headers.iter().map(|header| escaped(header.strip_prefix(".").unwrap_or(header))).collect();
-        let words: Vec<_> = [[&target[..], b":"].concat()].into_iter().chain(input.map(escaped)).chain(headers.clone()).collect();
+        let headers: IndexSet<_> =
+            headers.iter().map(|header| escaped(header.strip_prefix(".").unwrap_or(header))).collect();
+        let words: Vec<_> =
+            [[&target[..], b":"].concat()].into_iter().chain(input.map(escaped)).chain(headers.clone()).collect();
         let phony = headers.iter().filter(|_| self.has_phony_rules).flat_map(|header| [&header[..], b":\n"].concat());
         words.join(&b' ').into_iter().chain([b'\n']).chain(phony).collect()
     }

@@ -7,9 +7,9 @@ use std::{
 };
 
 use kopt_dialects::llvm;
+use kopt_dialects::process;
 use kopt_frontends::tools;
 use kopt_lowering::cuda::Toolkit;
-use kopt_dialects::process;
 use kopt_runtime::cuda::Device;
 
 use super::{Stop, output};

@@ -49,14 +49,17 @@ pub(super) fn is_stream(path: &Path) -> bool {
 /// Where a path leads, even if nothing is there yet.
 pub(super) fn resolve(path: &Path) -> PathBuf {
     let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
-    let last = std::iter::successors(std::path::absolute(path).ok(), follow).take(MAX_LINKS).last().unwrap_or(path.into());
+    let last =
+        std::iter::successors(std::path::absolute(path).ok(), follow).take(MAX_LINKS).last().unwrap_or(path.into());
     let in_real_folder = || Some(last.parent()?.canonicalize().ok()?.join(last.file_name()?));
     in_real_folder().unwrap_or(last)
 }
 
 fn identity(path: &Path) -> Option<Identity> {
     match fs::metadata(path) {
-        Ok(metadata) => metadata.is_file().then(|| Identity::Existing { device: metadata.dev(), inode: metadata.ino() }),
+        Ok(metadata) => {
+            metadata.is_file().then(|| Identity::Existing { device: metadata.dev(), inode: metadata.ino() })
+        }
         Err(_) => Some(Identity::New(resolve(path))),
     }
 }
@@ -78,7 +81,10 @@ impl Contents {
             Self::Html => extension.starts_with("htm") || start.starts_with("<!doctype html"),
             Self::Rule => {
                 let target = start.split_once(": ").map(|(target, _)| target);
-                extension == "d" || target.is_some_and(|it| !it.contains(['\n', '(', ';']) && !it.starts_with(['#']) && !it.starts_with("//"))
+                extension == "d"
+                    || target.is_some_and(|it| {
+                        !it.contains(['\n', '(', ';']) && !it.starts_with(['#']) && !it.starts_with("//")
+                    })
             }
         }
     }
@@ -101,7 +107,9 @@ impl Files {
         self.claim(path, name.clone())?;
         match is_stream(path) || contents.may_replace(path) {
             true => Ok(()),
-            false => Err(format!("{name} looks like a source file, and is not replaced; choose another name, or delete it")),
+            false => {
+                Err(format!("{name} looks like a source file, and is not replaced; choose another name, or delete it"))
+            }
         }
     }
 

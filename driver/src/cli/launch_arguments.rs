@@ -114,7 +114,9 @@ impl LaunchArguments {
     pub fn request(&self, multiprocessors: Option<u32>) -> Request {
         Request {
             kernel: self.kernel.clone(),
-            choice: (self.entry.clone().map(Choice::Named)).or(multiprocessors.map(Choice::ForSize)).unwrap_or_default(),
+            choice: (self.entry.clone().map(Choice::Named))
+                .or(multiprocessors.map(Choice::ForSize))
+                .unwrap_or_default(),
             grid: self.grid.unwrap_or([1; 3]),
             block: self.block,
             shared_bytes: self.shared,

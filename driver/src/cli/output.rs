@@ -21,7 +21,11 @@ impl Outputs {
         self.add_with(path, move |file| file.write_all(&bytes));
     }
 
-    pub fn add_with(&mut self, path: Option<&Path>, fill: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static) {
+    pub fn add_with(
+        &mut self,
+        path: Option<&Path>,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+    ) {
         self.0.push((path.map(Path::to_owned), Box::new(fill)));
     }
 
@@ -77,7 +81,8 @@ fn draft(path: &Path, fill: Fill) -> io::Result<(tempfile::TempPath, PathBuf)> {
     let permissions = fs::metadata(path).map_or(fs::Permissions::from_mode(0o666), |metadata| metadata.permissions());
     let folder = place.parent().unwrap_or(&place);
     // The draft's name would only confuse.
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map_err(|error| error.kind())?;
+    let mut file =
+        tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map_err(|error| error.kind())?;
     fill(file.as_file_mut())?;
     Ok((file.into_temp_path(), place))
 }

@@ -76,108 +76,112 @@ fn files(arguments: &Arguments, launch: &LaunchArguments) -> Result<Files, Strin
 }
 
 impl Run<'_> {
-fn request(&self) -> Request {
-    self.launch.request(self.arguments.multiprocessors.or(self.gpu.as_ref().map(|gpu| gpu.multiprocessors)))
-}
+    fn request(&self) -> Request {
+        self.launch.request(self.arguments.multiprocessors.or(self.gpu.as_ref().map(|gpu| gpu.multiprocessors)))
+    }
 
-fn run(&self, source: &Source, files: Files) -> Result<Outputs, Stop> {
-    let (launch, gpu, options) = (self.launch, self.gpu.as_ref(), self.options(source));
-    let (mut compiler, mut request) = (Compiler::new(self.arguments, source, files)?, self.request());
-    let with_source = |stop: Stop| stop.with_source(source);
-    if launch.on == Some(Machine::Interp) {
-        let (mut files, mut outcome) = (self::files(self.arguments, launch)?, Ok(Outputs::default()));
-        let mut inspect = |module: Op<'_>| {
-            outcome = request.bind(&signatures::read(module)).map_err(Stop::from).and_then(|bound| {
-                request.choice.launch(&Plan::default(), &bound)?;
-                execute(launch, &mut files, bound, |bound, watch| {
-                    launch::interpret(module, bound, watch, Default::default()).map(|_| None)
-                })
-            });
+    fn run(&self, source: &Source, files: Files) -> Result<Outputs, Stop> {
+        let (launch, gpu, options) = (self.launch, self.gpu.as_ref(), self.options(source));
+        let (mut compiler, mut request) = (Compiler::new(self.arguments, source, files)?, self.request());
+        let with_source = |stop: Stop| stop.with_source(source);
+        if launch.on == Some(Machine::Interp) {
+            let (mut files, mut outcome) = (self::files(self.arguments, launch)?, Ok(Outputs::default()));
+            let mut inspect = |module: Op<'_>| {
+                outcome = request.bind(&signatures::read(module)).map_err(Stop::from).and_then(|bound| {
+                    request.choice.launch(&Plan::default(), &bound)?;
+                    execute(launch, &mut files, bound, |bound, watch| {
+                        launch::interpret(module, bound, watch, Default::default()).map(|_| None)
+                    })
+                });
+            };
+            compiler.accepted(&options, Extras { inspector: Some(&mut inspect), ..Extras::default() })?;
+            return Ok(compiler.outputs.and(outcome.map_err(with_source)?));
+        }
+        let compilation = compiler.accepted(&options, Extras::default())?;
+        let plan = compilation.plan.clone().filter(|_| !launch.no_plan).unwrap_or_default();
+        request.kernel =
+            request.kernel.or_else(|| request.choice.kernel(&plan).filter(|_| compilation.signatures.len() > 1));
+        let mut bound = request.bind(&compilation.signatures)?;
+        bound.launch = request.choice.launch(&plan, &bound)?;
+        let is_general = compilation.signatures.iter().any(|signature| signature.name == bound.launch.entry);
+        let entry = bound.launch.entry.clone();
+        let in_entry = |mut fault: Diagnostic| {
+            if !is_general {
+                fault.message +=
+                    &format!(", in the entry {entry}; --no-plan gives the source's own threads and accesses");
+            }
+            fault
         };
-        compiler.accepted(&options, Extras { inspector: Some(&mut inspect), ..Extras::default() })?;
-        return Ok(compiler.outputs.and(outcome.map_err(with_source)?));
+        let outcome = execute(launch, &mut compiler.files, bound, |bound, watch| match compilation.ptx() {
+            Some(text) => {
+                launch::run_ptx(text, None, gpu, bound, watch, launch.stats.is_some()).map(Some).map_err(in_entry)
+            }
+            None => launch::on_host(compilation.output.as_deref().unwrap_or_default(), bound).map(|()| None),
+        });
+        Ok(compiler.outputs.and(outcome.map_err(with_source)?))
     }
-    let compilation = compiler.accepted(&options, Extras::default())?;
-    let plan = compilation.plan.clone().filter(|_| !launch.no_plan).unwrap_or_default();
-    request.kernel = request.kernel.or_else(|| request.choice.kernel(&plan).filter(|_| compilation.signatures.len() > 1));
-    let mut bound = request.bind(&compilation.signatures)?;
-    bound.launch = request.choice.launch(&plan, &bound)?;
-    let is_general = compilation.signatures.iter().any(|signature| signature.name == bound.launch.entry);
-    let entry = bound.launch.entry.clone();
-    let in_entry = |mut fault: Diagnostic| {
-        if !is_general {
-            fault.message += &format!(", in the entry {entry}; --no-plan gives the source's own threads and accesses");
-        }
-        fault
-    };
-    let outcome = execute(launch, &mut compiler.files, bound, |bound, watch| match compilation.ptx() {
-        Some(text) => {
-            launch::run_ptx(text, None, gpu, bound, watch, launch.stats.is_some()).map(Some).map_err(in_entry)
-        }
-        None => launch::on_host(compilation.output.as_deref().unwrap_or_default(), bound).map(|()| None),
-    });
-    Ok(compiler.outputs.and(outcome.map_err(with_source)?))
-}
 
-fn run_foreign(&self, path: &Path, mut files: Files) -> Result<Outputs, Stop> {
-    let (launch, gpu, mut request) = (self.launch, self.gpu.as_ref(), self.request());
-    if matches!(launch.on, Some(Machine::Interp | Machine::Host)) {
-        return Err(Failure::Usage("PTX runs only with --on=sim or --on=cuda".to_owned()).into());
-    }
-    let name = path.display().to_string();
-    let bytes = fs::read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let text = String::from_utf8_lossy(&bytes);
-    let text = text.trim_start_matches('\u{feff}');
-    let module = ptx::Module::parse(text).map_err(|error| {
-        Diagnostic::new(Severity::Error, Some(Place::new(&name, error.line as usize, 1)), error.message)
-    })?;
-    request.kernel = launch.entry.clone().or(request.kernel);
-    let bound = request.bind(&launch::signatures_of_ptx(&module))?;
-    drop(module);
-    execute(launch, &mut files, bound, |bound, watch| {
-        launch::run_ptx(text, Some(&name), gpu, bound, watch, launch.stats.is_some()).map(Some)
-    })
-}
-
-/// The compile flags, with what the machine needs.
-fn options(&self, source: &Source) -> Options {
-    let (launch, gpu, mut options) = (self.launch, self.gpu.as_ref(), self.arguments.options_for(source));
-    options.module = launch.module().map(str::to_owned).or(options.module);
-    options.chip = options.chip.or_else(|| gpu?.chip.parse().ok());
-    match launch.on {
-        Some(Machine::Interp) => options.pipeline = Pipeline::Import,
-        Some(Machine::Host) => options.pipeline = Pipeline::SpmdToHost,
-        // The simulator finds a fault's source line in the line table.
-        _ => {
-            (options.plan, options.line_tables) =
-                (options.plan || !launch.no_plan, options.line_tables || gpu.is_none())
+    fn run_foreign(&self, path: &Path, mut files: Files) -> Result<Outputs, Stop> {
+        let (launch, gpu, mut request) = (self.launch, self.gpu.as_ref(), self.request());
+        if matches!(launch.on, Some(Machine::Interp | Machine::Host)) {
+            return Err(Failure::Usage("PTX runs only with --on=sim or --on=cuda".to_owned()).into());
         }
+        let name = path.display().to_string();
+        let bytes = fs::read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+        let text = String::from_utf8_lossy(&bytes);
+        let text = text.trim_start_matches('\u{feff}');
+        let module = ptx::Module::parse(text).map_err(|error| {
+            Diagnostic::new(Severity::Error, Some(Place::new(&name, error.line as usize, 1)), error.message)
+        })?;
+        request.kernel = launch.entry.clone().or(request.kernel);
+        let bound = request.bind(&launch::signatures_of_ptx(&module))?;
+        drop(module);
+        execute(launch, &mut files, bound, |bound, watch| {
+            launch::run_ptx(text, Some(&name), gpu, bound, watch, launch.stats.is_some()).map(Some)
+        })
     }
-    options
-}
 
-/// Returns what to print.
-fn check(&self, source: &Source, files: Files) -> Result<(String, Outputs), Stop> {
-    let (launch, mut options) = (self.launch, self.options(source));
-    if launch.on == Some(Machine::Interp) {
-        (options.pipeline, options.plan) = (self.arguments.pipeline.unwrap_or(Pipeline::SpmdToSimt), !launch.no_plan);
+    /// The compile flags, with what the machine needs.
+    fn options(&self, source: &Source) -> Options {
+        let (launch, gpu, mut options) = (self.launch, self.gpu.as_ref(), self.arguments.options_for(source));
+        options.module = launch.module().map(str::to_owned).or(options.module);
+        options.chip = options.chip.or_else(|| gpu?.chip.parse().ok());
+        match launch.on {
+            Some(Machine::Interp) => options.pipeline = Pipeline::Import,
+            Some(Machine::Host) => options.pipeline = Pipeline::SpmdToHost,
+            // The simulator finds a fault's source line in the line table.
+            _ => {
+                (options.plan, options.line_tables) =
+                    (options.plan || !launch.no_plan, options.line_tables || gpu.is_none())
+            }
+        }
+        options
     }
-    let mut compiler = Compiler::new(self.arguments, source, files)?;
-    let outcome = {
-        // A check follows the entry that a large launch would take, so that a small one can stand for it.
-        let request = launch.request(self.arguments.multiprocessors);
-        let (mut checker, mut progress) = (Checker::new(request, &options, launch.step_limit), Progress::new());
-        let mut observer = |step: &Step<'_>| {
-            checker.observe(step, &mut |done, total| progress.show(step.name(), done, total));
+
+    /// Returns what to print.
+    fn check(&self, source: &Source, files: Files) -> Result<(String, Outputs), Stop> {
+        let (launch, mut options) = (self.launch, self.options(source));
+        if launch.on == Some(Machine::Interp) {
+            (options.pipeline, options.plan) =
+                (self.arguments.pipeline.unwrap_or(Pipeline::SpmdToSimt), !launch.no_plan);
+        }
+        let mut compiler = Compiler::new(self.arguments, source, files)?;
+        let outcome = {
+            // A check follows the entry that a large launch would take, so that a small one can stand for it.
+            let request = launch.request(self.arguments.multiprocessors);
+            let (mut checker, mut progress) = (Checker::new(request, &options, launch.step_limit), Progress::new());
+            let mut observer = |step: &Step<'_>| {
+                checker.observe(step, &mut |done, total| progress.show(step.name(), done, total));
+            };
+            let compilation =
+                compiler.accepted(&options, Extras { observer: Some(&mut observer), ..Extras::default() })?;
+            checker.finish(&compilation, self.gpu.as_ref(), &mut |done, total| progress.show("ptx", done, total))
         };
-        let compilation = compiler.accepted(&options, Extras { observer: Some(&mut observer), ..Extras::default() })?;
-        checker.finish(&compilation, self.gpu.as_ref(), &mut |done, total| progress.show("ptx", done, total))
-    };
-    let found = outcome.map_err(|failure| Stop::from(failure).with_source(source))?;
-    let entries = found.planned.map_or(String::new(), |entry| format!(", of the general entry and of {entry}"));
-    let notes: String = found.notes.iter().map(|note| format!("note: {note}\n")).collect();
-    Ok((format!("{notes}ok: no step changes a result, in {} runs{entries}\n", found.runs), compiler.outputs))
-}
+        let found = outcome.map_err(|failure| Stop::from(failure).with_source(source))?;
+        let entries = found.planned.map_or(String::new(), |entry| format!(", of the general entry and of {entry}"));
+        let notes: String = found.notes.iter().map(|note| format!("note: {note}\n")).collect();
+        Ok((format!("{notes}ok: no step changes a result, in {} runs{entries}\n", found.runs), compiler.outputs))
+    }
 }
 
 /// Has `machine` make the launch, and gives what is to be written of it.
@@ -213,4 +217,3 @@ fn execute(
     results.add(bound, &mut outputs);
     Ok(outputs)
 }
-

@@ -39,7 +39,9 @@ pub(super) fn run() -> Option<Result<(), String>> {
 
 fn confine(source: &Source) {
     let bytes = data_bytes().map(|used| used + BYTES + source.bytes.len() as u64 * BYTES_PER_INPUT_BYTE);
-    for (resource, most) in [(Resource::Core, Some(0)), (Resource::Cpu, Some(isolation::seconds(source))), (Resource::Data, bytes)] {
+    for (resource, most) in
+        [(Resource::Core, Some(0)), (Resource::Cpu, Some(isolation::seconds(source))), (Resource::Data, bytes)]
+    {
         let old = getrlimit(resource);
         // Lowering a limit cannot fail.
         _ = setrlimit(resource, Rlimit { current: old.current.into_iter().chain(most).min(), ..old });

@@ -42,6 +42,8 @@ impl Choice {
             let names: Vec<_> = [&*general.entry].into_iter().chain(entries().map(|entry| &*entry.name)).collect();
             return Err(format!("'{}' has no entry '{name}'; its entries are {}", general.entry, names.join(", ")));
         };
-        entry.launch(general, &parameters).map_err(|unfit| format!("the entry '{name}' does not fit this launch: {unfit}"))
+        entry
+            .launch(general, &parameters)
+            .map_err(|unfit| format!("the entry '{name}' does not fit this launch: {unfit}"))
     }
 }

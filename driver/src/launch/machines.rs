@@ -8,11 +8,7 @@ use kopt_dialects::{
 };
 use kopt_interpreter::Latitude;
 use kopt_lowering::host;
-use kopt_runtime::{
-    Launch, cuda,
-    host::Bound,
-    ptx, sim,
-};
+use kopt_runtime::{Launch, cuda, host::Bound, ptx, sim};
 use serde::Serialize;
 
 use super::Watch;
@@ -75,7 +71,8 @@ pub(crate) fn run_ptx(
 /// The first launch pays for loading the code, so the time is the median of more, each from the same buffers.
 fn on_gpu(text: &str, gpu: &cuda::Device, bound: &mut Bound, measures: bool) -> Result<Measure, cuda::Error> {
     // A launch that prints, or that has variables of its own, cannot be repeated unseen.
-    let is_repeatable = !text.contains("vprintf") && !text.lines().any(|line| line.trim_start_matches(".visible ").starts_with(".global"));
+    let is_repeatable = !text.contains("vprintf")
+        && !text.lines().any(|line| line.trim_start_matches(".visible ").starts_with(".global"));
     let (module, buffers) = (gpu.load(text)?, gpu.upload(&bound.memory)?);
     let launch = || module.launch(&bound.launch, &bound.arguments, &buffers);
     let (first, mut times) = (launch()?, Vec::new());

@@ -24,7 +24,14 @@ const PARTS_PER_THREAD: usize = 2;
 /// was refused, and the errors should be those of the whole.
 pub(crate) fn compile(compiler: &Compiler, module: Op<'_>, name: &str, options: &Options) -> Option<Compilation> {
     let parts = cut(module, options.threads.saturating_mul(PARTS_PER_THREAD))?;
-    let mut rest = Options { pipeline: Pipeline::SpmdToPtx, threads: 1, fp: None, module: None, isolation: None, ..options.clone() };
+    let mut rest = Options {
+        pipeline: Pipeline::SpmdToPtx,
+        threads: 1,
+        fp: None,
+        module: None,
+        isolation: None,
+        ..options.clone()
+    };
     rest.passes_after.retain(|(stage, _)| *stage > Pipeline::Import);
 
     let (next, results) = (AtomicUsize::new(0), vec![OnceLock::new(); parts.len()]);

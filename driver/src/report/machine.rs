@@ -56,7 +56,8 @@ impl Machine {
             "Machine code needs NVIDIA's nvdisasm, which is neither beside ptxas nor on PATH; \
              its wheel is `nvidia-cuda-nvdisasm`.",
         )?;
-        let listed = run(Command::new(nvdisasm).args(["--print-code", "--print-line-info", process::INPUT]), &assembled.output)?;
+        let listed =
+            run(Command::new(nvdisasm).args(["--print-code", "--print-line-info", process::INPUT]), &assembled.output)?;
         self.code = Some(read(&String::from_utf8_lossy(&listed.output), &origins).pack());
         Ok(())
     }
@@ -64,7 +65,8 @@ impl Machine {
 
 fn run(command: &mut Command, input: &[u8]) -> Result<Finished, String> {
     let program = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
-    let finished = process::run(command, input).map_err(|error| format!("There is no machine code: {program}: {error}"))?;
+    let finished =
+        process::run(command, input).map_err(|error| format!("There is no machine code: {program}: {error}"))?;
     if finished.succeeded() {
         return Ok(finished);
     }

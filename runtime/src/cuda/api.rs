@@ -108,7 +108,9 @@ impl Code {
     pub fn text(self) -> String {
         let mut text = std::ptr::null();
         // SAFETY: it writes one pointer, to a static string.
-        let found = unsafe { cuGetErrorString(self.0, &mut text).ok().filter(|()| !text.is_null()).map(|()| CStr::from_ptr(text)) };
+        let found = unsafe {
+            cuGetErrorString(self.0, &mut text).ok().filter(|()| !text.is_null()).map(|()| CStr::from_ptr(text))
+        };
         // A stub has no strings.
         let otherwise = if self.0 == 34 { "libcuda is a toolkit's stub" } else { "unknown error" };
         found.map_or(otherwise.into(), |text| text.to_string_lossy().into_owned())

@@ -53,7 +53,8 @@ impl Context {
     pub fn name(&self) -> Result<String, Error> {
         let mut name = [0; 256];
         // SAFETY: the buffer is longer than the call is told.
-        unsafe { cuDeviceGetName(name.as_mut_ptr(), 255, self.device) }.explain(Driver, "cannot read the GPU's name")?;
+        unsafe { cuDeviceGetName(name.as_mut_ptr(), 255, self.device) }
+            .explain(Driver, "cannot read the GPU's name")?;
         Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
     }
 
@@ -72,9 +73,8 @@ impl Context {
         // A number is passed in place of a pointer, not through one.
         let mut values: [Handle; 2] = [log.as_mut_ptr().cast(), without_provenance_mut(LOG_BYTES)];
         // SAFETY: the text ends with a NUL, there are two options and values, and the log is as long as they say.
-        let status = unsafe {
-            cuModuleLoadDataEx(&mut handle, text.as_ptr(), 2, options.as_ptr(), values.as_mut_ptr())
-        };
+        let status =
+            unsafe { cuModuleLoadDataEx(&mut handle, text.as_ptr(), 2, options.as_ptr(), values.as_mut_ptr()) };
         status.explain(Compile, "the CUDA driver cannot compile the PTX").map_err(|error| {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             Error::new(Compile, format!("{error}\n{log}").trim_end())
@@ -112,14 +112,16 @@ impl Allocation<'_> {
     pub fn overwrite(&self, bytes: &[u8]) -> Result<(), Error> {
         self.context.enter()?;
         // SAFETY: the copy is no longer than either side.
-        unsafe { cuMemcpyHtoD_v2(self.address, bytes.as_ptr(), bytes.len().min(self.length)) }.explain(Driver, "cannot copy to the GPU")
+        unsafe { cuMemcpyHtoD_v2(self.address, bytes.as_ptr(), bytes.len().min(self.length)) }
+            .explain(Driver, "cannot copy to the GPU")
     }
 
     pub fn download(&self, bytes: &mut Vec<u8>) -> Result<(), Error> {
         self.context.enter()?;
         bytes.resize(self.length, 0);
         // SAFETY: both have the same length.
-        unsafe { cuMemcpyDtoH_v2(bytes.as_mut_ptr(), self.address, self.length) }.explain(Driver, "cannot copy from the GPU")
+        unsafe { cuMemcpyDtoH_v2(bytes.as_mut_ptr(), self.address, self.length) }
+            .explain(Driver, "cannot copy from the GPU")
     }
 }
 
@@ -147,7 +149,21 @@ impl Loaded<'_> {
         let (start, end) = (Event::new()?, Event::new()?);
         start.record()?;
         // SAFETY: the function is of this module, and the caller has checked the parameters.
-        unsafe { cuLaunchKernel(function, x, y, z, width, height, depth, shared_bytes, null_mut(), pointers.as_mut_ptr(), null_mut()) }
+        unsafe {
+            cuLaunchKernel(
+                function,
+                x,
+                y,
+                z,
+                width,
+                height,
+                depth,
+                shared_bytes,
+                null_mut(),
+                pointers.as_mut_ptr(),
+                null_mut(),
+            )
+        }
         .explain(ErrorKind::Launch, format_args!("cannot launch `{entry}`"))?;
         // A fault is reported by whichever call comes after it.
         let recorded = end.record();
@@ -166,7 +182,8 @@ impl Loaded<'_> {
         let what = format!("cannot launch `{}`", launch.entry);
         let name = CString::new(launch.entry.as_str()).expect("the name of an entry has no NUL");
         // SAFETY: the module stays loaded while `self` lives.
-        let function = output(null_mut(), |function| unsafe { cuModuleGetFunction(function, self.handle, name.as_ptr()) });
+        let function =
+            output(null_mut(), |function| unsafe { cuModuleGetFunction(function, self.handle, name.as_ptr()) });
         let function = function.explain(ErrorKind::Launch, &what)?;
         // SAFETY: the driver gave this function.
         let read = |attribute| output(0, |value| unsafe { cuFuncGetAttribute(value, attribute, function) });

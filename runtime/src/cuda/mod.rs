@@ -57,19 +57,10 @@ impl Device {
         let get = |attribute| context.attribute(attribute);
         let sides = |[x, y, z]: [Attribute; 3]| Ok::<_, Error>([get(x)?, get(y)?, get(z)?]);
         let limits = Limits {
-            grid: sides([
-                MaxGridDimX,
-                MaxGridDimY,
-                MaxGridDimZ,
-            ])?,
-            block: sides([
-                MaxBlockDimX,
-                MaxBlockDimY,
-                MaxBlockDimZ,
-            ])?,
+            grid: sides([MaxGridDimX, MaxGridDimY, MaxGridDimZ])?,
+            block: sides([MaxBlockDimX, MaxBlockDimY, MaxBlockDimZ])?,
             threads: get(MaxThreadsPerBlock)?,
-            shared_bytes: get(MaxSharedMemoryPerBlock)?
-                .max(get(MaxSharedMemoryPerBlockOptin)?),
+            shared_bytes: get(MaxSharedMemoryPerBlock)?.max(get(MaxSharedMemoryPerBlockOptin)?),
         };
         let major = get(ComputeCapabilityMajor)?;
         let minor = get(ComputeCapabilityMinor)?;

@@ -67,7 +67,9 @@ impl Plan {
         let mut entries =
             self.kernels.iter().filter(|kernel| kernel.name == launch.entry).flat_map(|kernel| &kernel.entries);
         entries
-            .find_map(|entry| entry.launch(launch, parameters).ok().filter(|new| device.is_none_or(|device| entry.fills(device, new))))
+            .find_map(|entry| {
+                entry.launch(launch, parameters).ok().filter(|new| device.is_none_or(|device| entry.fills(device, new)))
+            })
             .unwrap_or_else(|| launch.clone())
     }
 }
@@ -86,13 +88,21 @@ impl fmt::Display for Unfit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Requirement::*;
         let need = match *self {
-            Self::Requirement(Aligned { parameter, bytes }) => format!("parameter {parameter} must be aligned to {bytes} bytes"),
-            Self::Requirement(Disjoint { parameters: [one, other] }) => format!("parameters {one} and {other} must not overlap"),
-            Self::Requirement(Multiple { parameter, of }) => format!("parameter {parameter} must be a multiple of {of}"),
+            Self::Requirement(Aligned { parameter, bytes }) => {
+                format!("parameter {parameter} must be aligned to {bytes} bytes")
+            }
+            Self::Requirement(Disjoint { parameters: [one, other] }) => {
+                format!("parameters {one} and {other} must not overlap")
+            }
+            Self::Requirement(Multiple { parameter, of }) => {
+                format!("parameter {parameter} must be a multiple of {of}")
+            }
             Self::Requirement(Equal { parameter, value }) => format!("parameter {parameter} must be {value}"),
             Self::Requirement(Block { sides: [x, y, z] }) => format!("the block must be {x},{y},{z}"),
             Self::Requirement(InstancesBelow { limit }) => format!("each axis must have fewer than {limit} instances"),
-            Self::Shape([x, y, z]) => format!("the launch must be valid, and divide into threads of {x},{y},{z} instances"),
+            Self::Shape([x, y, z]) => {
+                format!("the launch must be valid, and divide into threads of {x},{y},{z} instances")
+            }
         };
         formatter.write_str(&need)
     }
