@@ -1,10 +1,12 @@
 // RUN: kopt --pipeline=spmd-opt --plan=plan.json %s | FileCheck %s
-// RUN: run %s --kernel=reverse --grid=2 --block=128 zeros:i32:256 iota:i32:256 --stats=stats.json
-// RUN: grep reverse__plan stats.json
-// RUN: run %s --kernel=one_thread --grid=128 zeros:i32:128 iota:i32:128 --stats=stats.json
-// RUN: grep one_thread__plan stats.json
-// RUN: run %s --kernel=rows --grid=1,2 --block=4,8 zeros:i32:64 iota:i32:64 16 --stats=stats.json
-// RUN: grep rows__plan stats.json
+
+// Each entry gives what the interpreter gives for the plain kernel. A GPU would not choose one for so small a launch.
+// RUN: launch='--kernel=reverse --grid=2 --block=128 zeros:i32:256 iota:i32:256'; ON=interp run %s $launch > want; \
+// RUN:   ON="sim $GPU" run %s $launch --entry=reverse__plan1 | diff want -
+// RUN: launch='--kernel=one_thread --grid=128 zeros:i32:128 iota:i32:128'; ON=interp run %s $launch > want; \
+// RUN:   for n in 1 2; do ON="sim $GPU" run %s $launch --entry=one_thread__plan$n | diff want -; done
+// RUN: launch='--kernel=rows --grid=1,2 --block=4,8 zeros:i32:64 iota:i32:64 16'; ON=interp run %s $launch > want; \
+// RUN:   for n in 1 2; do ON="sim $GPU" run %s $launch --entry=rows__plan$n | diff want -; done
 
 // The instances of a thread reach the barrier together, and the block stays one block.
 // CHECK-LABEL: func.func @reverse__plan1(

@@ -1,10 +1,13 @@
 // RUN: kopt --pipeline=spmd-opt --plan=plan.json %s | FileCheck %s
 
-// Ragged ends, edges and branches on the data give what the interpreter gives for the plain kernel.
-// RUN: run %s --kernel=scale --grid=2 --block=32 zeros:i32:61 iota:i32:61 61 --stats=stats.json
-// RUN: grep scale__plan stats.json
-// RUN: run %s --kernel=edges --block=32,2 zeros:i32:2x28 iota:i32:2x28 28 2 --stats=stats.json
-// RUN: grep edges__plan stats.json
+// Ragged ends, edges and branches on the data give what the interpreter gives for the plain kernel. The entries are
+// named, since a GPU would not choose one for so small a launch.
+// RUN: launch='--kernel=scale --grid=2 --block=32 zeros:i32:60 iota:i32:60 60'; ON=interp run %s $launch > want; \
+// RUN:   ON="sim $GPU" run %s $launch --entry=scale__plan1 | diff want -
+// RUN: launch='--kernel=scale --grid=2 --block=32 zeros:i32:61 iota:i32:61 61'; ON=interp run %s $launch > want; \
+// RUN:   ON="sim $GPU" run %s $launch --entry=scale__plan2 | diff want -
+// RUN: launch='--kernel=edges --block=32,2 zeros:i32:2x28 iota:i32:2x28 28 2'; ON=interp run %s $launch > want; \
+// RUN:   ON="sim $GPU" run %s $launch --entry=edges__plan1 | diff want -
 
 // CHECK-LABEL: func.func @scale(
 // CHECK-NOT: spmd.vload

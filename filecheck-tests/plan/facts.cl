@@ -1,12 +1,18 @@
 // RUN: kopt --pipeline=spmd-opt --plan=plan.json %s | FileCheck %s
 
-// An entry is chosen only for what it requires.
-// RUN: kopt run %s --kernel=add --grid=4 --block=256 zeros:f32:1028 zeros:f32:1028 5 1024 --dry-run \
-// RUN:   | FileCheck %s --check-prefix=ALIGNED
-// ALIGNED: "add__plan1","grid":[1,1,1]
-// RUN: kopt run %s --kernel=add --grid=4 --block=256 same:1+4 zeros:f32:1028 5 1024 --dry-run \
-// RUN:   | FileCheck %s --check-prefix=MISALIGNED
-// MISALIGNED: "add","grid":[4,1,1]
+// An entry is chosen only for what it requires, in a launch that fills the GPU.
+// RUN: kopt run %s --kernel=add --multiprocessors=132 --dry-run --grid=2048 --block=256 \
+// RUN:   zeros:f32:524292 zeros:f32:524292 5 524288 | FileCheck %s --check-prefix=ALIGNED
+// ALIGNED: "add__plan1","grid":[512,1,1]
+// RUN: kopt run %s --kernel=add --multiprocessors=132 --dry-run --grid=2048 --block=256 \
+// RUN:   same:1+4 zeros:f32:524292 5 524288 | FileCheck %s --check-prefix=MISALIGNED
+// MISALIGNED: "add","grid":[2048,1,1]
+
+// Each entry gives what the interpreter gives for the plain kernel.
+// RUN: launch='--kernel=add --grid=2 --block=32 zeros:f32:60 iota:f32:60 5 60'; ON=interp run %s $launch > want; \
+// RUN:   for n in 1 2; do ON="sim $GPU" run %s $launch --entry=add__plan$n | diff want -; done
+// RUN: launch='--kernel=columns --block=32 iota:f32:32 iota:f32:3x32 32 3'; ON=interp run %s $launch > want; \
+// RUN:   for n in 1 2; do ON="sim $GPU" run %s $launch --entry=columns__plan$n | diff want -; done
 
 // Neither the buffers' overlap nor `addend` matters.
 // CHECK-LABEL: func.func @add__plan1(

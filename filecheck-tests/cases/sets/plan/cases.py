@@ -1,4 +1,4 @@
-"""Kernels that a launch plan must not change. Each runs with the plan and without it."""
+"""Kernels that a launch plan must not change. Each runs as its general entry, and as a specialised one."""
 
 import numpy as np
 
@@ -10,17 +10,21 @@ data = (i * i % 1009).astype(np.int32)
 tiles = data.reshape(32, 256)
 
 
-def case(name, kernel, args, want):
-    return Case(
-        name, "lookalikes.cl", kernel, 32, 256, [np.full(N, 77, np.int32), *args], want, ways=("sim", "sim --no-plan")
-    )
+def cases(name, kernel, args, want, plan=1):
+    # The entry is named, since a GPU would not choose it for so small a launch.
+    ways = {"general": "--no-plan", "planned": f"--entry={kernel}__plan{plan}"}
+    args = [np.full(N, 77, np.int32), *args]
+    return [
+        Case(f"{name}-{way}", "lookalikes.cl", kernel, 32, 256, args, want, flag, ways=("sim",))
+        for way, flag in ways.items()
+    ]
 
 
 CASES = [
-    case("elementwise", "elementwise", [data, N], {0: 3 * data + 1}),
-    case("ragged-end", "elementwise", [data[: N - 3], N - 3], {0: np.where(i < N - 3, 3 * data + 1, 77)}),
-    case("neighbour-through-barrier", "neighbour", [data], {0: np.roll(tiles, -1, axis=1) - tiles}),
-    case("local-size-in-values", "uses_local_size", [data], {0: data + 256000 + i % 256}),
-    case("global-size-in-values", "uses_global_size", [data], {0: data + N + 32}),
-    case("atomic-count", "counts_threads", [data, np.int32([5])], {0: data, 2: [5 + N]}),
+    *cases("elementwise", "elementwise", [data, N], {0: 3 * data + 1}),
+    *cases("ragged-end", "elementwise", [data[: N - 3], N - 3], {0: np.where(i < N - 3, 3 * data + 1, 77)}, plan=2),
+    *cases("neighbour-through-barrier", "neighbour", [data], {0: np.roll(tiles, -1, axis=1) - tiles}),
+    *cases("local-size-in-values", "uses_local_size", [data], {0: data + 256000 + i % 256}),
+    *cases("global-size-in-values", "uses_global_size", [data], {0: data + N + 32}),
+    *cases("atomic-count", "counts_threads", [data, np.int32([5])], {0: data, 2: [5 + N]}),
 ]
