@@ -3,14 +3,25 @@
 use std::fmt::{Display, Write};
 
 use crate::{
-    STATEMENTS,
+    arithmetic, control,
     dice::Dice,
-    memory::Arrays,
+    idioms, indices, lanes,
+    memory::{self, Arrays},
     values::{self, Ty, Value},
 };
 
 /// Writes a few operations. The number beside it in a table is its weight.
 pub type Statement = fn(&mut Kernel);
+
+/// Each file's statements, with weights from 1 to 10. A new operation or pass adds its own.
+const STATEMENTS: &[&[(u64, Statement)]] = &[
+    arithmetic::STATEMENTS,
+    indices::STATEMENTS,
+    memory::STATEMENTS,
+    control::STATEMENTS,
+    lanes::STATEMENTS,
+    idioms::STATEMENTS,
+];
 
 /// A kernel and a launch of it that has no race and no undefined behaviour.
 pub struct Case {
@@ -22,6 +33,16 @@ pub struct Case {
     pub chip: &'static str,
     pub fp: Option<&'static str>,
     pub is_planned: bool,
+}
+
+impl Case {
+    /// The kernel, under a `RUN:` line that checks this launch.
+    pub fn as_test(&self) -> String {
+        let [grid, block] = [self.grid, self.block].map(|[x, y, z]| format!("{x},{y},{z}"));
+        let fp = self.fp.map_or(String::new(), |mode| format!(" --fp={mode}"));
+        let (chip, arguments, text) = (self.chip, self.arguments.join(" "), &self.text);
+        format!("// RUN: kopt check %s --chip={chip}{fp} --grid={grid} --block={block} {arguments}\n{text}")
+    }
 }
 
 /// What holds at one point of the kernel.

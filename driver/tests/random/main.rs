@@ -15,17 +15,7 @@ mod values;
 
 use std::{collections::BTreeMap, env, fs, ops::Range, path::PathBuf};
 
-use self::{dice::Dice, kernel::Statement};
-
-/// Each file's statements, with weights from 1 to 10. A new operation or pass adds its own.
-const STATEMENTS: &[&[(u64, Statement)]] = &[
-    arithmetic::STATEMENTS,
-    indices::STATEMENTS,
-    memory::STATEMENTS,
-    control::STATEMENTS,
-    lanes::STATEMENTS,
-    idioms::STATEMENTS,
-];
+use self::dice::Dice;
 
 #[derive(Debug, Default)]
 struct Tally {

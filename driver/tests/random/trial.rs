@@ -1,6 +1,6 @@
 //! Checks one case as `kopt check` does, and makes a small file of one that fails.
 
-use std::{fmt::Write, fs, path::Path};
+use std::{fs, path::Path};
 
 use kopt::{
     Language, Options, Source,
@@ -71,10 +71,6 @@ pub fn shrink(record: Record, message: &str, passes: Option<&str>, budget: usize
 
 /// Writes the case as a FileCheck test.
 pub fn save(case: &Case, message: &str, path: &Path) {
-    let sides = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
-    let fp = case.fp.map_or(String::new(), |mode| format!(" --fp={mode}"));
-    let mut text: String = message.lines().map(|line| format!("// {line}\n")).collect();
-    let (chip, grid, block, arguments) = (case.chip, sides(case.grid), sides(case.block), case.arguments.join(" "));
-    writeln!(text, "// RUN: kopt check %s --chip={chip}{fp} --grid={grid} --block={block} {arguments}").unwrap();
-    fs::write(path, text + &case.text).unwrap();
+    let comments: String = message.lines().map(|line| format!("// {line}\n")).collect();
+    fs::write(path, comments + &case.as_test()).unwrap();
 }
