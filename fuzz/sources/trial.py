@@ -17,7 +17,7 @@ from .program import KERNEL, Buffers, Kind, Program
 INTERPRETER, PLANNED, GENERAL = "interpreter", "planned entry", "general entry"
 MACHINES = {INTERPRETER: ["--on=interp"], PLANNED: ["--on=sim"], GENERAL: ["--on=sim", "--no-plan"]}
 # The interpreter's integers end at 128 bits. The simulator alone runs a program with wider ones.
-TOO_WIDE = "the interpreter has no type 'iN'"
+TOO_WIDE = ("the interpreter has no type 'iN'", "the interpreter has no type 'vector<NxiN>'")
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Trial:
             command = [*words, *MACHINES[machine], *([f"--stats={stats}"] if machine == PLANNED else [])]
             status, errors = self.call(*command)
             repeat = shlex.join([str(self.kopt), *command])
-            if machine == INTERPRETER and cause(errors) == TOO_WIDE:
+            if machine == INTERPRETER and cause(errors) in TOO_WIDE:
                 outcome.too_wide = True
                 continue
             if status == 1 and self.kind.may_refuse and (refusal := self.refusal()):

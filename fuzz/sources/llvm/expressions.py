@@ -182,6 +182,8 @@ class Expressions(Memory):
 
     def funnel(self, type: Type, depth: int) -> Value:
         a, b, count = self.operands(type, depth, 3)
+        if type.bits > 128:  # The judge's back end has no library call for the remainder of such a count.
+            count = self.constant(type)
         return self.call(self.dice.pick("fshl", "fshr"), a, self.dice.pick(a, b), count)
 
     def overflowing(self, type: Type, depth: int) -> Value:

@@ -1,6 +1,6 @@
 """Random expressions. None has an effect, and each has exactly one result, but for the bits of a NaN."""
 
-from .source import INT, LANES, UINT, File, Type, Variable, Writer
+from .source import INT, LANES, LONG, UINT, File, Type, Variable, Writer
 
 # Each suffix, with the function that rounds a float to an integer in that way.
 ROUNDINGS = {"": "trunc", "_rte": "rint", "_rtz": "trunc", "_rtp": "ceil", "_rtn": "floor"}
@@ -109,6 +109,9 @@ class Expressions(Writer):
         if type.floating and dice.chance(0.25):
             name = dice.pick("isnan", "isinf", "isfinite", "isnormal", "signbit")
             operand = self.expression(type, depth)
+            if name == "isnormal" and type.bits == 32:  # Oclgrind widens it first, which makes a subnormal normal.
+                x = self.temporary(type, operand)
+                return either(f"isnormal({x})", f"isnormal({x}) && fabs({x}) >= FLT_MIN")
             return f"{name}({self.firm(type, operand) if name == 'signbit' else operand})"
         if depth > 0 and dice.chance(0.25):
             a, b = self.comparison(type, depth - 1), self.comparison(type, depth - 1)
@@ -165,20 +168,30 @@ class Expressions(Writer):
             return type.of(f"{a} {operator} ({bad} ? {type.literal(1)} : {b})")
         # A division by zero gives some value, which is not used.
         quotient = type.of(f"{a} {operator} {b}")
-        return type.of(f"{bad} ? {a} : {self.named_unused(type, quotient) if dice.chance(0.5) else quotient}")
-
-    def named_unused(self, type: Type, text: str) -> str:
-        """A name for a value that may be unspecified, which other expressions must not use."""
-        name = self.named(type, text)
-        self.variables.pop()
-        return name
+        return type.of(f"{bad} ? {a} : {self.temporary(type, quotient) if dice.chance(0.5) else quotient}")
 
     def built_in(self, type: Type, depth: int) -> str:
         counts = {"clz": 1, "popcount": 1, "mad_hi": 3, "mad_sat": 3, "bitselect": 3}
         name = self.dice.pick(*counts, "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "rotate", "min", "max")
         if name == "mad_hi":  # Its sum may overflow.
             return convert(self.call(name, type.unsigned, depth, 3), type.unsigned, type)
+        if name.endswith("_sat") and type.element == LONG:
+            return self.saturated_long(name, type, depth)
         return self.call(name, type, depth, counts.get(name, 2))
+
+    def saturated_long(self, name: str, type: Type, depth: int) -> str:
+        """Oclgrind misjudges when these overflow, so it computes both halves of the exact result."""
+        operands = [self.temporary(type, x) for x in self.operands(type, depth, 3 if name == "mad_sat" else 2)]
+        a, b = operands[:2]
+        if name == "mad_sat":
+            high, low, addend = f"mul_hi({a}, {b})", wrapping(type, a, "*", b), operands[2]
+        elif name == "sub_sat":
+            high, low, addend = f"({b} > 0 ? {type.of(-1)} : {type.of(0)})", wrapping(type, type.of(0), "-", b), a
+        else:
+            high, low, addend = f"({a} >> 63)", a, b
+        carry = f"as_{type}(hadd(as_{type.unsigned}({low}), as_{type.unsigned}({addend})) >> 63)"
+        high, low = f"({high} + ({addend} >> 63) + {carry})", wrapping(type, low, "+", addend)
+        return either(f"{name}({', '.join(operands)})", f"{high} == {low} >> 63 ? {low} : {high} >> 63 ^ LONG_MAX")
 
     def magnitude(self, type: Type, depth: int) -> str:
         name, count = self.dice.pick(("abs", 1), ("abs_diff", 2))
@@ -226,7 +239,7 @@ class Expressions(Writer):
         fits = f"({x} >= {source.of(f'{type.least}.0')} && {x} < {source.of(f'{type.least + (1 << type.bits) - 2}.0')})"
         # Out of range, it gives some value, which is not used.
         rounded = either(f"convert_{type}{rounding}({x})", f"convert_{type}({whole})")
-        result = self.named_unused(type, rounded if rounding else convert(x, source, type))
+        result = self.temporary(type, rounded if rounding else convert(x, source, type))
         return type.of(f"{convert(fits, source.truth, type.truth)} ? {result} : {self.constant(type)}")
 
     # Floats.

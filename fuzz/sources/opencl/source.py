@@ -90,7 +90,7 @@ class Type:
         return f"(({self})({text}))"
 
 
-INT, UINT = Type("i", 32), Type("u", 32)
+INT, UINT, LONG = Type("i", 32), Type("u", 32), Type("i", 64)
 
 
 @dataclass(frozen=True)
@@ -187,10 +187,15 @@ class Writer:
         self.line(f"}} {tail}".rstrip())
         self.variables, self.structs = variables, structs
 
-    def named(self, type: Type, text: str) -> str:
-        """A name for a value that is used more than once. Later expressions may use it too."""
+    def temporary(self, type: Type, text: str) -> str:
+        """A name that no other expression uses, so its value may be unspecified."""
         name = self.file.name("t")
         self.line(f"{type} {name} = {text};")
+        return name
+
+    def named(self, type: Type, text: str) -> str:
+        """A name that later expressions may use too."""
+        name = self.temporary(type, text)
         self.variables.append(Variable(type, name, writable=False))
         return name
 
