@@ -1,36 +1,88 @@
-"""As much of the CUDA driver as timing a kernel takes."""
+"""As much of the CUDA driver as checking and timing a kernel takes."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Sequence
+import struct
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from ctypes import byref, c_float, c_int, c_int64, c_size_t, c_uint64, c_void_p
-from statistics import median
+from ctypes import byref, c_float, c_int, c_size_t, c_uint64, c_void_p
+from dataclasses import dataclass
 
 import numpy as np
 
 from sass import Argument, Pointer
 from toolchain import ToolError
 
-L2_BYTES_ATTRIBUTE = 38
-RUNS = 15
+DRIVER = "libcuda.so.1"
+MULTIPROCESSORS, L2_BYTES, MAJOR, MINOR = 16, 38, 75, 76  # Attributes of a device.
+DYNAMIC_SHARED_BYTES = 8  # An attribute of a function.
+ERROR_LOG, ERROR_LOG_BYTES = 5, 6  # Options of the driver's compiler.
+
+Addresses = Mapping[int, int]  # Where each buffer is, by its position among the arguments.
+Start = Callable[[], None]  # Queues some work, and does not wait for it.
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the driver says of a GPU."""
+
+    name: str
+    chip: str
+    multiprocessors: int
+    l2_bytes: int
+    is_real: bool
+
+
+@dataclass(frozen=True)
+class Call:
+    """An entry and the shape of its launch, as `kopt run --dry-run` prints them."""
+
+    entry: str
+    grid: Sequence[int]
+    block: Sequence[int]
+    shared_bytes: int = 0
+
+
+def parameters(arguments: Sequence[Argument], addresses: Addresses) -> list[bytes]:
+    """The bytes of each argument. Python's numbers have 32 bits."""
+
+    def encode(index: int, value: Argument) -> bytes:
+        if isinstance(value, np.ndarray):
+            return struct.pack("<Q", addresses[index])
+        if isinstance(value, Pointer):
+            return struct.pack("<Q", addresses[value.target] + value.offset)
+        return struct.pack("<q" if isinstance(value, np.int64) else "<f" if isinstance(value, float) else "<i", value)
+
+    return [encode(index, value) for index, value in enumerate(arguments)]
 
 
 class Gpu:
-    """The first GPU, with its primary context."""
+    """The first GPU, with its primary context. All work goes to the default stream."""
 
-    def __init__(self) -> None:
+    def __init__(self, library: str = DRIVER) -> None:
         try:
-            self.driver = ctypes.CDLL("libcuda.so.1")
+            self.driver = ctypes.CDLL(library)
         except OSError as error:
-            raise ToolError(f"there is no CUDA driver, so nothing can be timed: {error}") from error
-        device, context, name, l2_bytes = c_int(), c_void_p(), ctypes.create_string_buffer(256), c_int()
+            raise ToolError(f"there is no CUDA driver: {error}") from error
+        device, context, name = c_int(), c_void_p(), ctypes.create_string_buffer(256)
         self.call("cuInit", 0)
         self.call("cuDeviceGet", byref(device), 0)
         self.call("cuDevicePrimaryCtxRetain", byref(context), device)
         self.call("cuCtxSetCurrent", context)
         self.call("cuDeviceGetName", name, len(name), device)
-        self.call("cuDeviceGetAttribute", byref(l2_bytes), L2_BYTES_ATTRIBUTE, device)
-        self.name, self.l2_bytes = name.value.decode(), l2_bytes.value
+
+        def attribute(code: int) -> int:
+            value = c_int()
+            self.call("cuDeviceGetAttribute", byref(value), code, device)
+            return value.value
+
+        self.description = Description(
+            name.value.decode(),
+            f"sm_{attribute(MAJOR)}{attribute(MINOR)}",
+            attribute(MULTIPROCESSORS),
+            attribute(L2_BYTES),
+            # NVIDIA's own libraries need this function, and no stand-in has it.
+            is_real=hasattr(self.driver, "cuGetExportTable"),
+        )
         self.events = [c_void_p(), c_void_p()]
         for event in self.events:
             self.call("cuEventCreate", byref(event), 0)
@@ -38,70 +90,81 @@ class Gpu:
     def call(self, function: str, *arguments: object) -> None:
         """Calls the driver, which must succeed."""
         if status := getattr(self.driver, function)(*arguments):
-            name = ctypes.c_char_p()
-            self.driver.cuGetErrorName(status, byref(name))
-            raise ToolError(f"{function} fails with {name.value.decode() if name.value else status}")
+            text = ctypes.c_char_p()
+            self.driver.cuGetErrorString(status, byref(text))
+            raise ToolError(f"{function}: {(text.value or b'unknown error').decode()} (CUDA error {status})")
+
+    def wait(self) -> None:
+        """Waits for all work, and reports a fault in it."""
+        self.call("cuCtxSynchronize")
+
+    def has_faulted(self) -> bool:
+        """Whether a kernel has faulted, after which this process can use the GPU no further."""
+        return bool(self.driver.cuCtxSynchronize())
 
     @contextmanager
-    def holding(self, arguments: Sequence[Argument]) -> Iterator[dict[int, c_uint64]]:
-        """Copies the buffers to the GPU, and gives their addresses by position."""
+    def allocated(self, buffers: Mapping[int, np.ndarray]) -> Iterator[Addresses]:
+        """Room for each buffer."""
         addresses = {}
         try:
-            for index, value in enumerate(arguments):
-                if isinstance(value, np.ndarray):
-                    address = c_uint64()
-                    self.call("cuMemAlloc_v2", byref(address), c_size_t(value.nbytes))
-                    addresses[index] = address
-                    self.call("cuMemcpyHtoD_v2", address, c_void_p(value.ctypes.data), c_size_t(value.nbytes))
+            for index, buffer in buffers.items():
+                address = c_uint64()
+                self.call("cuMemAlloc_v2", byref(address), c_size_t(max(buffer.nbytes, 1)))
+                addresses[index] = address.value
             yield addresses
         finally:
-            for address in addresses.values():
-                self.driver.cuMemFree_v2(address)
+            for start in addresses.values():
+                self.driver.cuMemFree_v2(c_uint64(start))
 
-    def download(self, address: c_uint64, like: np.ndarray) -> np.ndarray:
-        """A buffer, once all launches are done."""
-        buffer = np.empty_like(like)
-        self.call("cuMemcpyDtoH_v2", c_void_p(buffer.ctypes.data), address, c_size_t(buffer.nbytes))
-        return buffer
+    def upload(self, addresses: Addresses, buffers: Mapping[int, np.ndarray]) -> None:
+        """Copies each buffer to the GPU."""
+        for index, buffer in buffers.items():
+            flat = np.ascontiguousarray(buffer)
+            self.call("cuMemcpyHtoD_v2", c_uint64(addresses[index]), c_void_p(flat.ctypes.data), c_size_t(flat.nbytes))
 
-    def launcher(
-        self, ptx: str, entry: str, sides: Sequence[int], arguments: Sequence[Argument], addresses: dict[int, c_uint64]
-    ) -> Callable[[], None]:
-        """What launches an entry. `sides` are the grid's three, then the block's."""
-        module, function = c_void_p(), c_void_p()
-        self.call("cuModuleLoadData", byref(module), ptx.encode())
-        self.call("cuModuleGetFunction", byref(function), module, entry.encode())
+    def download(self, addresses: Addresses, buffers: Mapping[int, np.ndarray]) -> None:
+        """Fills each buffer, which must be contiguous, once all work is done."""
+        self.wait()
+        for index, flat in buffers.items():
+            self.call("cuMemcpyDtoH_v2", c_void_p(flat.ctypes.data), c_uint64(addresses[index]), c_size_t(flat.nbytes))
 
-        def parameter(index: int, value: Argument) -> c_uint64 | c_int64 | c_float | c_int:
-            if isinstance(value, np.ndarray):
-                return addresses[index]
-            if isinstance(value, Pointer):
-                return c_uint64(addresses[value.target].value + value.offset)
-            if isinstance(value, np.int64):
-                return c_int64(int(value))
-            return c_float(value) if isinstance(value, float) else c_int(value)
+    def copy(self, to: int, source: int, size: int) -> None:
+        """Queues a copy within the GPU."""
+        self.call("cuMemcpyDtoDAsync_v2", c_uint64(to), c_uint64(source), c_size_t(size), None)
 
-        parameters = [parameter(index, value) for index, value in enumerate(arguments)]
+    @contextmanager
+    def loaded(self, ptx: str) -> Iterator[c_void_p]:
+        """A module. If the driver cannot compile it, the error holds the log."""
+        module, log = c_void_p(), ctypes.create_string_buffer(2048)
+        options = (c_int * 2)(ERROR_LOG, ERROR_LOG_BYTES)
+        values = (c_void_p * 2)(ctypes.addressof(log), len(log) - 1)
+        try:
+            self.call("cuModuleLoadDataEx", byref(module), ptx.encode(), 2, options, values)
+        except ToolError as error:
+            raise ToolError(f"{error} {log.value.decode(errors='replace')}".strip()) from error
+        try:
+            yield module
+        finally:
+            self.driver.cuModuleUnload(module)
 
-        def launch() -> None:
-            pointers = (c_void_p * len(parameters))(*map(ctypes.addressof, parameters))
-            self.call("cuLaunchKernel", function, *sides, 0, None, pointers, None)
+    def launcher(self, module: c_void_p, call: Call, arguments: Sequence[bytes]) -> Start:
+        """What launches an entry."""
+        function, allowance = c_void_p(), c_int()
+        self.call("cuModuleGetFunction", byref(function), module, call.entry.encode())
+        self.call("cuFuncGetAttribute", byref(allowance), DYNAMIC_SHARED_BYTES, function)
+        if call.shared_bytes > allowance.value:
+            self.call("cuFuncSetAttribute", function, DYNAMIC_SHARED_BYTES, call.shared_bytes)
+        sides = [*(*call.grid, 1, 1)[:3], *(*call.block, 1, 1)[:3]]
+        # The array keeps the bytes alive, and the driver reads as many as each parameter has.
+        pointers = (ctypes.c_char_p * len(arguments))(*arguments) if arguments else None
+        return lambda: self.call("cuLaunchKernel", function, *sides, call.shared_bytes, None, pointers, None)
 
-        return launch
-
-    def seconds(self, work: Callable[[], None]) -> float:
-        """The median time of some runs. Each is queued behind another, so that the GPU never waits for Python."""
-        times, elapsed = [], c_float()
-        for _ in range(RUNS):
-            for event in self.events:
-                work()
-                self.call("cuEventRecord", event, None)
-            self.call("cuEventSynchronize", self.events[1])
-            self.call("cuEventElapsedTime", byref(elapsed), *self.events)
-            times.append(elapsed.value / 1000)
-        return median(times)
-
-    def copy_bandwidth(self, size: int) -> float:
-        """The bytes that a copy within the GPU reads and writes in a second."""
-        with self.holding([np.ones(size, np.uint8)] * 2) as addresses:
-            return 2 * size / self.seconds(lambda: self.call("cuMemcpyDtoD_v2", *addresses.values(), c_size_t(size)))
+    def seconds(self, work: Start) -> float:
+        """The time between events on either side of some work."""
+        milliseconds = c_float()
+        self.call("cuEventRecord", self.events[0], None)
+        work()
+        self.call("cuEventRecord", self.events[1], None)
+        self.wait()
+        self.call("cuEventElapsedTime", byref(milliseconds), *self.events)
+        return milliseconds.value / 1000
