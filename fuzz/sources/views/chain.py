@@ -50,6 +50,12 @@ class MemRef:
     def dense(element: str, sizes: list[Static]) -> "MemRef":
         return MemRef(element, sizes, dense_strides(sizes), 0, identity=True)
 
+    def reshaped(self, sizes: list[Static], strides: list[Static]) -> "MemRef":
+        """The result of a reshape. Upstream takes `strided<[1]>` for the identity too."""
+        if self.identity or (self.offset == 0 and self.strides == [1]):
+            return MemRef.dense(self.element, sizes)
+        return replace(self, sizes=sizes, strides=strides)
+
     def __str__(self) -> str:
         layout = f", strided<[{', '.join(map(spell, self.strides))}], offset: {spell(self.offset)}>"
         return f"memref<{'x'.join([*map(spell, self.sizes), self.element])}{'' if self.identity else layout}>"
@@ -173,15 +179,14 @@ class Chains:
             strides += dense_strides(statics, stride)
         if not counts:
             shape, sizes, strides = [1], [1], [1]
-        identity = old.identity or (old.offset == 0 and old.strides == [1])
-        type = MemRef.dense(old.element, sizes) if identity else replace(old, sizes=sizes, strides=strides)
+        type = old.reshaped(sizes, strides)
         text = f"expand_shape {view.name} {groups} output_shape {self.mixed(sizes, shape)}"
         return self.derive(view, text, type, view.array.reshape(shape), "into")
 
     def collapse(self, view: View) -> View:
         old, rank = view.type, view.array.ndim
         if rank and all(size == 1 for size in old.sizes) and self.dice.chance(0.5):
-            type = replace(old, sizes=[], strides=[])
+            type = old.reshaped([], [])
             return self.derive(view, f"collapse_shape {view.name} []", type, view.array.reshape(()), "into")
         groups: list[list[int]] = []
         for axis in range(rank):
@@ -193,7 +198,7 @@ class Chains:
             return view
         sizes = [product(*(old.sizes[axis] for axis in group)) for group in groups]
         strides = [collapsed_stride(old, group) for group in groups]
-        type = MemRef.dense(old.element, sizes) if old.identity else replace(old, sizes=sizes, strides=strides)
+        type = old.reshaped(sizes, strides)
         array = view.array.reshape([math.prod(view.array.shape[axis] for axis in group) for group in groups])
         return self.derive(view, f"collapse_shape {view.name} {groups}", type, array, "into")
 
