@@ -49,11 +49,12 @@ class Session:
         return PATIENCE_SECONDS if self.device.is_real else 20 * PATIENCE_SECONDS
 
     @contextmanager
-    def watched(self) -> Iterator[None]:
-        """Ends this worker if the body hangs. The signal has no handler, so it works inside the driver too."""
+    def watched(self) -> Iterator[Gpu]:
+        """The GPU. If the body hangs, a signal ends this worker; it has no handler, so it works in the driver too."""
+        gpu = self.gpu()  # Many processes open it at once, which may be slow.
         signal.alarm(self.patience)
         try:
-            yield
+            yield gpu
         finally:
             signal.alarm(0)
 
@@ -62,8 +63,8 @@ class Session:
         """The GPU, with no other worker on it. Work on the host belongs outside."""
         with (self.scratch / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            with self.watched():
-                yield self.gpu()
+            with self.watched() as gpu:
+                yield gpu
 
 
 def hold_open(driver: str, pipe: Connection) -> None:

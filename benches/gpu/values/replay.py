@@ -91,8 +91,8 @@ def replay(session: Session, kopt: Kopt, item: Item, job: Job) -> Iterator[Outco
     buffers to `kopt check`, which knows how far the source lets each value move.
     """
     recording, general = item.recording(kopt.bundle), item.recording(kopt.bundle, item.general)
-    with session.watched():
-        found, printed = repeat(session.gpu(), recording)
+    with session.watched() as gpu:
+        found, printed = repeat(gpu, recording)
     # Threads print in any order.
     if sorted(printed.splitlines()) != sorted(recording["printed"].splitlines()):
         raise WrongResult(f"it prints {printed[:500]!r}, and {recording['printed'][:500]!r} on the simulator")
