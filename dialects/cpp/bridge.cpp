@@ -3,7 +3,6 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
-#include "mlir/CAPI/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMInterfaces.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
@@ -17,10 +16,7 @@
 #include "mlir/Target/LLVMIR/Dialect/NVVM/LLVMIRToNVVMTranslation.h"
 #include "mlir/Target/LLVMIR/Import.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/Operator.h"
-#include "llvm/IR/PatternMatch.h"
 #include <deque>
 
 using namespace mlir;
@@ -137,11 +133,6 @@ void koptOrderUses(MlirOperation root) {
   });
 }
 
-void koptPrintLlvm(LLVMModuleRef module, MlirStringCallback callback, void *state) {
-  mlir::detail::CallbackOstream stream(callback, state);
-  llvm::unwrap(module)->print(stream, nullptr, /*ShouldPreserveUseListOrder=*/true);
-}
-
 MlirModule koptParse(MlirContext context, MlirStringRef source, MlirStringRef name) {
   ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
   auto module = parseSourceString<ModuleOp>(unwrap(source), config, unwrap(name));
@@ -161,37 +152,6 @@ MlirModule koptImportLlvm(MlirContext context, LLVMModuleRef module) {
   return wrap(translateLLVMIRToModule(std::move(owned), unwrap(context), /*emitExpensiveWarnings=*/false,
                                       /*dropDICompositeTypeElements=*/true, /*loadAllDialects=*/false)
                   .release());
-}
-
-// LLVM's C API can add fast-math flags but not remove them.
-void koptClearFastMath(LLVMModuleRef module) {
-  for (llvm::Function &function : *llvm::unwrap(module))
-    for (llvm::Instruction &instruction : llvm::instructions(function))
-      if (isa<llvm::FPMathOperator>(instruction))
-        instruction.copyFastMathFlags(llvm::FastMathFlags());
-}
-
-// Takes apart a constant such as `gep(@table, 8)`. The variable is null for a plain number.
-bool koptConstantAddress(LLVMModuleRef module, LLVMValueRef raw, LLVMValueRef *variable, uint64_t *offset) {
-  using namespace llvm::PatternMatch;
-  llvm::Value *value = llvm::unwrap(raw), *inner;
-  const APInt *addend;
-  APInt sum(64, 0);
-  for (llvm::Value *before = nullptr; value != before;) {
-    before = value;
-    auto *addition = dyn_cast<llvm::AddOperator>(value);
-    if (addition && match(addition->getOperand(1), m_APInt(addend)) && addend->getBitWidth() == 64) {
-      sum += *addend;
-      value = addition->getOperand(0);
-    } else if (match(value, m_CombineOr(m_PtrToInt(m_Value(inner)), m_IntToPtr(m_Value(inner))))) {
-      value = value->getType()->isPointerTy() || value->getType()->isIntegerTy(64) ? inner : value;
-    } else if (value->getType()->isPointerTy()) {
-      value = value->stripAndAccumulateConstantOffsets(llvm::unwrap(module)->getDataLayout(), sum, true);
-    }
-  }
-  *variable = llvm::wrap(dyn_cast<llvm::GlobalVariable>(value));
-  *offset = sum.getZExtValue() + (match(value, m_APInt(addend)) ? addend->getLimitedValue() : 0);
-  return isa<llvm::GlobalVariable, llvm::ConstantInt, llvm::ConstantPointerNull>(value);
 }
 
 void koptCanonicalize(MlirOperation root) {

@@ -4,7 +4,9 @@ use mlir_sys::*;
 use smallvec::SmallVec;
 
 use crate::{
-    Attr, Block, Flags, Keyword, Kind, Location, Op, Predicate, Result, Scalar, Ty, Type, Value, Values, ffi, ir::mlir,
+    Attr, Block, Flags, Keyword, Kind, Location, Op, Predicate, Result, Scalar, Ty, Type, Value, Values, ffi,
+    ir::{change, mlir},
+    ops,
 };
 
 /// A place in a block where new operations go, and the source location that they get.
@@ -177,7 +179,9 @@ impl<'a> Builder<'a> {
     pub fn constant_of(self, ty: impl Into<Ty>, value: Attr<'a>) -> Value<'a> {
         let ty = ty.into();
         let splat = || Self::attr(mlir!(mlirDenseElementsAttrSplatGet(self.type_(ty).raw, value.raw)));
-        self.op(Kind::Constant, &[]).attr("value", if ty.lanes.is_some() { splat() } else { value }).value(ty)
+        self.op(Kind::Constant, &[])
+            .attr(ops::Constant::VALUE, if ty.length.is_some() { splat() } else { value })
+            .value(ty)
     }
 
     /// The number with these bits.
@@ -255,7 +259,9 @@ impl<'a> Builder<'a> {
     pub fn compare_floats(self, predicate: &str, left: Value<'a>, right: Value<'a>) -> Value<'a> {
         let predicates = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true";
         let number = predicates.split(' ').position(|word| word == predicate).expect("the predicate is one of cmpf's");
-        self.op(Kind::CmpF, &[left, right]).number("predicate", number as u64).value(left.ty().of(Scalar::BOOL))
+        self.op(Kind::CmpF, &[left, right])
+            .number(ops::CmpF::PREDICATE, number as u64)
+            .value(left.ty().of(Scalar::BOOL))
     }
 
     /// One of two values.
@@ -277,24 +283,26 @@ impl<'a> Builder<'a> {
 
     /// `spmd.load` or `spmd.vload`.
     pub fn load(self, address: Value<'a>, ty: Ty, align: u64, volatile: bool) -> Value<'a> {
-        let kind = if ty.lanes.is_some() { Kind::VLoad } else { Kind::Load };
+        let kind = if ty.length.is_some() { Kind::VLoad } else { Kind::Load };
         self.op(kind, &[address]).access(ty.scalar, align, volatile).value(ty)
     }
 
     /// `spmd.store` or `spmd.vstore`.
     pub fn store(self, address: Value<'a>, value: Value<'a>, align: u64, volatile: bool) {
-        let kind = if value.ty().lanes.is_some() { Kind::VStore } else { Kind::Store };
+        let kind = if value.ty().length.is_some() { Kind::VStore } else { Kind::Store };
         self.op(kind, &[address, value]).access(value.scalar(), align, volatile).build();
     }
 
     /// A vector's element.
     pub fn extract(self, vector: Value<'a>, lane: usize) -> Value<'a> {
-        self.op(Kind::Extract, &[vector]).attr("static_position", self.i64s_attr(&[lane as i64])).value(vector.scalar())
+        self.op(Kind::Extract, &[vector])
+            .attr(ops::Extract::STATIC_POSITION, self.i64s_attr(&[lane as i64]))
+            .value(vector.scalar())
     }
 
     /// A vector's elements, or a scalar alone.
     pub fn elements(self, value: Value<'a>) -> Values<'a> {
-        match value.ty().lanes {
+        match value.ty().length {
             Some(lanes) => (0..lanes).map(|lane| self.extract(value, lane)).collect(),
             None => [value].into_iter().collect(),
         }
@@ -307,7 +315,7 @@ impl<'a> Builder<'a> {
 
     /// The inverse of [`Self::elements`].
     pub fn assemble(self, elements: &[Value<'a>], ty: Ty) -> Value<'a> {
-        if ty.lanes.is_some() { self.vector(elements) } else { elements[0] }
+        if ty.length.is_some() { self.vector(elements) } else { elements[0] }
     }
 
     /// An `scf.if`. `arm` fills each branch, the true one first, and returns what it yields.
@@ -365,8 +373,12 @@ impl<'a> NewOp<'a> {
 
     /// Adds the attributes of a load or store.
     pub fn access(self, element: Scalar, align: u64, volatile: bool) -> Self {
-        let op = self.marked("is_volatile", volatile);
-        if align == crate::Access::natural_align(element) { op } else { op.number("align", align.min(1 << 30)) }
+        let op = self.marked(ops::LoadOrStore::IS_VOLATILE, volatile);
+        if align == crate::Access::natural_align(element) {
+            op
+        } else {
+            op.number(ops::LoadOrStore::ALIGN, align.min(1 << 30))
+        }
     }
 
     /// Sets the fast-math or overflow flags.
@@ -392,8 +404,8 @@ impl<'a> NewOp<'a> {
         assert!(before.is_none_or(|op| op.block() == Some(block)), "the builder's place is gone");
         let op = Op::wrap(mlir!(mlirOperationCreate(&mut self.state))).expect("no type is inferred");
         match before {
-            Some(before) => mlir!(mlirBlockInsertOwnedOperationBefore(block.raw, before.raw, op.raw)),
-            None => mlir!(mlirBlockAppendOwnedOperation(block.raw, op.raw)),
+            Some(before) => change!(mlirBlockInsertOwnedOperationBefore(block.raw, before.raw, op.raw)),
+            None => change!(mlirBlockAppendOwnedOperation(block.raw, op.raw)),
         }
         if !self.flags.is_empty() {
             op.set_flags(self.flags);

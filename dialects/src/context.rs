@@ -10,7 +10,21 @@ use melior::{diagnostic::DiagnosticHandlerId, dialect::DialectRegistry, utility}
 use mlir_sys::*;
 use rustc_hash::FxHashMap;
 
-use crate::{Chip, Diagnostic, Module, Severity, ffi, llvm};
+use crate::{Chip, Diagnostic, Module, Reported, Severity, ffi, llvm};
+
+/// What is wrong with the text of a pipeline.
+#[derive(Debug, thiserror::Error)]
+pub enum PipelineError {
+    /// It runs on something other than the module.
+    #[error("a pipeline runs on the whole module, so write it as 'builtin.module({0})'")]
+    WrongAnchor(String),
+    /// It names a pass that is not registered.
+    #[error("there is no pass '{0}'")]
+    UnknownPass(String),
+    /// MLIR's parser says this.
+    #[error("{0}")]
+    Malformed(String),
+}
 
 /// An MLIR context that knows kopt's dialects and upstream's, and collects diagnostics.
 pub struct Context {
@@ -109,11 +123,16 @@ impl Context {
         Self { inner, is_lent, handler, diagnostics, managers: RefCell::default(), target: Cell::new(None) }
     }
 
-    pub(crate) fn diagnostics(&self) -> MutexGuard<'_, Vec<Diagnostic>> {
+    fn diagnostics(&self) -> MutexGuard<'_, Vec<Diagnostic>> {
         self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The diagnostics since the last call. Each method here that returns nothing on failure leaves an error.
+    pub(crate) fn report(&self, error: Diagnostic) -> Reported {
+        self.diagnostics().push(error);
+        Reported
+    }
+
+    /// The diagnostics since the last call.
     pub fn take_diagnostics(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.diagnostics())
     }
@@ -124,7 +143,7 @@ impl Context {
     }
 
     /// Reads and verifies MLIR text or bytecode. `name` is the file name for locations.
-    pub fn parse(&self, source: &[u8], name: &str) -> Option<Module<'_>> {
+    pub fn parse(&self, source: &[u8], name: &str) -> Result<Module<'_>, Reported> {
         // The lexer stops at a NUL past the end.
         let terminated = [source, &[0]].concat();
         // SAFETY: the strings last for the call.
@@ -134,26 +153,26 @@ impl Context {
     }
 
     /// An LLVM module in the `llvm` dialect.
-    pub fn import(&self, module: llvm::Module<'_>) -> Option<Module<'_>> {
+    pub fn import(&self, module: llvm::Module<'_>) -> Result<Module<'_>, Reported> {
         // SAFETY: the importer takes over the LLVM module.
-        let imported = self.own(unsafe { ffi::koptImportLlvm(self.inner.to_raw(), module.into_raw()) });
+        let imported = self.own(unsafe { ffi::koptImportLlvm(self.inner.to_raw(), module.into_raw().cast()) });
         // The importer warns of metadata and layout details that kopt does not use.
         self.diagnostics().retain(|diagnostic| diagnostic.severity != Severity::Warning);
         imported
     }
 
-    fn own(&self, raw: MlirModule) -> Option<Module<'_>> {
+    fn own(&self, raw: MlirModule) -> Result<Module<'_>, Reported> {
         // SAFETY: the module is new and belongs to this context.
-        (!raw.ptr.is_null()).then(|| unsafe { Module::from_raw(self, raw) })
+        (!raw.ptr.is_null()).then(|| unsafe { Module::from_raw(self, raw) }).ok_or(Reported)
     }
 
-    /// The manager of `builtin.module(…)`, which lives as long as this; or what is wrong with the text.
-    pub(crate) fn pass_manager(&self, pipeline: &str) -> Result<MlirPassManager, String> {
+    /// The manager of `builtin.module(…)`, which lives as long as this.
+    pub(crate) fn pass_manager(&self, pipeline: &str) -> Result<MlirPassManager, PipelineError> {
         if let Some(&manager) = self.managers.borrow().get(pipeline) {
             return Ok(manager);
         }
         if !["builtin.module", "any"].contains(&pipeline.split('(').next().unwrap_or_default().trim()) {
-            return Err(format!("a pipeline runs on the whole module, so write it as 'builtin.module({pipeline})'"));
+            return Err(PipelineError::WrongAnchor(pipeline.to_owned()));
         }
         let manager = melior::pass::PassManager::new(&self.inner);
         let mut parsed = false;
@@ -163,7 +182,11 @@ impl Context {
             parsed = unsafe { mlirParsePassPipeline(passes, ffi::lend(pipeline), callback, state) }.value != 0;
         });
         if !parsed {
-            return Err(message.trim().to_owned());
+            let unknown = message.split_once("' does not refer to a registered pass");
+            return Err(match unknown.and_then(|(start, _)| start.rsplit('\'').next()) {
+                Some(name) => PipelineError::UnknownPass(name.to_owned()),
+                None => PipelineError::Malformed(message.trim().to_owned()),
+            });
         }
         let manager = ManuallyDrop::new(manager).to_raw();
         self.managers.borrow_mut().insert(pipeline.to_owned(), manager);
@@ -171,7 +194,7 @@ impl Context {
     }
 
     /// Says what is wrong with a pipeline's text.
-    pub fn check_pipeline(&self, pipeline: &str) -> Result<(), String> {
+    pub fn check_pipeline(&self, pipeline: &str) -> Result<(), PipelineError> {
         self.pass_manager(pipeline).map(drop)
     }
 
@@ -184,7 +207,7 @@ impl Context {
     ) -> crate::Result<T> {
         let target = match self.target.take() {
             Some((key, target)) if key == (chip, ptx_version) => target,
-            _ => llvm::Target::new(chip, ptx_version).map_err(Diagnostic::error)?,
+            _ => llvm::Target::new(chip, ptx_version)?,
         };
         work(&target).inspect(|_| self.target.set(Some(((chip, ptx_version), target))))
     }

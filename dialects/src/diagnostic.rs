@@ -1,6 +1,6 @@
 //! Errors and warnings, with their places in the user's source.
 
-use std::fmt;
+use std::{any::Any, fmt};
 
 use melior::diagnostic::DiagnosticSeverity;
 
@@ -8,6 +8,12 @@ use crate::Location;
 
 /// A result whose error is a [`Diagnostic`].
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+const INTERNAL: &str = "internal error";
+
+/// A failure whose cause is among the diagnostics of the [`Context`](crate::Context).
+#[derive(Clone, Copy, Debug)]
+pub struct Reported;
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +80,19 @@ impl Diagnostic {
         Self::new(Severity::Error, location.place(), message)
     }
 
+    /// The error for a bug in kopt that was caught as a panic.
+    #[doc(hidden)]
+    pub fn from_panic(stage: &str, payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::error(format!("{INTERNAL} in {stage}: {}; please report it", text.unwrap_or("a panic")))
+    }
+
+    /// Whether it tells of a bug in kopt.
+    #[doc(hidden)]
+    pub fn is_internal(&self) -> bool {
+        self.message.starts_with(INTERNAL)
+    }
+
     pub(crate) fn from_mlir(diagnostic: &melior::diagnostic::Diagnostic<'_>) -> Self {
         let severity = match diagnostic.severity() {
             DiagnosticSeverity::Error => Severity::Error,
@@ -108,3 +127,9 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+impl From<crate::llvm::Error> for Diagnostic {
+    fn from(error: crate::llvm::Error) -> Self {
+        Self::error(format!("LLVM: {error}"))
+    }
+}

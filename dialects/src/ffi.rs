@@ -1,8 +1,7 @@
 //! The functions of `cpp/`, and strings across the C boundary.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_void;
 
-use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
 use mlir_sys::*;
 
 pub(crate) type RunPass = unsafe extern "C" fn(*const c_void, MlirOperation, *const MlirStringRef) -> bool;
@@ -21,33 +20,8 @@ unsafe extern "C" {
     );
     pub(crate) fn koptIsPassRegistered(name: MlirStringRef) -> bool;
     pub(crate) fn koptOrderUses(root: MlirOperation);
-    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
-    pub(crate) fn koptPrintLlvm(module: LLVMModuleRef, callback: MlirStringCallback, state: *mut c_void);
-    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
-    pub(crate) fn koptReadLlvm(
-        context: LLVMContextRef,
-        source: MlirStringRef,
-        name: MlirStringRef,
-        print: MlirStringCallback,
-        state: *mut c_void,
-    ) -> LLVMModuleRef;
     pub(crate) fn koptParse(context: MlirContext, source: MlirStringRef, name: MlirStringRef) -> MlirModule;
-    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
-    pub(crate) fn koptImportLlvm(context: MlirContext, module: LLVMModuleRef) -> MlirModule;
-    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
-    pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
-    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
-    pub(crate) fn koptPrepareForNvptx(module: LLVMModuleRef, forward_prefix: *const c_char);
-    #[allow(improper_ctypes, reason = "the module is an opaque pointer")]
-    pub(crate) fn koptDefineIntegerResults(module: LLVMModuleRef);
-    #[allow(improper_ctypes, reason = "the module and the values are opaque pointers")]
-    pub(crate) fn koptConstantAddress(
-        module: LLVMModuleRef,
-        constant: LLVMValueRef,
-        variable: *mut LLVMValueRef,
-        offset: *mut u64,
-    ) -> bool;
-    pub(crate) fn koptGuard(work: extern "C" fn(*mut c_void), state: *mut c_void) -> *const c_char;
+    pub(crate) fn koptImportLlvm(context: MlirContext, module: *mut c_void) -> MlirModule;
     pub(crate) fn koptCanonicalize(root: MlirOperation);
     pub(crate) fn koptIsPure(op: MlirOperation) -> bool;
     pub(crate) fn koptIsEffectFree(op: MlirOperation) -> bool;

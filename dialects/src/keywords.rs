@@ -1,4 +1,6 @@
-//! The enumerations and flags that operations carry. The numbers are those of `tablegen/Enums.td` and `arith`.
+//! The enumerations and flags that operations carry. The enumerations are generated from `tablegen/`.
+
+use crate::{Attr, ir::FromAttr};
 
 /// An enumeration that an operation holds as an integer attribute.
 pub trait Keyword: Copy + 'static {
@@ -20,8 +22,8 @@ pub trait Keyword: Copy + 'static {
     }
 }
 
-macro_rules! keywords {
-    ($(#[$doc:meta] $name:ident in $attribute:literal: $bits:literal { $($case:ident $word:literal),* $(,)? })*) => {$(
+macro_rules! keyword {
+    (#[$doc:meta] $name:ident in $attribute:literal: $bits:literal { $($case:ident $word:literal,)* }) => {
         #[$doc]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $name { $(#[doc = concat!("`", $word, "`")] $case),* }
@@ -39,34 +41,16 @@ macro_rules! keywords {
                 match self { $(Self::$case => $word),* }
             }
         }
-    )*};
+
+        impl<'a> FromAttr<'a> for $name {
+            fn from_attr(attr: Option<Attr<'a>>) -> Option<Self> {
+                Self::ALL.get(attr?.bits()? as usize).copied()
+            }
+        }
+    };
 }
 
-keywords! {
-    /// A dimension of a block or grid.
-    Axis in "axis": 32 { X "x", Y "y", Z "z" }
-    /// Where a pointer points.
-    Space in "space": 32 { Generic "generic", Global "global", Shared "shared", Constant "constant", Private "private" }
-    /// The instances that a barrier or fence concerns.
-    Scope in "scope": 32 { Gang "gang", Block "block", Grid "grid", System "system" }
-    /// How an atomic or a reduction combines two values.
-    Combiner in "combiner": 32 {
-        Add "add", And "and", Or "or", Xor "xor", Min "min", Max "max", UMin "umin", UMax "umax", Sub "sub", Swap "swap",
-        Mul "mul", Minimum "minimum", Maximum "maximum",
-    }
-    /// How an operation reads its integers.
-    Sign in "sign": 32 { Signed "signed", Unsigned "unsigned" }
-    /// How a shuffle picks its source lane.
-    ShuffleMode in "mode": 32 { Index "idx", Xor "xor", Up "up", Down "down" }
-    /// An approximate hardware instruction.
-    Approximation in "function": 32 {
-        Sin "sin", Cos "cos", Exp2 "exp2", Log2 "log2", Tanh "tanh", Sqrt "sqrt", Rsqrt "rsqrt", Div "div",
-    }
-    /// An integer comparison.
-    Predicate in "predicate": 64 {
-        Eq "eq", Ne "ne", Slt "slt", Sle "sle", Sgt "sgt", Sge "sge", Ult "ult", Ule "ule", Ugt "ugt", Uge "uge",
-    }
-}
+include!(concat!(env!("OUT_DIR"), "/keywords.rs"));
 
 impl Predicate {
     /// The comparison that is true where this one is false.

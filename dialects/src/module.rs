@@ -2,7 +2,7 @@
 
 use mlir_sys::*;
 
-use crate::{Context, Diagnostic, Op, ffi, ir, llvm};
+use crate::{Context, Diagnostic, Invocation, Op, PassContext, Reported, ffi, ir, llvm, pass::AnalysisCache};
 
 /// A `builtin.module`.
 pub struct Module<'c> {
@@ -37,32 +37,59 @@ impl<'c> Module<'c> {
     /// Reads or changes the module through handles.
     pub fn edit<T>(&mut self, work: impl for<'a> FnOnce(Op<'a>) -> T) -> T {
         // SAFETY: the module is live, and borrowed exclusively.
-        unsafe { ir::edit(self.operation(), work) }
+        unsafe { ir::edit(self.operation(), |module, _| work(module)) }
     }
 
     /// Checks every operation.
-    pub fn verify(&self) -> Option<()> {
-        // SAFETY: the module is live.
-        unsafe { mlirOperationVerify(self.operation()) }.then_some(())
+    pub fn verify(&mut self) -> Result<(), Reported> {
+        self.edit(|module| module.verify())
     }
 
-    /// Runs `builtin.module(…)`, and verifies the module after each pass.
-    pub fn run(&mut self, pipeline: &str) -> Option<()> {
-        self.run_passes(pipeline, true)
+    /// Runs passes in order. `after` is told how each ended, and may stop the rest.
+    pub fn run<E>(
+        &mut self,
+        passes: &[Invocation],
+        mut after: impl for<'a> FnMut(&Invocation, Result<Op<'a>, Reported>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let uses_handles = |it: &Invocation| matches!(it, Invocation::Typed(pass, _) if pass.uses_handles());
+        for run in passes.chunk_by(|one, next| uses_handles(one) && uses_handles(next)) {
+            if !uses_handles(&run[0]) {
+                let outcome = self.run_in_mlir(&run[0]);
+                self.edit(|module| after(&run[0], outcome.map(|()| module)))?;
+                continue;
+            }
+            // SAFETY: the module is live, and borrowed exclusively.
+            unsafe {
+                ir::edit(self.operation(), |module, arena| {
+                    let cache = AnalysisCache::new(arena);
+                    run.iter().try_for_each(|invocation| {
+                        let Invocation::Typed(pass, options) = invocation else { unreachable!("it uses handles") };
+                        self.order_uses();
+                        let outcome = pass.run(module, &PassContext::new(pass, module, options.clone(), cache.clone()));
+                        after(invocation, outcome.map(|()| module).map_err(|error| self.context.report(error)))
+                    })
+                })?;
+            }
+        }
+        Ok(())
     }
 
-    /// Runs `builtin.module(…)`. Leave out verifying only between passes that keep valid IR valid.
-    pub fn run_passes(&mut self, pipeline: &str, verifies: bool) -> Option<()> {
-        let report = |message| self.context.diagnostics().push(Diagnostic::error(message));
-        let manager = self.context.pass_manager(pipeline).map_err(report).ok()?;
+    fn run_in_mlir(&mut self, invocation: &Invocation) -> Result<(), Reported> {
+        let manager = self.context.pass_manager(&format!("builtin.module({invocation})"));
+        let manager = manager.map_err(|error| self.context.report(Diagnostic::error(error.to_string())))?;
+        self.order_uses();
         // SAFETY: the manager is live, and the module is borrowed exclusively.
         let outcome = unsafe {
-            // Text does not keep the order of a value's uses, so a resumed dump would go another way if passes saw it.
-            ffi::koptOrderUses(self.operation());
-            mlirPassManagerEnableVerifier(manager, verifies);
+            mlirPassManagerEnableVerifier(manager, false);
             mlirPassManagerRunOnOp(manager, self.operation())
         };
-        (outcome.value != 0).then_some(())
+        if outcome.value != 0 { Ok(()) } else { Err(Reported) }
+    }
+
+    /// Text does not keep the order of a value's uses, so a resumed dump would go another way if passes saw it.
+    fn order_uses(&self) {
+        // SAFETY: the module is live, and this frees nothing.
+        unsafe { ffi::koptOrderUses(self.operation()) }
     }
 
     /// Translates a module of the `llvm` and `nvvm` dialects.

@@ -1,6 +1,7 @@
 //! Running a tool, from any host.
 
 use std::{
+    fmt,
     fs::File,
     io::{self, Read, Seek, Write},
     process::{Command, ExitStatus},
@@ -16,6 +17,41 @@ pub const INPUT: &str = "/proc/self/fd/0";
 
 /// How a tool names its standard output.
 pub const OUTPUT: &str = "/proc/self/fd/1";
+
+/// A tool or library that cannot be used. It displays as the end of the sentence "… needs".
+#[derive(Debug)]
+pub struct MissingTool {
+    tool: String,
+    cause: Option<String>,
+    cure: Option<String>,
+}
+
+impl MissingTool {
+    /// This tool is missing.
+    pub fn new(tool: impl Into<String>) -> Self {
+        Self { tool: tool.into(), cause: None, cure: None }
+    }
+
+    /// With a clause that says why, such as "which is not on PATH".
+    pub fn because(self, cause: impl Into<String>) -> Self {
+        Self { cause: Some(cause.into()), ..self }
+    }
+
+    /// With what the user can do.
+    pub fn cure(self, cure: impl Into<String>) -> Self {
+        Self { cure: Some(cure.into()), ..self }
+    }
+}
+
+impl fmt::Display for MissingTool {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.tool)?;
+        self.cause.iter().try_for_each(|cause| write!(formatter, ", {cause}"))?;
+        self.cure.iter().try_for_each(|cure| write!(formatter, "; {cure}"))
+    }
+}
+
+impl std::error::Error for MissingTool {}
 
 /// What a tool left.
 pub struct Finished {

@@ -112,8 +112,8 @@ impl Op<'_> {
         message: impl FnOnce() -> String,
     ) {
         if Remark::is_wanted() {
-            let holder = [self].into_iter().chain(self.ancestors()).find(|op| op.attr("sym_name").is_some());
-            let function = holder.map(|op| op.symbol().to_owned()).unwrap_or_default();
+            let parent = [self].into_iter().chain(self.ancestors()).find(|op| op.attr("sym_name").is_some());
+            let function = parent.map(|op| op.symbol().to_owned()).unwrap_or_default();
             let remark =
                 Remark { topic, is_missed, function, place: self.location().place(), message: message(), saturation };
             COLLECTED.with_borrow_mut(|collected| collected.as_mut().map(|all| all.push(remark)));

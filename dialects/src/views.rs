@@ -1,6 +1,8 @@
-//! Typed views of the operations that many passes read.
+//! Views that add meaning to those of [`ops`]: functions, accesses and counted loops.
 
-use crate::{Attr, Block, Builder, Kind, Op, Scalar, Scope, Space, Ty, Type, Value, Values, keywords::Sign};
+use crate::{
+    Attr, Block, Builder, Chip, Diagnostic, Kind, Op, Result, Scalar, Scope, Sign, Space, Ty, Type, Value, Values, ops,
+};
 
 /// The names of the attributes that state facts. In `simt` they have that prefix.
 pub mod names {
@@ -26,8 +28,6 @@ pub mod names {
     pub const CLUSTER_SIZE: &str = "nvvm.cluster_dim";
     /// On a loop: how many times to unroll it, with 0 for fully.
     pub const UNROLL: &str = "spmd.unroll";
-    /// On a load: nothing writes its bytes while the kernel runs.
-    pub const READ_ONLY: &str = "is_read_only";
     /// On a kernel: the block of every launch.
     pub const BLOCK_SIZE: &str = "spmd.block_size";
     /// On a kernel: subnormal `f32` values may become zero.
@@ -56,6 +56,19 @@ pub mod names {
 }
 
 impl<'a> Op<'a> {
+    /// The chip that a module names, or the default.
+    pub fn chip(self) -> Result<Chip> {
+        let name = self.attr(names::CHIP).and_then(Attr::text);
+        name.map_or(Ok(Chip::default()), |name| {
+            name.parse().map_err(|error: String| Diagnostic::at(self.location(), error))
+        })
+    }
+
+    /// The branches and loops around it, outward as far as its function.
+    pub fn enclosing(self) -> impl Iterator<Item = Self> {
+        self.ancestors().skip(1).take_while(|ancestor| ancestor.kind() != Kind::Func)
+    }
+
     /// Whether an average, a saturating operation or a conversion takes its integers as signed.
     pub fn is_signed(self) -> bool {
         self.keyword::<Sign>() == Sign::Signed
@@ -75,13 +88,14 @@ impl<'a> Op<'a> {
     /// The offsets in a named object's initial value that hold an address, each with the object that it points to.
     pub fn initial_addresses(self) -> Vec<(u64, &'a str)> {
         let entry = |pair: Attr<'a>| Some((pair.members().first()?.bits()?, pair.members().get(1)?.text()?));
-        self.attr("addresses").map(Attr::members).unwrap_or_default().into_iter().filter_map(entry).collect()
+        ops::Global(self).addresses().map(Attr::members).unwrap_or_default().into_iter().filter_map(entry).collect()
     }
 }
 
 /// The bytes that these named objects or private arrays take together, laid out from the most aligned down.
 pub fn padded_size(objects: &[Op<'_>]) -> u64 {
-    let mut layouts: Vec<_> = objects.iter().filter_map(|op| op.number("align").zip(op.number("size"))).collect();
+    let mut layouts: Vec<_> =
+        objects.iter().filter_map(|&op| ops::Storage::of(op)).map(|it| (it.align(), it.size())).collect();
     layouts.sort_by_key(|&(align, _)| std::cmp::Reverse(align));
     let place = |end: u64, (align, size)| end.checked_next_multiple_of(align)?.checked_add(size);
     layouts.into_iter().try_fold(0, place).unwrap_or(u64::MAX)
@@ -113,9 +127,9 @@ impl<'a> Function<'a> {
         let (types, attributes): (Vec<_>, Vec<_>) = parameters.iter().copied().unzip();
         let has_attributes = attributes.iter().any(|dictionary| !dictionary.entries().is_empty());
         let op = (builder.op(Kind::Func, &[]).regions(1))
-            .attr("sym_name", builder.string_attr(name))
-            .attr("function_type", builder.type_attr(builder.function_type(&types, results)))
-            .attrs(has_attributes.then(|| ("arg_attrs", builder.array_attr(&attributes))))
+            .attr(ops::Func::SYM_NAME, builder.string_attr(name))
+            .attr(ops::Func::FUNCTION_TYPE, builder.type_attr(builder.function_type(&types, results)))
+            .attrs(has_attributes.then(|| (ops::Func::ARG_ATTRS, builder.array_attr(&attributes))))
             .build();
         let entry = op.add_block(0);
         for ty in types {
@@ -134,9 +148,19 @@ impl<'a> Function<'a> {
         [self.0].into_iter().chain(self.0.walk()).flat_map(Op::blocks).collect()
     }
 
+    /// Dead-code elimination: erases what is unused and has no effect.
+    pub fn eliminate_dead_code(self) {
+        self.blocks().into_iter().rev().for_each(Block::erase_dead_ops);
+    }
+
+    /// The operations that read a position or a size of the launch.
+    pub fn launch_ids(self) -> impl Iterator<Item = Op<'a>> {
+        self.0.walk().into_iter().filter(|op| op.kind().is_launch_id())
+    }
+
     /// Its result types.
     pub fn results(self) -> Vec<Type<'a>> {
-        self.0.attr("function_type").and_then(Attr::as_type).map(Type::results).unwrap_or_default()
+        self.0.attr(ops::Func::FUNCTION_TYPE).and_then(Attr::as_type).map(Type::results).unwrap_or_default()
     }
 
     /// Whether it is an `spmd` kernel.
@@ -154,9 +178,14 @@ impl<'a> Function<'a> {
         self.0.integers(names::BLOCK_SIZE).try_into().ok()
     }
 
+    /// Declares the block of every launch.
+    pub fn set_block_size(self, sides: [i64; 3]) {
+        self.0.set_attr(names::BLOCK_SIZE, Builder::before(self.0).i32s_attr(&sides.map(|side| side as i32)));
+    }
+
     /// Each parameter, with its attributes.
     pub fn parameters(self) -> Vec<(Value<'a>, Vec<(&'a str, Attr<'a>)>)> {
-        let dictionaries = self.0.attr("arg_attrs").map(Attr::members).unwrap_or_default();
+        let dictionaries = self.0.attr(ops::Func::ARG_ATTRS).map(Attr::members).unwrap_or_default();
         let attributes = |index| dictionaries.get(index).copied().map(Attr::entries).unwrap_or_default();
         self.body().arguments().into_iter().enumerate().map(|(index, value)| (value, attributes(index))).collect()
     }
@@ -189,12 +218,13 @@ impl<'a> Access<'a> {
     pub fn of(op: Op<'a>) -> Option<Self> {
         let stored = match op.kind() {
             Kind::Load | Kind::VLoad => None,
-            Kind::Store | Kind::VStore => Some(op.operand(1)),
+            Kind::Store => Some(ops::Store(op).value()),
+            Kind::VStore => Some(ops::VStore(op).value()),
             _ => return None,
         };
-        let ty = stored.unwrap_or_else(|| op.result()).ty();
-        let align = op.number("align").unwrap_or(Self::natural_align(ty.scalar));
-        Some(Self { op, address: op.operand(0), stored, ty, align, volatile: op.attr("is_volatile").is_some() })
+        let (view, ty) = (ops::LoadOrStore(op), stored.unwrap_or_else(|| op.result()).ty());
+        let align = view.align().unwrap_or(Self::natural_align(ty.scalar));
+        Some(Self { op, address: view.address(), stored, ty, align, volatile: view.is_volatile() })
     }
 
     /// The alignment of an access that states none.
@@ -235,23 +265,18 @@ pub struct Loop<'a> {
 }
 
 impl<'a> Loop<'a> {
-    /// The attribute that makes the comparison unsigned.
-    pub const UNSIGNED: &'static str = "unsignedCmp";
-
     /// The loop that `op` is.
     pub fn of(op: Op<'a>) -> Option<Self> {
-        (op.kind() == Kind::For).then(|| {
-            let (operands, arguments) = (op.operands(), op.body().arguments());
-            Self {
-                lower: operands[0],
-                upper: operands[1],
-                step: operands[2],
-                unsigned: op.attr(Self::UNSIGNED).is_some(),
-                initial: operands[3..].into(),
-                index: arguments[0],
-                carried: arguments[1..].into(),
-                body: op.body(),
-            }
+        let (view, arguments) = ops::For::of(op).map(|view| (view, op.body().arguments()))?;
+        Some(Self {
+            lower: view.lower_bound(),
+            upper: view.upper_bound(),
+            step: view.step(),
+            unsigned: view.unsigned_cmp(),
+            initial: view.init_args(),
+            index: arguments[0],
+            carried: arguments[1..].into(),
+            body: op.body(),
         })
     }
 }

@@ -4,6 +4,7 @@
 #define KOPT_COMMON
 
 include "Enums.td"
+include "Traits.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
@@ -16,6 +17,16 @@ class KoptDialect<string dialectName> : Dialect {
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+}
+
+// In `example`, which every operation must have, `$op` stands for its full name and `$d` for its dialect's.
+class KoptOp<Dialect dialect, string mnemonic, list<Trait> traits = []> : Op<dialect, mnemonic, traits> {
+  string prose = "";
+  string example = ?;
+  let description = !subst("\n ", "\n", !subst("\n    ", "\n", !subst("\n      ", "\n", "\n" # prose)))
+                    # "\n\n```mlir\n"
+                    # !subst("$d", dialect.name, !subst("$op", "$d." # mnemonic, !subst("\n    ", "\n", example)))
+                    # "\n```";
 }
 
 class Pointer<Dialect dialect> : TypeDef<dialect, "Ptr"> {
@@ -33,10 +44,12 @@ def Bytes : ConfinedAttr<I64Attr, [IntNonNegative]>;
 def PowerOfTwo : ConfinedAttr<I64Attr, [IntPositivePowerOf2, IntMaxValue<1073741824>]>;
 
 // Pure operations could be hoisted or merged across a change of the active lanes, so these are not.
-defvar Convergent = [MemoryEffects<[MemRead, MemWrite]>];
+defvar Convergent = [MemoryEffects<[MemRead, MemWrite]>, IsConvergent];
+defvar CrossLane = Convergent # [JoinsActiveLanes];
 
-class Id<Dialect dialect, string mnemonic, string meaning> : Op<dialect, mnemonic, [Pure]> {
+class Id<Dialect dialect, string mnemonic, string meaning> : KoptOp<dialect, mnemonic, [Pure, IsLaunchId, ViewedAs<"LaunchId">]> {
   let summary = meaning;
+  let example = [{%x = $op x : i32}];
   let arguments = (ins Axis:$axis);
   let results = (outs AnyTypeOf<[I32, I64, Index]>:$result);
   let assemblyFormat = "$axis attr-dict `:` type($result)";
@@ -50,23 +63,26 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
   def BlockDimOp : Id<dialect, "block_dim", "The number of instances in a block">;
   def GridDimOp : Id<dialect, "grid_dim", "The number of blocks in the grid">;
 
-  def LaneIdOp : Op<dialect, "lane_id", [Pure]> {
+  def LaneIdOp : KoptOp<dialect, "lane_id", [Pure, ReadsGangLayout]> {
     let summary = "This instance's position in its gang";
-    let description = [{ Gangs are runs of a block's instances, counted along x, then y, then z. }];
+    let prose = [{ Gangs are runs of a block's instances, counted along x, then y, then z. }];
+    let example = [{%lane = $op}];
     let results = (outs I32:$result);
     let assemblyFormat = "attr-dict";
   }
 
-  def PtrAddOp : Op<dialect, "ptradd", [Pure, AllTypesMatch<["base", "result"]>]> {
+  def PtrAddOp : KoptOp<dialect, "ptradd", [Pure, AllTypesMatch<["base", "result"]>]> {
     let summary = "Moves a pointer by a number of bytes";
-    let description = [{ The sum wraps. The result may only be used to access the object that `base` points into. }];
+    let prose = [{ The sum wraps. The result may only be used to access the object that `base` points into. }];
+    let example = [{%next = $op %p, %bytes : !$d.ptr<global>}];
     let arguments = (ins ptr:$base, I64:$offset);
     let results = (outs ptr:$result);
     let assemblyFormat = "$base `,` $offset attr-dict `:` qualified(type($base))";
   }
 
-  def CastOp : Op<dialect, "cast", [Pure]> {
+  def CastOp : KoptOp<dialect, "cast", [Pure]> {
     let summary = "Converts a pointer to or from the generic address space";
+    let example = [{%generic = $op %p : !$d.ptr<global> to !$d.ptr<generic>}];
     let arguments = (ins ptr:$source);
     let results = (outs ptr:$result);
     let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
@@ -78,23 +94,26 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
     }];
   }
 
-  def PtrToIntOp : Op<dialect, "ptr_to_int", [Pure]> {
+  def PtrToIntOp : KoptOp<dialect, "ptr_to_int", [Pure]> {
     let summary = "A pointer's address within its space";
+    let example = [{%address = $op %p : !$d.ptr<global>}];
     let arguments = (ins ptr:$source);
     let results = (outs I64:$result);
     let assemblyFormat = "$source attr-dict `:` qualified(type($source))";
   }
 
-  def IntToPtrOp : Op<dialect, "int_to_ptr", [Pure]> {
+  def IntToPtrOp : KoptOp<dialect, "int_to_ptr", [Pure]> {
     let summary = "The pointer with a given address";
+    let example = [{%p = $op %address : !$d.ptr<global>}];
     let arguments = (ins I64:$source);
     let results = (outs ptr:$result);
     let assemblyFormat = "$source attr-dict `:` qualified(type($result))";
   }
 
-  def AllocaOp : Op<dialect, "alloca"> {
+  def AllocaOp : KoptOp<dialect, "alloca", [ViewedAs<"Storage">]> {
     let summary = "Reserves private memory until the function returns";
-    let description = [{ Its contents start undefined. In a loop, each iteration may get the same bytes. }];
+    let prose = [{ Its contents start undefined. In a loop, each iteration may get the same bytes. }];
+    let example = [{%array = $op 64 align 16 : !$d.ptr<private>}];
     let arguments = (ins Bytes:$size, PowerOfTwo:$align);
     let results = (outs Res<ptr, "", [MemAlloc<AutomaticAllocationScopeResource>]>:$result);
     let assemblyFormat = "$size `align` $align attr-dict `:` qualified(type($result))";
@@ -104,21 +123,18 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
     }];
   }
 
-  def GlobalOp : Op<dialect, "global", [Symbol, HasParent<"::mlir::ModuleOp">]> {
+  def GlobalOp : KoptOp<dialect, "global", [Symbol, HasParent<"::mlir::ModuleOp">, ViewedAs<"Storage">]> {
     let summary = "A named object in global, shared or constant memory";
-    let description = [{
+    let prose = [{
       Each block has its own copy of a `shared` object, which starts undefined. The others start with
       the bytes of `contents`, or with zeros. Each entry of `addresses` is an offset and another object, whose generic
       address is added to the eight bytes there.
 
       The host can find a `global` object by its name, and may write it between launches; a `constant` one only if it is
       `external`. A `constant` object with `bank` lies in the GPU's 64 KB of constant memory, and others in global memory.
-
-      ```mlir
-      }] # dialect.name # [{.global constant @taps size 16 align 4 external bank
-      }] # dialect.name # [{.global global @current size 8 align 8 {addresses = [[0, @taps]]}
-      ```
     }];
+    let example = "$op constant @taps size 16 align 4 external bank\n"
+                  # "$op global @current size 8 align 8 {addresses = [[0, @taps]]}";
     let arguments = (ins SymbolNameAttr:$sym_name, Space:$space, Bytes:$size, PowerOfTwo:$align,
                          OptionalAttr<StrAttr>:$contents, UnitAttr:$external, UnitAttr:$bank,
                          OptionalAttr<ArrayAttr>:$addresses);
@@ -130,8 +146,9 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
     }];
   }
 
-  def AddressOfOp : Op<dialect, "address_of", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  def AddressOfOp : KoptOp<dialect, "address_of", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
     let summary = "A pointer to a named object";
+    let example = [{%p = $op @tile : !$d.ptr<shared>}];
     let arguments = (ins FlatSymbolRefAttr:$object);
     let results = (outs ptr:$result);
     let assemblyFormat = "$object attr-dict `:` qualified(type($result))";
@@ -145,9 +162,10 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
     }];
   }
 
-  def AtomicOp : Op<dialect, "atomic", [AllTypesMatch<["value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
+  def AtomicOp : KoptOp<dialect, "atomic",
+                        [AllTypesMatch<["value", "result"]>, MemoryEffects<[MemRead, MemWrite]>, ViewedAs<"AnyAtomic">]> {
     let summary = "Combines a value into memory, indivisibly, and returns what was there";
-    let description = [{
+    let prose = [{
       It orders no other access; use a fence for that. Floats take `add`, `sub`, `swap`, and `min` and `max`,
       which skip NaN. Pointers take `swap`. On a GPU, one of 8 or 16 bits may rewrite the rest of its
       aligned 32-bit word with what that holds.
@@ -155,6 +173,7 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
       It is indivisible for the grid, and with `system` for the host and other devices too. With `flushes`, an `f32`
       sum may take subnormals for zero, as CUDA's does.
     }];
+    let example = [{%old = $op add %p, %x : !$d.ptr<global>, i32}];
     let arguments = (ins Combiner:$combiner, ptr:$address, word:$value, UnitAttr:$system, UnitAttr:$flushes);
     let results = (outs word:$result);
     let assemblyFormat = "$combiner $address `,` $value (`system` $system^)? (`flushes` $flushes^)? attr-dict"
@@ -167,10 +186,12 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
     }];
   }
 
-  def AtomicCasOp : Op<dialect, "atomic_cas",
-                       [AllTypesMatch<["expected", "value", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
+  def AtomicCasOp : KoptOp<dialect, "atomic_cas",
+                       [AllTypesMatch<["expected", "value", "result"]>, MemoryEffects<[MemRead, MemWrite]>,
+                        ViewedAs<"AnyAtomic">]> {
     let summary = "Stores `value` if memory holds `expected`, indivisibly, and returns what was there";
-    let description = [{ It compares bits, of floats too. `system` is as in `atomic`. }];
+    let prose = [{ It compares bits, of floats too. `system` is as in `atomic`. }];
+    let example = [{%old = $op %p, %expected, %x : !$d.ptr<global>, i32}];
     let arguments = (ins ptr:$address, word:$expected, word:$value, UnitAttr:$system);
     let results = (outs word:$result);
     let assemblyFormat = "$address `,` $expected `,` $value (`system` $system^)? attr-dict"
@@ -183,72 +204,72 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
     }];
   }
 
-  def FenceOp : Op<dialect, "fence", [MemoryEffects<[MemRead, MemWrite]>]> {
+  def FenceOp : KoptOp<dialect, "fence", [MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Orders this instance's earlier accesses before its later ones, as seen within a scope";
-    let description = [{ The scope `system` takes in the host and other devices. }];
+    let prose = [{ The scope `system` takes in the host and other devices. }];
+    let example = [{$op grid}];
     let arguments = (ins Scope:$scope);
     let assemblyFormat = "$scope attr-dict";
   }
 
-  def ToIntOp : Op<dialect, "to_int", [Pure]> {
+  def ToIntOp : KoptOp<dialect, "to_int", [Pure]> {
     let summary = "A float without its fraction, or the nearest integer that the type has";
-    let description = [{
+    let prose = [{
       NaN gives 0. Unlike `arith.fptosi` and `arith.fptoui`, it never makes poison.
-
-      ```mlir
-      %byte = }] # dialect.name # [{.to_int unsigned %x : f32 to i8
-      ```
     }];
+    let example = [{%byte = $d.to_int unsigned %x : f32 to i8}];
     let arguments = (ins Sign:$sign, AnyTypeOf<[F32, F64]>:$value);
     let results = (outs AnyTypeOf<[I8, I16, I32, I64]>:$result);
     let assemblyFormat = "$sign $value attr-dict `:` type($value) `to` type($result)";
   }
 
-  def FreezeOp : Op<dialect, "freeze", [Pure, AllTypesMatch<["value", "result"]>]> {
+  def FreezeOp : KoptOp<dialect, "freeze", [Pure, AllTypesMatch<["value", "result"]>]> {
     let summary = "Its operand, or some fixed value if the operand is poison";
+    let example = [{%fixed = $op %x : i32}];
     let arguments = (ins AnyType:$value);
     let results = (outs AnyType:$result);
     let assemblyFormat = "$value attr-dict `:` type($value)";
   }
 
-  def AbortOp : Op<dialect, "abort", [MemoryEffects<[MemRead, MemWrite]>]> {
+  def AbortOp : KoptOp<dialect, "abort", [MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Ends the launch with an error";
+    let example = [{$op "index out of range"}];
     let arguments = (ins OptionalAttr<StrAttr>:$message);
     let assemblyFormat = "($message^)? attr-dict";
   }
 
-  def PrintOp : Op<dialect, "print", [MemoryEffects<[MemRead, MemWrite]>]> {
+  def PrintOp : KoptOp<dialect, "print", [MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Prints, in each active lane, as C's `printf` does";
-    let description = [{
+    let prose = [{
       It takes at most 32 values. `d`, `i`, `u`, `o`, `x`, `X` and `c` take an integer, whose type gives the
       size, though `h` and `hh` narrow it. `f`, `e`, `g`, `a` and their capitals take a float. `p` takes a
       pointer, and `s` one to text in global or constant memory. A width or precision cannot be `*`.
-
-      ```mlir
-      }] # dialect.name # [{.print "lane %d has %.2f\n", %lane, %x : i32, f32
-      ```
     }];
+    let example = [{$d.print "lane %d has %.2f\n", %lane, %x : i32, f32}];
     let arguments = (ins StrAttr:$format,
                          Variadic<AnyTypeOf<[AnySignlessInteger, Index, F16, BF16, F32, F64, ptr],
                                             "number or pointer">>:$values);
     let assemblyFormat = "$format (`,` $values^ `:` type($values))? attr-dict";
   }
 
-  def ClockOp : Op<dialect, "clock", [MemoryEffects<[MemRead, MemWrite]>]> {
+  def ClockOp : KoptOp<dialect, "clock", [MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "A count of cycles that never falls";
+    let example = [{%cycles = $op}];
     let results = (outs I64:$result);
     let assemblyFormat = "attr-dict";
   }
 
-  def PrefetchOp : Op<dialect, "prefetch", [MemoryEffects<[MemRead, MemWrite]>]> {
+  def PrefetchOp : KoptOp<dialect, "prefetch", [MemoryEffects<[MemRead, MemWrite]>]> {
     let summary = "Hints that an address will be read soon; it never faults";
+    let example = [{$op %p : !$d.ptr<global>}];
     let arguments = (ins ptr:$address);
     let assemblyFormat = "$address attr-dict `:` qualified(type($address))";
   }
 
-  def DynamicSharedOp : Op<dialect, "dynamic_shared", [Pure]> {
+  def DynamicSharedOp : KoptOp<dialect, "dynamic_shared", [Pure]> {
     let summary = "The start of the shared memory that the launch gives each block";
-    let description = [{ It is a multiple of 16. A kernel's `shared` pointer parameters are offsets from it. }];
+    let prose = [{ It is a multiple of 16. A kernel's `shared` pointer parameters are offsets from it. }];
+    let example = [{%start = $op : !$d.ptr<shared>}];
     let results = (outs ptr:$result);
     let assemblyFormat = "attr-dict `:` qualified(type($result))";
     let hasVerifier = 1;
@@ -262,7 +283,7 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
 
 // A volatile load counts as a write too, which keeps it from being merged or dropped.
 class Access<Dialect dialect, string mnemonic, bit writes, list<Trait> traits = []>
-    : Op<dialect, mnemonic, traits # [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+    : KoptOp<dialect, mnemonic, traits # [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>, ViewedAs<"LoadOrStore">]> {
   dag details = (ins OptionalAttr<PowerOfTwo>:$align, UnitAttr:$is_volatile, UnitAttr:$is_read_only);
   string detailsFormat = " (`align` $align^)? (`volatile` $is_volatile^)? (`read_only` $is_read_only^)?"
                          # " attr-dict `:` qualified(type($address)) ";

@@ -1,25 +1,33 @@
-// Keywords that both dialects use. src/keywords.rs mirrors the numbers.
+// Keywords that both dialects use.
 
 #ifndef KOPT_ENUMS
 #define KOPT_ENUMS
 
 include "mlir/IR/EnumAttr.td"
 
-class Keywords<string name, string summary, list<string> words>
-    : I32EnumAttr<name, summary # ": " # !interleave(words, ", "),
+// `attribute` is the name that operations give it. In Rust a case is its word with a capital, or one of `spellings`.
+class Keywords<string name, string attributeName, string noun, string text, list<string> words,
+               list<list<string>> cases = []>
+    : I32EnumAttr<name, noun # ": " # !interleave(words, ", "),
                   !foreach(i, !range(words), I32EnumAttrCase<"k_" # words[i], i, words[i]>)> {
   let cppNamespace = "::kopt";
+  string attribute = attributeName;
+  string meaning = text;
+  list<list<string>> spellings = cases;
 }
 
-def Axis : Keywords<"Axis", "axis", ["x", "y", "z"]>;
-def Space : Keywords<"Space", "address space", ["generic", "global", "shared", "constant", "private"]>;
-def Scope : Keywords<"Scope", "scope", ["gang", "block", "grid", "system"]>;
-def Combiner : Keywords<"Combiner", "combiner",
+def Axis : Keywords<"Axis", "axis", "axis", "A dimension of a block or grid", ["x", "y", "z"]>;
+def Space : Keywords<"Space", "space", "address space", "Where a pointer points",
+                     ["generic", "global", "shared", "constant", "private"]>;
+def Scope : Keywords<"Scope", "scope", "scope", "The instances that a barrier or fence concerns",
+                     ["gang", "block", "grid", "system"]>;
+def Combiner : Keywords<"Combiner", "combiner", "combiner", "How an atomic or a reduction combines two values",
                         ["add", "and", "or", "xor", "min", "max", "umin", "umax", "sub", "swap",
-                         "mul", "minimum", "maximum"]>;
-def Sign : Keywords<"Sign", "sign", ["signed", "unsigned"]>;
-def ShuffleMode : Keywords<"ShuffleMode", "shuffle mode", ["idx", "xor", "up", "down"]>;
-def Approximation : Keywords<"Approximation", "approximation",
+                         "mul", "minimum", "maximum"], [["umin", "UMin"], ["umax", "UMax"]]>;
+def Sign : Keywords<"Sign", "sign", "sign", "How an operation reads its integers", ["signed", "unsigned"]>;
+def ShuffleMode : Keywords<"ShuffleMode", "mode", "shuffle mode", "How a shuffle picks its source lane",
+                           ["idx", "xor", "up", "down"], [["idx", "Index"]]>;
+def Approximation : Keywords<"Approximation", "function", "approximation", "An approximate hardware instruction",
                              ["sin", "cos", "exp2", "log2", "tanh", "sqrt", "rsqrt", "div"]>;
 
 #endif

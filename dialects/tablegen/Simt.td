@@ -24,13 +24,10 @@ defm Simt_ : CommonOps<Simt_Dialect, Simt_PtrType>;
 
 def Simt_LoadOp : Access<Simt_Dialect, "load", 0> {
   let summary = "Reads one scalar, or several consecutive ones in one access";
-  let description = [{
+  let prose = [{
     A wide access has one type, covers a power of two of at most 16 bytes, and is aligned to its size.
-
-    ```mlir
-    %x, %y = simt.load %p align 8 : !simt.ptr<global> -> f32, f32
-    ```
   }];
+  let example = [{%x, %y = simt.load %p align 8 : !simt.ptr<global> -> f32, f32}];
   let arguments = !con((ins Simt_PtrType:$address), details);
   let results = (outs Variadic<Scalar>:$values);
   let assemblyFormat = "$address" # detailsFormat # "`->` type($values)";
@@ -38,35 +35,40 @@ def Simt_LoadOp : Access<Simt_Dialect, "load", 0> {
 
 def Simt_StoreOp : Access<Simt_Dialect, "store", 1> {
   let summary = "Writes one scalar, or several consecutive ones in one access";
+  let example = [{$op %p, %x, %y align 8 : !simt.ptr<global>, f32, f32}];
   let arguments = !con((ins Simt_PtrType:$address, Variadic<Scalar>:$values), details);
   let assemblyFormat = "$address `,` $values" # detailsFormat # "`,` type($values)";
 }
 
-def Simt_ApproxOp : Op<Simt_Dialect, "approx", [Pure]> {
+def Simt_ApproxOp : KoptOp<Simt_Dialect, "approx", [Pure]> {
   let summary = "One of the hardware's approximate `f32` instructions";
-  let description = [{ Its error is that of the PTX instruction with `.approx`. `div` has two operands. }];
+  let prose = [{ Its error is that of the PTX instruction with `.approx`. `div` has two operands. }];
+  let example = [{%y = $op exp2 %x}];
   let arguments = (ins Approximation:$function, Variadic<F32>:$inputs);
   let results = (outs F32:$result);
   let assemblyFormat = "$function $inputs attr-dict";
   let hasVerifier = 1;
 }
 
-def Simt_BarrierOp : Op<Simt_Dialect, "barrier", Convergent> {
+def Simt_BarrierOp : KoptOp<Simt_Dialect, "barrier", Convergent> {
   let summary = "Waits for the block's running threads";
-  let description = [{ `aligned` promises that all threads wait at this one, and that a warp's arrive together. }];
+  let prose = [{ `aligned` promises that all threads wait at this one, and that a warp's arrive together. }];
+  let example = [{$op aligned}];
   let arguments = (ins UnitAttr:$aligned);
   let assemblyFormat = "(`aligned` $aligned^)? attr-dict";
 }
 
-def Simt_ExitOp : Op<Simt_Dialect, "exit", Convergent> {
+def Simt_ExitOp : KoptOp<Simt_Dialect, "exit", Convergent> {
   let summary = "Ends this thread, so that no barrier or warp operation waits for it";
+  let example = [{$op}];
   let assemblyFormat = "attr-dict";
 }
 
 defm Simt_Warp : MemberOps<Simt_Dialect, "">;
 
-def Simt_LowerLanesOp : Op<Simt_Dialect, "lower_lanes", [Pure]> {
+def Simt_LowerLanesOp : KoptOp<Simt_Dialect, "lower_lanes", [Pure]> {
   let summary = "A bit for each lane number below this one's";
+  let example = [{%below = $op}];
   let results = (outs I32:$result);
   let assemblyFormat = "attr-dict";
 }

@@ -58,25 +58,27 @@ defvar AnyValue = AnyTypeOf<[NumberOrVector, Spmd_PtrType], "number, vector or p
 defm Spmd_ : CommonOps<Spmd_Dialect, Spmd_PtrType>;
 
 def Spmd_GlobalIdOp : Id<Spmd_Dialect, "global_id", "This instance's position in the grid"> {
-  let description = [{ `block_id * block_dim + thread_id`. An `i32` result holds the low 32 bits. }];
+  let prose = [{ `block_id * block_dim + thread_id`. An `i32` result holds the low 32 bits. }];
 }
 
 def Spmd_GlobalSizeOp : Id<Spmd_Dialect, "global_size", "The number of instances in the grid"> {
-  let description = [{ `grid_dim * block_dim`. An `i32` result holds the low 32 bits. }];
+  let prose = [{ `grid_dim * block_dim`. An `i32` result holds the low 32 bits. }];
 }
 
-class Spmd_Query<string mnemonic, list<Trait> traits, string meaning> : Op<Spmd_Dialect, mnemonic, traits> {
+class Spmd_Query<string mnemonic, list<Trait> traits, string meaning> : KoptOp<Spmd_Dialect, mnemonic, traits> {
   let summary = meaning;
+  let example = [{%n = $op}];
   let results = (outs I32:$result);
   let assemblyFormat = "attr-dict";
 }
 
 def Spmd_GangSizeOp : Spmd_Query<"gang_size", [Pure], "The number of lanes in a whole gang"> {
-  let description = [{ 32 on a GPU, and 1 on the host. The last gang of a block may have fewer. }];
+  let prose = [{ 32 on a GPU, and 1 on the host. The last gang of a block may have fewer. }];
 }
 
-def Spmd_GangIdOp : Spmd_Query<"gang_id", [Pure], "This gang's position in its block">;
-def Spmd_GangCountOp : Spmd_Query<"gang_count", [Pure], "The number of gangs in a block, a short one included">;
+def Spmd_GangIdOp : Spmd_Query<"gang_id", [Pure, ReadsGangLayout], "This gang's position in its block">;
+def Spmd_GangCountOp : Spmd_Query<"gang_count", [Pure, ReadsGangLayout],
+                                  "The number of gangs in a block, a short one included">;
 
 class Spmd_Load<string mnemonic, Type loaded> : Access<Spmd_Dialect, mnemonic, 0> {
   let arguments = !con((ins Spmd_PtrType:$address), details);
@@ -91,71 +93,62 @@ class Spmd_Store<string mnemonic, Type stored> : Access<Spmd_Dialect, mnemonic, 
 
 def Spmd_LoadOp : Spmd_Load<"load", Scalar> {
   let summary = "Reads a scalar";
-  let description = [{
+  let prose = [{
     Without `align`, the address is a multiple of the scalar's size. An `i1` takes a byte. `read_only`
     promises that nothing writes these bytes while the kernel runs.
-
-    ```mlir
-    %x = spmd.load %p : !spmd.ptr<global> -> f32
-    ```
   }];
+  let example = [{%x = spmd.load %p : !spmd.ptr<global> -> f32}];
 }
 
 def Spmd_StoreOp : Spmd_Store<"store", Scalar> {
   let summary = "Writes a scalar";
-  let description = [{
-    ```mlir
-    spmd.store %p, %x align 4 volatile : !spmd.ptr<shared>, f32
-    ```
-  }];
+  let example = [{spmd.store %p, %x align 4 volatile : !spmd.ptr<shared>, f32}];
 }
 
 def Spmd_VLoadOp : Spmd_Load<"vload", Lanes> {
   let summary = "Reads consecutive elements";
-  let description = [{
+  let prose = [{
     It touches exactly the vector's elements. Without `align`, only an element's alignment is promised.
-
-    ```mlir
-    %v = spmd.vload %p align 16 : !spmd.ptr<global> -> vector<4xf32>
-    ```
   }];
+  let example = [{%v = spmd.vload %p align 16 : !spmd.ptr<global> -> vector<4xf32>}];
 }
 
 def Spmd_VStoreOp : Spmd_Store<"vstore", Lanes> {
   let summary = "Writes consecutive elements";
+  let example = [{$op %p, %v align 16 : !spmd.ptr<global>, vector<4xf32>}];
 }
 
-def Spmd_AssumeOp : Op<Spmd_Dialect, "assume", [NoMemoryEffect, AllTypesMatch<["value", "result"]>]> {
+def Spmd_AssumeOp : KoptOp<Spmd_Dialect, "assume", [NoMemoryEffect, AllTypesMatch<["value", "result"]>]> {
   let summary = "Its operand, with the promise that it is a multiple of a power of two";
-  let description = [{
+  let prose = [{
     The fact holds for the result alone, and the operation is never hoisted, so the fact stays inside
     the branch that tested it.
-
-    ```mlir
-    %aligned = spmd.assume %p multiple_of 16 : !spmd.ptr<global>
-    ```
   }];
+  let example = [{%aligned = spmd.assume %p multiple_of 16 : !spmd.ptr<global>}];
   let arguments = (ins AnyTypeOf<[AnySignlessInteger, Index, Spmd_PtrType]>:$value, PowerOfTwo:$multiple_of);
   let results = (outs AnyType:$result);
   let assemblyFormat = "$value `multiple_of` $multiple_of attr-dict `:` type($value)";
 }
 
-def Spmd_MadOp : Op<Spmd_Dialect, "mad",
-                    [Pure, SameOperandsAndResultType, DeclareOpInterfaceMethods<ArithFastMathInterface>]> {
+def Spmd_MadOp : KoptOp<Spmd_Dialect, "mad",
+                    [Pure, SameOperandsAndResultType, CommutesFirstTwo,
+                     DeclareOpInterfaceMethods<ArithFastMathInterface>]> {
   let summary = "`a * b + c`, with the product rounded or not";
-  let description = [{ `math.fma` never rounds the product. Under `--fp=strict`, `mad` always does. }];
+  let prose = [{ `math.fma` never rounds the product. Under `--fp=strict`, `mad` always does. }];
+  let example = [{%y = $op %a, %x, %b : f32}];
   let arguments = (ins FloatLike:$a, FloatLike:$b, FloatLike:$c,
                        DefaultValuedAttr<Arith_FastMathAttr, "::mlir::arith::FastMathFlags::none">:$fastmath);
   let results = (outs FloatLike:$result);
   let assemblyFormat = "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)";
 }
 
-def Spmd_BarrierOp : Op<Spmd_Dialect, "barrier", Convergent> {
+def Spmd_BarrierOp : KoptOp<Spmd_Dialect, "barrier", CrossLane> {
   let summary = "Waits for the block, or the gang's active lanes, and makes their stores visible";
-  let description = [{
+  let prose = [{
     Instances that have finished count as arrived. A block's other instances must all wait at this same barrier,
     unless it is `unaligned`: then they may wait at any that is.
   }];
+  let example = [{$op block}];
   let arguments = (ins Scope:$scope, UnitAttr:$unaligned);
   let assemblyFormat = "$scope (`unaligned` $unaligned^)? attr-dict";
   let hasVerifier = 1;

@@ -1,28 +1,12 @@
-//! The compiler object, which keeps MLIR contexts from one compilation to the next.
+//! The library's entry points.
 
-use std::{
-    fmt,
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Mutex, MutexGuard, PoisonError},
-};
-
-use kopt_dialects::Context;
+use std::{fmt, sync::LazyLock};
 
 use crate::{
-    Compilation, Diagnostic, Language, Options, Remark, Source, Step, clang_messages,
-    compile::{Extras, Outcome},
-    job::Job,
-    pipelines,
+    Compilation, Options, Source, Step, clang_messages,
+    contexts::ContextPool,
+    job::{Extras, Job},
 };
-
-/// MLIR and LLVM recurse over nested regions and expressions. Only the pages that are touched take memory.
-const STACK_BYTES: usize = 512 << 20;
-
-/// A context never frees a name, constant or location, so it is dropped after this many bytes of source.
-const MOST_WEAR: usize = 1 << 20;
-
-/// What a compilation wears a context, however short its source is.
-const LEAST_WEAR: usize = MOST_WEAR / 256;
 
 /// Compiles kernels. Keep one and reuse it: its first compilation takes several times as long as the later ones.
 ///
@@ -45,13 +29,7 @@ const LEAST_WEAR: usize = MOST_WEAR / 256;
 /// ```
 #[derive(Default)]
 pub struct Compiler {
-    idle: Mutex<Vec<Lease>>,
-}
-
-/// A context, for one compilation at a time.
-pub(crate) struct Lease {
-    pub context: Context,
-    wear: usize,
+    contexts: ContextPool,
 }
 
 impl fmt::Debug for Compiler {
@@ -68,7 +46,7 @@ impl Compiler {
 
     /// Compiles `source`. The result depends on nothing that was compiled before.
     pub fn compile(&self, source: &Source, options: &Options) -> Compilation {
-        with_clang_diagnostics(self.run(source, options, Extras::default(), Job::run))
+        with_clang_diagnostics(Job::execute(&self.contexts, source, options, Extras::default(), Job::run))
     }
 
     /// Compiles `source`, and shows `observer` the code after each step.
@@ -96,47 +74,25 @@ impl Compiler {
         mut observer: impl FnMut(&Step<'_>) + Send,
     ) -> Compilation {
         let extras = Extras { observer: Some(&mut observer), ..Extras::default() };
-        with_clang_diagnostics(self.run(source, &Options { threads: 1, ..options.clone() }, extras, Job::run))
+        with_clang_diagnostics(Job::execute(
+            &self.contexts,
+            source,
+            &Options { threads: 1, ..options.clone() },
+            extras,
+            Job::run,
+        ))
     }
+}
 
-    /// Does a job on a deep stack, where a panic becomes an error.
-    pub(crate) fn run<'j, 'e>(
-        &'j self,
-        source: &'j Source,
-        options: &'j Options,
-        extras: Extras<'e>,
-        work: impl FnOnce(&mut Job<'j, 'e>) -> Outcome<Vec<u8>>,
-    ) -> Compilation {
-        let mut job = Job::new(self, source, options, extras);
-        let run = || catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, || work(&mut job))));
-        let (outcome, remarks) = if options.remarks { Remark::collect(run) } else { (Remark::muted(run), Vec::new()) };
-        let outcome = outcome.unwrap_or_else(|payload| Err(Some(Diagnostic::from_panic("the compiler", &*payload))));
-        let mut compilation = job.finish(outcome);
-        compilation.remarks.extend(remarks);
-        compilation
-    }
+/// Compiles one source. A [`Compiler`] is faster for several.
+pub fn compile(source: &Source, options: &Options) -> Compilation {
+    Compiler::new().compile(source, options)
+}
 
-    pub(crate) fn lease(&self, source: &Source) -> Lease {
-        // A named struct or resource stays defined in its context, and would clash with another of that name.
-        let needs_own = source.language == Language::Mlir && (source.says("struct") || source.says("resource"));
-        let idle = if needs_own { None } else { self.idle().pop() };
-        let mut lease = idle.unwrap_or_else(|| {
-            pipelines::register_passes();
-            Lease { context: Context::default(), wear: 0 }
-        });
-        lease.wear += if needs_own { MOST_WEAR } else { source.bytes.len().max(LEAST_WEAR) };
-        lease
-    }
-
-    pub(crate) fn give_back(&self, lease: Lease) {
-        if lease.wear < MOST_WEAR {
-            self.idle().push(lease);
-        }
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Lease>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// For the command, whose contexts are never dropped: the process ends sooner without that.
+pub(crate) fn compile_with(source: &Source, options: &Options, extras: Extras<'_>) -> Compilation {
+    static CONTEXTS: LazyLock<ContextPool> = LazyLock::new(ContextPool::default);
+    Job::execute(&CONTEXTS, source, options, extras, Job::run)
 }
 
 /// The command prints clang's own text, so only the library's callers get these.

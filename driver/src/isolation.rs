@@ -1,14 +1,20 @@
 //! LLVM's and MLIR's readers trust their input, and crash on some that is damaged. Isolation has a kopt command read
 //! the input first, within limits, and refuses one that the command does not survive.
 
-use std::{ffi::OsString, os::unix::process::ExitStatusExt, path::Path, process::Command};
+use std::{
+    ffi::OsString,
+    io,
+    os::unix::process::ExitStatusExt,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use kopt_dialects::process;
 use rustix::process::Signal;
 
 use crate::{Language, Options, Source};
 
-/// The command's first argument for such a trial. Then come the language and the options, and the source is its input.
+/// The command's first argument for such a trial. Then come options of the command, and the source is its input.
 pub(crate) const TRIAL: &str = "--read-on-trial";
 
 /// What the trial prints once the reader has returned. Its exit status may never reach the host.
@@ -20,8 +26,17 @@ pub(crate) fn seconds(source: &Source) -> u64 {
     4 + source.bytes.len() as u64 / (100 << 10)
 }
 
+/// Why an input is not to be read in this process.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error("cannot run {} for isolation: {}", .0.display(), .1)]
+    Spawn(PathBuf, io::Error),
+    #[error("{reader} cannot read this file: {cause}")]
+    Damaged { reader: &'static str, cause: String },
+}
+
 /// Says why, if `kopt` does not survive reading `source`.
-pub(crate) fn try_reading(kopt: &Path, source: &Source, options: &Options) -> Result<(), String> {
+pub(crate) fn try_reading(kopt: &Path, source: &Source, options: &Options) -> Result<(), Failure> {
     let (reader, language) = if source.language == Language::Llvm { ("LLVM", "llvm") } else { ("MLIR", "mlir") };
     let valued = [
         ("--chip", options.chip.map(|chip| chip.to_string().into())),
@@ -31,17 +46,17 @@ pub(crate) fn try_reading(kopt: &Path, source: &Source, options: &Options) -> Re
     ];
     let words =
         valued.into_iter().filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), "=".into(), value?])));
-    let finished = process::run(Command::new(kopt).args([TRIAL, language]).args(words), &source.bytes)
-        .map_err(|error| format!("cannot run {} for isolation: {error}", kopt.display()))?;
+    let finished = process::run(Command::new(kopt).args([TRIAL, "-x", language]).args(words), &source.bytes)
+        .map_err(|error| Failure::Spawn(kopt.into(), error))?;
     let is_late = finished.status.is_some_and(|status| status.signal() == Some(Signal::XCPU.as_raw()));
-    let why = match &finished.output[..] {
+    let cause = match &finished.output[..] {
         ACCEPTED => return Ok(()),
         // The real run gives the cause. But the library must not print, so what LLVM printed is the cause instead.
         REFUSED if finished.messages.is_empty() => return Ok(()),
         _ if is_late => format!("it takes more than {} seconds to read", seconds(source)),
         _ => last_words(&finished.text()),
     };
-    Err(format!("{reader} cannot read this file: {why}"))
+    Err(Failure::Damaged { reader, cause })
 }
 
 fn last_words(printed: &str) -> String {

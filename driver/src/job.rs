@@ -1,25 +1,45 @@
 //! One compilation, from source to output.
 
-use std::{borrow::Cow, thread};
+use std::{
+    borrow::Cow,
+    panic::{AssertUnwindSafe, catch_unwind},
+    thread,
+};
 
-use kopt_dialects::{Builder, Context, Module, Op, Result, llvm, names};
+use kopt_dialects::{Builder, Context, Invocation, Module, Op, Result, llvm, names};
 use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
 
 use crate::{
-    Chip, Compilation, Compiler, Diagnostic, FpMode, Language, Options, Pipeline, Place, PtxVersion, Severity, Source,
+    Chip, Compilation, Diagnostic, FpMode, Language, Options, Pipeline, Place, PtxVersion, Remark, Severity, Source,
     binary,
-    compile::{Extras, Outcome},
-    isolation, parallel,
+    contexts::ContextPool,
+    isolation,
+    outcome::{Halt, Outcome},
+    parallel,
     pipelines::{self, Form, Stage},
-    plan,
     resume::Resumption,
     screening, signatures,
-    steps::{Settings, StepName, Stepper, split_passes},
+    steps::{Observer, Settings, StepName, Stepper},
 };
 
+/// MLIR and LLVM recurse over nested regions and expressions. Only the pages that are touched take memory.
+const STACK_BYTES: usize = 512 << 20;
+
+/// What only the command line asks for.
+#[derive(Default)]
+pub(crate) struct Extras<'e> {
+    /// `builtin.module(…)`, to run after the pipeline.
+    pub passes: Option<&'e str>,
+    /// Whether MLIR input goes to `passes` as it is, without the pipeline.
+    pub skips_pipeline: bool,
+    pub observer: Option<Observer<'e>>,
+    /// Sees the module when the passes on `spmd` are done.
+    pub inspector: Option<&'e mut (dyn FnMut(Op<'_>) + Send)>,
+}
+
 pub(crate) struct Job<'j, 'e> {
-    compiler: &'j Compiler,
+    contexts: &'j ContextPool,
     source: &'j Source,
     /// A dump adds the options that made it.
     options: Cow<'j, Options>,
@@ -31,26 +51,49 @@ pub(crate) struct Job<'j, 'e> {
 /// clang reads OpenCL C, and is a process of its own already.
 fn isolate(source: &Source, options: &Options) -> Result<()> {
     let kopt = options.isolation.as_deref().filter(|_| source.language != Language::OpenCl);
-    let refusal = |why| Diagnostic::new(Severity::Error, Some(Place::new(&source.name, 0, 0)), why);
+    let refusal = |why: isolation::Failure| {
+        Diagnostic::new(Severity::Error, Some(Place::new(&source.name, 0, 0)), why.to_string())
+    };
     kopt.map_or(Ok(()), |kopt| isolation::try_reading(kopt, source, options).map_err(refusal))
 }
 
 impl<'j, 'e> Job<'j, 'e> {
-    pub fn new(compiler: &'j Compiler, source: &'j Source, options: &'j Options, mut extras: Extras<'e>) -> Self {
+    /// Does `work` on a deep stack, where a panic becomes an error.
+    pub fn execute(
+        contexts: &'j ContextPool,
+        source: &'j Source,
+        options: &'j Options,
+        extras: Extras<'e>,
+        work: impl FnOnce(&mut Self) -> Outcome<Vec<u8>>,
+    ) -> Compilation {
+        let mut job = Self::new(contexts, source, options, extras);
+        let run = || catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, || work(&mut job))));
+        let (outcome, remarks) = if options.remarks { Remark::collect(run) } else { (Remark::muted(run), Vec::new()) };
+        let outcome = outcome.unwrap_or_else(|payload| Err(Diagnostic::from_panic("the compiler", &*payload).into()));
+        let mut compilation = job.finish(outcome);
+        compilation.remarks.extend(remarks);
+        compilation
+    }
+
+    fn new(contexts: &'j ContextPool, source: &'j Source, options: &'j Options, mut extras: Extras<'e>) -> Self {
         let locations = options.locations || options.line_tables;
         let mut stepper = Stepper::new(extras.observer.take(), options.stop_after.as_deref(), locations);
         let has_foreign_passes = extras.passes.is_some() || !options.passes_after.is_empty();
         stepper.verifies_each = cfg!(debug_assertions) || options.verify_each || has_foreign_passes;
-        Self { compiler, source, options: Cow::Borrowed(options), extras, stepper, result: Compilation::default() }
+        Self { contexts, source, options: Cow::Borrowed(options), extras, stepper, result: Compilation::default() }
     }
 
-    pub fn finish(mut self, outcome: Outcome<Vec<u8>>) -> Compilation {
+    fn finish(mut self, outcome: Outcome<Vec<u8>>) -> Compilation {
         let outcome = match (outcome, self.stepper.missed_stop(), self.stepper.stopped) {
             (.., Some(dump)) => Ok(dump.into()),
-            (Ok(_), Some(error), _) => Err(Some(error)),
+            (Ok(_), Some(error), _) => Err(error.into()),
             (outcome, ..) => outcome,
         };
-        self.result.output = outcome.map_err(|error| self.result.diagnostics.extend(error)).ok();
+        match outcome {
+            Ok(output) => self.result.output = Some(output),
+            Err(Halt::Refused(error)) => self.result.diagnostics.push(error),
+            Err(Halt::Reported | Halt::Stopped) => {}
+        }
         Compilation { failed_pass: self.stepper.failure, ..self.result }
     }
 
@@ -62,9 +105,10 @@ impl<'j, 'e> Job<'j, 'e> {
             return self.deliver(String::from_utf8_lossy(&self.source.bytes).into_owned());
         }
         if let Some(resumption) = resumption.as_ref().filter(|it| it.is_after_llvm(self.source)) {
-            return isolate(self.source, &self.options).map_err(Some).and_then(|()| self.resume_after_llvm(resumption));
+            isolate(self.source, &self.options)?;
+            return self.resume_after_llvm(resumption);
         }
-        let (compiler, source, options) = (self.compiler, self.source, &*self.options);
+        let (contexts, source, options) = (self.contexts, self.source, &*self.options);
         let run_clang = || {
             let text = source.for_clang();
             let input = source.path.as_deref().map_or(clang::Source::Text(&text), clang::Source::File);
@@ -76,28 +120,28 @@ impl<'j, 'e> Job<'j, 'e> {
         let (lease, compiled, trial) = thread::scope(|scope| {
             let clang = (source.language == Language::OpenCl).then(|| scope.spawn(run_clang));
             let trial = options.isolation.as_ref().map(|_| scope.spawn(isolate));
-            let lease = compiler.lease(source);
+            let lease = contexts.lease(source);
             if source.language != Language::Mlir {
                 lease.context.load_llvm_dialects();
             }
             let expected = "running a tool does not panic";
             (lease, clang.map(|it| it.join().expect(expected)), trial.map_or(Ok(()), |it| it.join().expect(expected)))
         });
-        let outcome = (trial.map_err(Some).and_then(|()| self.read(&lease.context, compiled)))
+        let outcome = (trial.map_err(Halt::from).and_then(|()| self.read(&lease.context, compiled)))
             .and_then(|(mut module, form)| self.compile(&mut module, form, resumption));
         self.take_diagnostics(&lease.context);
-        compiler.give_back(lease);
+        contexts.give_back(lease);
         outcome
     }
 
     /// Reads the source, and gives no output.
     pub fn only_read(&mut self) -> Outcome<Vec<u8>> {
-        self.read(&self.compiler.lease(self.source).context, None).map(|_| Vec::new())
+        self.read(&self.contexts.lease(self.source).context, None).map(|_| Vec::new())
     }
 
     /// Compiles a host's module in place of the source.
     pub fn run_on(&mut self, module: &mut Module<'_>) -> Outcome<Vec<u8>> {
-        let outcome = module.verify().ok_or(None).and_then(|()| {
+        let outcome = module.verify().map_err(Halt::from).and_then(|()| {
             let form = module.edit(Form::of);
             self.compile(module, form, None)
         });
@@ -139,14 +183,14 @@ impl<'j, 'e> Job<'j, 'e> {
             if let Some(chip) = self.options.chip {
                 top.set_attr(names::CHIP, Builder::at_end(top.body(), top.location()).string_attr(&chip.to_string()));
             }
-            Chip::of(top)
+            top.chip()
         })?;
         let version = PtxVersion::for_chip(chip, self.options.ptx_version)?;
         self.stepper.settings = Settings::new(&self.options, chip);
         let (first_step, stages) = self.route(form, resumption).map_err(|error| self.in_file(error))?;
         let start =
             stages.first().cloned().unwrap_or(Stage::new(self.options.pipeline.min(Pipeline::SpmdToNvvm), Vec::new()));
-        self.stepper.after_mlir(&first_step, &start, module)?;
+        self.stepper.start(&first_step, &start, module)?;
 
         if self.options.pipeline == Pipeline::GpuToBinary {
             let (signatures, plan) = binary::compile(module.context(), module, &self.options, &mut self.stepper)?;
@@ -176,7 +220,9 @@ impl<'j, 'e> Job<'j, 'e> {
     fn check_hosts_passes(&self, context: &Context) -> Result<()> {
         self.options.passes_after.iter().try_for_each(|(stage, passes)| match stage {
             _ if *stage > Pipeline::SpmdToNvvm => Err(Diagnostic::error(format!("no pass can follow {stage:?}"))),
-            _ => context.check_pipeline(&format!("builtin.module({passes})")).map_err(Diagnostic::error),
+            _ => context
+                .check_pipeline(&format!("builtin.module({passes})"))
+                .map_err(|error| Diagnostic::error(error.to_string())),
         })
     }
 
@@ -191,7 +237,10 @@ impl<'j, 'e> Job<'j, 'e> {
         {
             return None;
         }
-        let whole = module.edit(|top| parallel::compile(self.compiler, top, &self.source.name, options))?;
+        let contexts = self.contexts;
+        let compile_part =
+            |part: &Source, options: &Options| Job::execute(contexts, part, options, Extras::default(), Job::run);
+        let whole = module.edit(|top| parallel::compile(top, &self.source.name, options, compile_part))?;
         let ptx = whole.ptx()?.to_owned();
         let Compilation { clang_messages, headers, .. } = std::mem::take(&mut self.result);
         self.result = Compilation { clang_messages, headers, ..whole };
@@ -214,7 +263,7 @@ impl<'j, 'e> Job<'j, 'e> {
         };
         if let Some(passes) = self.extras.passes {
             stages.extend(stages.is_empty().then(|| Stage::new(options.pipeline, Vec::new())));
-            stages.last_mut().expect("there is one now").passes.extend(split_passes(passes));
+            stages.last_mut().expect("there is one now").passes.extend(Invocation::split(passes));
         }
         self.stepper.number = resumption.as_ref().map_or(0, |resumption| resumption.number);
         Ok((resumption.map_or("input".to_owned(), |resumption| resumption.name), stages))
@@ -229,19 +278,19 @@ impl<'j, 'e> Job<'j, 'e> {
             (Toolkit::new(self.options.cuda_home.as_deref()), Stage::new(Pipeline::SpmdToPtx, Vec::new()));
         // If this step is the last, the next says so.
         let text = ptx::emit(module, chip, version, &toolkit, |code| _ = self.stepper.after_llvm(&end, code))?;
-        self.deliver(parallel::as_if_joined(text))
+        self.deliver(text)
     }
 
     fn resume_after_llvm(&mut self, resumption: &Resumption) -> Outcome<Vec<u8>> {
         if resumption.rest.goal != Pipeline::SpmdToPtx {
-            return Err(Some(self.in_file(Diagnostic::error("only LLVM IR for a GPU can be resumed"))));
+            return Err(self.in_file(Diagnostic::error("only LLVM IR for a GPU can be resumed")).into());
         }
         resumption.stages(&self.options).map_err(|error| self.in_file(error))?;
         let (Source { bytes, name, .. }, chip) = (self.source, self.options.chip.unwrap_or_default());
         let version = PtxVersion::for_chip(chip, self.options.ptx_version)?;
-        let text = ptx::emit_optimised(bytes, name, chip, version).map_err(|message| self.llvm_error(&message))?;
+        let text = ptx::emit_optimised(bytes, name, chip, version).map_err(|error| self.llvm_error(&error))?;
         self.stepper.number = resumption.number + 1;
-        self.deliver(parallel::as_if_joined(text))
+        self.deliver(text)
     }
 
     /// The PTX, or what ptxas makes of it.
@@ -259,7 +308,7 @@ impl<'j, 'e> Job<'j, 'e> {
     /// Reads what callers need to know, while the module still says it.
     fn describe(&mut self, module: Op<'_>) -> Result<()> {
         self.result.signatures = signatures::read(module);
-        self.result.plan = self.options.plan.then(|| plan::read(module)).transpose()?;
+        self.result.plan = self.options.plan.then(|| kopt_passes::plan::read_plan(module)).transpose()?;
         self.extras.inspector.iter_mut().for_each(|inspector| inspector(module));
         Ok(())
     }
@@ -271,12 +320,12 @@ impl<'j, 'e> Job<'j, 'e> {
     ) -> Outcome<(Module<'c>, Form)> {
         let bitcode = compiled.transpose()?.map(|compiled| {
             (self.result.clang_messages, self.result.headers) = (compiled.messages, compiled.headers);
-            compiled.bitcode.ok_or(None)
+            compiled.bitcode.ok_or(Halt::Reported)
         });
         let bitcode = bitcode.transpose()?;
         let bytes = bitcode.as_deref().unwrap_or(&self.source.bytes);
         if self.source.language == Language::Mlir {
-            let mut module = context.parse(bytes, &self.source.name).ok_or(None)?;
+            let mut module = context.parse(bytes, &self.source.name)?;
             let form = module.edit(Form::of);
             return Ok((module, form));
         }
@@ -285,30 +334,24 @@ impl<'j, 'e> Job<'j, 'e> {
 
     fn read_llvm<'c>(&self, context: &'c Context, bytes: &[u8]) -> Outcome<Module<'c>> {
         let llvm = llvm::Context::default();
-        let mut code = llvm.parse(bytes, &self.source.name).map_err(|message| self.llvm_error(&message))?;
+        let mut code = llvm.parse(bytes, &self.source.name).map_err(|error| self.llvm_error(&error))?;
         pipelines::llvm::prepare(&mut code, self.source, &self.options).map_err(|mut error| {
             error.place.get_or_insert_with(|| self.whole_file());
             error
         })?;
-        context.import(code).ok_or(None)
+        Ok(context.import(code)?)
     }
 
     fn whole_file(&self) -> Place {
         Place::new(&self.source.name, 0, 0)
     }
 
-    /// LLVM's parser writes `NAME:LINE:COLUMN: error: MESSAGE`, then the line. Its other messages have no place.
-    fn llvm_error(&self, text: &str) -> Diagnostic {
-        let placed = || {
-            let (position, message) = text.strip_prefix(&self.source.name)?.split_once(": error: ")?;
-            let mut numbers = position.split(':').skip(1).map(|number| number.parse().unwrap_or(0));
-            Some((
-                Place::new(&self.source.name, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)),
-                message.lines().next()?,
-            ))
+    fn llvm_error(&self, error: &llvm::Error) -> Diagnostic {
+        let place = match *error {
+            llvm::Error::Syntax { line, column, .. } => Place::new(&self.source.name, line, column),
+            _ => self.whole_file(),
         };
-        let (place, message) = placed().unwrap_or_else(|| (self.whole_file(), text.trim()));
-        Diagnostic::new(Severity::Error, Some(place), message)
+        Diagnostic::new(Severity::Error, Some(place), error.to_string())
     }
 
     /// Refuses options that the input is already past, or has nothing for.

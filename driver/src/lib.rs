@@ -17,7 +17,8 @@
 //! ```
 //!
 //! [`mlir`] is for programs that build IR themselves, and [`runtime`] launches what was compiled. The library prints
-//! nothing and never forks; see [`Options::isolation`] for input that is not trusted. It reads the environment only to find a tool that [`Options`] does not name.
+//! nothing and never forks; see [`Options::isolation`] for input that is not trusted.
+//! It reads the environment only to find a tool that [`Options`] does not name.
 
 // Some of what a compilation records is only for the command.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -30,17 +31,19 @@ mod clang_messages;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod compile;
+mod compilation;
 mod compiler;
+mod contexts;
+mod goal;
 mod isolation;
 mod job;
 #[cfg(feature = "cli")]
 mod launch;
 pub mod mlir;
 mod options;
+mod outcome;
 mod parallel;
 mod pipelines;
-mod plan;
 mod report;
 mod resume;
 mod screening;
@@ -48,14 +51,16 @@ mod signatures;
 mod source;
 mod steps;
 
-pub use compile::{Compilation, Refusal, compile};
-pub use compiler::Compiler;
+pub use compilation::{Compilation, Refusal};
+pub use compiler::{Compiler, compile};
+pub use goal::Pipeline;
 pub use kopt_dialects::{Chip, Diagnostic, Place, Remark, Severity};
+#[doc(hidden)]
+pub use kopt_frontends::clang::is_opencl_flag;
 pub use kopt_lowering::ptx::PtxVersion;
 pub use kopt_passes::{FpMode, RewriteRule};
 pub use kopt_runtime as runtime;
 pub use options::Options;
-pub use pipelines::Pipeline;
 pub use report::report;
 pub use source::{Language, Source};
 pub use steps::Step;

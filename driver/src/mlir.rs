@@ -30,7 +30,12 @@ pub use kopt_dialects::melior;
 use kopt_dialects::{Context, Pass};
 
 use self::melior::ir::Module;
-use crate::{Compilation, Compiler, Diagnostic, Language, Options, Source, compile::Extras, pipelines};
+use crate::{
+    Compilation, Diagnostic, Language, Options, Source,
+    contexts::ContextPool,
+    job::{Extras, Job},
+    pipelines,
+};
 
 /// Adds kopt's dialects and upstream's to a context, and makes the passes of both known to pass managers by name.
 pub fn register(context: &melior::Context) {
@@ -41,10 +46,12 @@ pub fn register(context: &melior::Context) {
 /// Compiles a module in its own context, and leaves in it the last MLIR of the pipeline.
 ///
 /// After a refusal the module may be half converted. To keep a module as it is, give [`Source::module`] to a
-/// [`Compiler`].
+/// [`Compiler`](crate::Compiler).
 pub fn compile_in_place(module: &mut Module<'_>, options: &Options) -> Compilation {
     let source = Source::text("", Language::Mlir).named("<module>");
-    Compiler::new().run(&source, options, Extras::default(), |job| Context::lend(module, |module| job.run_on(module)))
+    Job::execute(&ContextPool::default(), &source, options, Extras::default(), |job| {
+        Context::lend(module, |module| job.run_on(module))
+    })
 }
 
 /// Makes a function a pass over `builtin.module`, for [`Options::passes_after`] and for any pass manager.
@@ -74,5 +81,7 @@ pub fn register_pass(
     work: impl for<'c> Fn(&'c melior::Context, &mut Module<'c>) -> Result<(), String> + Send + Sync + 'static,
 ) -> Result<(), Diagnostic> {
     pipelines::register_passes();
-    Pass::register_foreign(name, Box::new(work)).map_err(Diagnostic::error)
+    let registered =
+        Pass::register_foreign(name, Box::new(move |context, module| work(context, module).map_err(Diagnostic::error)));
+    registered.map_err(|error| Diagnostic::error(error.to_string()))
 }

@@ -3,7 +3,7 @@
 use crate::{
     Diagnostic, Language, Options, Pipeline, Source,
     pipelines::{self, Form, Stage},
-    steps::{Header, Settings, StepName, pass_name},
+    steps::{Header, Settings, StepName},
 };
 
 /// A place in the middle of a compilation.
@@ -23,9 +23,12 @@ impl Resumption {
         let Some(header) = Header::read(&source.bytes)? else { return Ok(None) };
         let StepName { number, name } = header.step();
         let number = number.unwrap_or_default();
-        let is_valid_input = match header.rest.goal {
-            Pipeline::Import if number == 0 => header.rest.passes.first().is_none_or(|pass| pass != "llvm-to-func"),
-            Pipeline::Import | Pipeline::SpmdToNvvm => header.rest.passes.is_empty(),
+        let rest = header.rest();
+        let is_valid_input = match rest.goal {
+            Pipeline::Import if number == 0 => {
+                rest.passes.first().is_none_or(|pass| !pass.is(&kopt_frontends::LLVM_TO_FUNC))
+            }
+            Pipeline::Import | Pipeline::SpmdToNvvm => rest.passes.is_empty(),
             Pipeline::SpmdOpt | Pipeline::SpmdToSimt => true,
             _ => false,
         };
@@ -34,9 +37,9 @@ impl Resumption {
                 Err(Diagnostic::error(format!("this is the dump after {}, not after {wanted}", header.step)))
             }
             // These hold host code, which has no place in the pipelines that resume.
-            _ if header.rest.goal == Pipeline::GpuToBinary => Ok(None),
+            _ if rest.goal == Pipeline::GpuToBinary => Ok(None),
             None if is_valid_input => Ok(None),
-            _ => Ok(Some(Self { number, name, rest: header.rest, settings: header.options })),
+            _ => Ok(Some(Self { number, name, rest, settings: header.options })),
         }
     }
 
@@ -48,8 +51,7 @@ impl Resumption {
         }
         let stages = pipelines::stages(Form::Spmd, &Options { pipeline: Pipeline::SpmdToNvvm, ..options.clone() });
         let found = stages.into_iter().filter(|stage| Some(stage.goal) >= form.reached()).find_map(|mut stage| {
-            let is_wanted = |pass: &String| pass_name(pass) == wanted.name;
-            let position = stage.passes.iter().position(is_wanted)?;
+            let position = stage.passes.iter().position(|pass| pass.name() == wanted.name)?;
             stage.passes.drain(..=position);
             Some(stage)
         });
@@ -62,7 +64,7 @@ impl Resumption {
 
     /// The given options, with those that made the dump.
     pub fn options(&self, given: &Options) -> Result<Options, Diagnostic> {
-        self.settings.apply(given).map_err(Diagnostic::error)
+        self.settings.apply(given)
     }
 
     /// Whether the input is LLVM's IR after its optimiser.

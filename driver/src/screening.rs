@@ -5,16 +5,32 @@ use rustc_hash::FxHashMap;
 use crate::{Diagnostic, Language, Place, Severity, Source};
 
 /// Brackets around one token, with those in the definitions of the aliases and types that it names.
-const DEEPEST: usize = 4096;
+const MAX_DEPTH: usize = 4096;
 
 /// In one affine expression, each of which is a level of its tree.
-const MOST_OPERATORS: usize = 2048;
+const MAX_OPERATORS: usize = 2048;
 
 /// An alias may stand for this many tokens. Each use doubles in a chain of them, and printing spells them all out.
-const MOST_EXPANDED: usize = 1 << 26;
+const MAX_EXPANDED: usize = 1 << 26;
 
 /// Some operations' parsers take memory for each lane. Smaller vectors meet their own limit later.
-const MOST_PARSED_LANES: u64 = 1 << 20;
+const MAX_PARSED_LANES: u64 = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+enum Hazard {
+    #[error("an array attribute needs an integer or float type, such as i32")]
+    UnsizedArray,
+    #[error("this vector has too many lanes; the limit is 4096")]
+    Lanes,
+    #[error("no operation has this many results")]
+    Results,
+    #[error("this alias stands for more than {MAX_EXPANDED} tokens")]
+    Expansion,
+    #[error("brackets nest more than {MAX_DEPTH} deep here")]
+    Depth,
+    #[error("this expression has more than {MAX_OPERATORS} operators")]
+    Operators,
+}
 
 /// How deep and large a piece of text is, with its aliases spelled out.
 #[derive(Clone, Copy, Default)]
@@ -40,10 +56,10 @@ pub(crate) fn check(source: &Source) -> Result<(), Diagnostic> {
     let (mut scanner, mut position) = (Scanner::default(), 0);
     while position < text.len() {
         let token = next_token(&text[position..], source.language);
-        scanner.take(token, &text[position + token.len()..], source.language).map_err(|message| {
+        scanner.take(token, &text[position + token.len()..], source.language).map_err(|hazard| {
             let lines = || text[..position].rsplit(|&byte| byte == b'\n');
             let place = Place::new(&source.name, lines().count(), lines().next().map_or(0, <[u8]>::len) + 1);
-            Diagnostic::new(Severity::Error, Some(place), message)
+            Diagnostic::new(Severity::Error, Some(place), hazard.to_string())
         })?;
         position += token.len();
     }
@@ -88,7 +104,7 @@ fn lanes(after_keyword: &[u8]) -> u64 {
 }
 
 impl<'t> Scanner<'t> {
-    fn take(&mut self, token: &'t [u8], rest: &[u8], language: Language) -> Result<(), String> {
+    fn take(&mut self, token: &'t [u8], rest: &[u8], language: Language) -> Result<(), Hazard> {
         let sigils: &[u8] = if language == Language::Mlir { b"#!" } else { b"%" };
         let mut named = Extent { depth: 0, tokens: 1 };
         match token {
@@ -106,14 +122,14 @@ impl<'t> Scanner<'t> {
             [byte] if byte.is_ascii_whitespace() => return Ok(()),
             // The parser asks for the element's width, and crashes if it has none.
             b"array" if language == Language::Mlir && has_unsized_element(rest) => {
-                return Err("an array attribute needs an integer or float type, such as i32".to_owned());
+                return Err(Hazard::UnsizedArray);
             }
-            b"vector" if language == Language::Mlir && lanes(rest) > MOST_PARSED_LANES => {
-                return Err("this vector has too many lanes; the limit is 4096".to_owned());
+            b"vector" if language == Language::Mlir && lanes(rest) > MAX_PARSED_LANES => {
+                return Err(Hazard::Lanes);
             }
             // The parser makes room for all the results before this one.
             [b'#', digits @ ..] if digits.len() > 6 && digits.iter().all(u8::is_ascii_digit) => {
-                return Err("no operation has this many results".to_owned());
+                return Err(Hazard::Results);
             }
             [sigil, ..] if sigils.contains(sigil) => {
                 if self.open.is_empty() && rest.trim_ascii_start().starts_with(b"=") {
@@ -130,15 +146,13 @@ impl<'t> Scanner<'t> {
             let is_counted = !name.starts_with(b"#loc") && !name.starts_with(b"#di_");
             (extent.depth, extent.tokens) =
                 (extent.depth.max(depth), extent.tokens + if is_counted { named.tokens } else { 1 });
-            if extent.tokens > MOST_EXPANDED {
-                return Err(format!("this alias stands for more than {MOST_EXPANDED} tokens"));
+            if extent.tokens > MAX_EXPANDED {
+                return Err(Hazard::Expansion);
             }
         }
         match self.open.last() {
-            _ if depth > DEEPEST => Err(format!("brackets nest more than {DEEPEST} deep here")),
-            Some(&Some(operators)) if operators > MOST_OPERATORS => {
-                Err(format!("this expression has more than {MOST_OPERATORS} operators"))
-            }
+            _ if depth > MAX_DEPTH => Err(Hazard::Depth),
+            Some(&Some(operators)) if operators > MAX_OPERATORS => Err(Hazard::Operators),
             _ => Ok(()),
         }
     }

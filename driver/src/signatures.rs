@@ -1,6 +1,6 @@
 //! What each kernel of a module asks of its caller.
 
-use kopt_dialects::{Attr, Function, Op, Scalar, Space, Type, Value, names};
+use kopt_dialects::{Attr, Function, Op, Scalar, Space, Type, Value, names, ops};
 use kopt_runtime::host::{Element, MemRef, Parameter, Role, Signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) fn read<'a>(module: Op<'a>) -> Vec<Signature> {
     let symbols = module.body().ops().into_iter().map(|op| (op.symbol(), op)).collect();
     let is_entry = |function: &Function<'_>| {
-        (function.is_kernel() || function.is_simt_kernel()) && function.0.attr("plan.kernel").is_none()
+        (function.is_kernel() || function.is_simt_kernel()) && kopt_passes::plan::is_general(*function)
     };
     let signature = |kernel: Function<'a>| {
         let mut signature = Signature::default();
@@ -32,9 +32,11 @@ fn static_shared_bytes<'a>(kernel: &'a str, symbols: &FxHashMap<&'a str, Op<'a>>
     let (mut seen, mut pending, mut shared) = (FxHashSet::default(), vec![kernel], Vec::new());
     while let Some(name) = pending.pop() {
         let Some(&op) = symbols.get(name).filter(|_| seen.insert(name)) else { continue };
-        match op.number("size") {
+        match ops::Global::of(op).map(ops::Global::size) {
             Some(_) if op.keyword::<Space>() == Space::Shared => shared.push(op),
-            _ => pending.extend(op.walk().into_iter().filter_map(|op| op.attr("object").or(op.attr("callee"))?.text())),
+            _ => pending.extend(op.walk().into_iter().filter_map(|op| {
+                ops::AddressOf::of(op).map(ops::AddressOf::object).or(ops::Call::of(op).map(ops::Call::callee))
+            })),
         }
     }
     kopt_dialects::padded_size(&shared)
@@ -84,7 +86,7 @@ fn parameter(name: String, value: Value<'_>, facts: &[(&str, Attr<'_>)]) -> Para
         (Some(_), _) => Parameter::new(name, pointer("global"), 8, Role::Pointer { element: target }),
         (None, _) => {
             let role = match element(ty.scalar) {
-                Some(element) if ty.lanes.is_none() => Role::Number { element },
+                Some(element) if ty.length.is_none() => Role::Number { element },
                 element => Role::Bytes { element },
             };
             Parameter::new(name, own, ty.bytes().next_power_of_two(), role)

@@ -95,16 +95,16 @@ impl Source {
     }
 
     pub(crate) fn check_size(&self) -> Result<(), Diagnostic> {
-        if self.bytes.len() <= MOST_BYTES {
+        if self.bytes.len() <= MAX_BYTES {
             return Ok(());
         }
-        Err(Diagnostic::error(format!("the input is larger than {} MB", MOST_BYTES >> 20)))
+        Err(Diagnostic::error(format!("the input is larger than {} MB", MAX_BYTES >> 20)))
     }
 
     /// Reads a stream, but no more of it than shows that it is too large.
     pub(crate) fn read(stream: impl Read, language: Language) -> io::Result<Self> {
         let mut bytes = Vec::new();
-        stream.take((BYTE_ORDER_MARK.len() + MOST_BYTES + 1) as u64).read_to_end(&mut bytes)?;
+        stream.take((BYTE_ORDER_MARK.len() + MAX_BYTES + 1) as u64).read_to_end(&mut bytes)?;
         Ok(Self::text(bytes, language))
     }
 
@@ -116,7 +116,7 @@ impl Source {
     }
 }
 
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 const UNNAMED: &str = "<stdin>";
 

@@ -132,7 +132,7 @@ fn a_hosts_pass_joins_the_pipeline() {
         compiled(&Compiler::new(), &kernel("%y = arith.muli %x, %x : i32"), &options)
     };
     assert!(with(Pipeline::Import, "require-one-thread,cse").unwrap().contains(".reqntid 1"));
-    assert!(with(Pipeline::SpmdOpt, "no-such-pass").unwrap_err().contains("'no-such-pass' does not refer"));
+    assert!(with(Pipeline::SpmdOpt, "no-such-pass").unwrap_err().contains("there is no pass 'no-such-pass'"));
     assert!(with(Pipeline::SpmdToPtx, "cse").unwrap_err().contains("no pass can follow"));
 }
 

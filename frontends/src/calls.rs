@@ -1,6 +1,6 @@
 //! Every call is inlined, so a kernel must not reach a cycle of calls or a function with no body.
 
-use kopt_dialects::{Attr, Function, Kind, Op, PassOptions, Result};
+use kopt_dialects::{Attr, Function, Kind, Op, PassContext, Result};
 use petgraph::{
     algo::kosaraju_scc,
     graph::{DiGraph, NodeIndex},
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{UNTRANSLATED_KERNEL, limits, opencl};
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     let is_kernel = |op: Op<'_>| Function(op).is_kernel() || op.attr(UNTRANSLATED_KERNEL).is_some();
     let graph = call_graph(module);
     for (call, callee) in reachable_calls(&graph, is_kernel)? {

@@ -64,6 +64,20 @@ const LATER_ARGUMENTS: &[&str] = &[
 /// The options that let a product fuse with a sum in another expression.
 const CONTRACTING: [&str; 3] = ["-cl-mad-enable", "-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math"];
 
+/// Whether `word` is one of the `-cl-*` options.
+pub fn is_opencl_flag(word: &str) -> bool {
+    const SWITCHES: &str = "denorms-are-zero fast-relaxed-math finite-math-only fp32-correctly-rounded-divide-sqrt \
+        kernel-arg-info mad-enable no-signed-zeros no-stdinc opt-disable single-precision-constant strict-aliasing \
+        uniform-work-group-size unsafe-math-optimizations";
+    word.strip_prefix("-cl-").is_some_and(|name| match name.split_once('=') {
+        Some(("std", version)) => {
+            ["CL", "CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"].contains(&&*version.to_uppercase())
+        }
+        Some((name, _)) => name == "ext",
+        None => SWITCHES.split(' ').any(|known| known == name),
+    })
+}
+
 /// Where the source is.
 pub enum Source<'s> {
     /// In a file, whose folder is searched for `#include "…"`.

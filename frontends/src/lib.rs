@@ -19,21 +19,16 @@ mod opencl;
 mod switches;
 pub mod tools;
 
-use kopt_dialects::Pass;
+use kopt_dialects::{Pass, passes};
 pub use llvm::{Preparation, prepare_llvm};
 
-static SHARED_PASSES: [Pass; 2] = [
-    Pass::new("cf-chain-switches", "Turn a switch whose cases fall through into a chain of tests", switches::run),
-    Pass::new(
-        "spmd-check-calls",
-        "Refuse recursion, calls to functions with no body, and code beyond the limits",
-        calls::run,
-    ),
-];
-
-/// This crate's passes.
-pub fn passes() -> impl Iterator<Item = &'static Pass> {
-    SHARED_PASSES.iter().chain(llvm::PASSES).chain(gpu::PASSES)
+passes! {
+    CHAIN_SWITCHES =
+        Pass::new("cf-chain-switches", "Turn a switch whose cases fall through into a chain of tests", switches::run);
+    CHECK_CALLS =
+        Pass::new("spmd-check-calls", "Refuse recursion, calls to functions with no body, and code beyond the limits", calls::run);
+    LLVM_TO_FUNC = Pass::new("llvm-to-func", "Make each LLVM kernel a func.func with cf branches", llvm::to_func);
+    LLVM_TO_SPMD = Pass::new("llvm-to-spmd", "Translate LLVM operations and built-ins to spmd", llvm::to_spmd);
 }
 
 /// Marks a kernel between the first step and the last, while it may still hold branches.

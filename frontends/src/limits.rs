@@ -1,6 +1,6 @@
 //! Sizes beyond which a module is refused, before any pass spends time or memory on it. docs/limits.md lists them.
 
-use kopt_dialects::{Kind, Op, Result, Scalar};
+use kopt_dialects::{Kind, Op, Result, Scalar, ops};
 use petgraph::{
     algo::kosaraju_scc,
     graph::{DiGraph, NodeIndex},
@@ -9,18 +9,18 @@ use petgraph::{
 use rustc_hash::FxHashMap;
 
 /// Operations that inlining may add to a module.
-const MOST_GROWTH: u64 = 2_000_000;
+const MAX_GROWTH: u64 = 2_000_000;
 
 /// Branches and loops around one operation. MLIR's passes are quadratic in this.
-const DEEPEST: u64 = 1024;
+const MAX_DEPTH: u64 = 1024;
 
-const WIDEST_INTEGER: u32 = 1024;
+const MAX_INTEGER_BITS: u32 = 1024;
 
 /// What a GPU gives one thread.
-const MOST_PRIVATE_BYTES: u64 = 512 << 10;
+const MAX_PRIVATE_BYTES: u64 = 512 << 10;
 
 /// ptxas takes no larger object.
-const MOST_OBJECT_BYTES: u64 = 1 << 32;
+const MAX_OBJECT_BYTES: u64 = 1 << 32;
 
 /// Functions, callees first. Recursion is refused elsewhere, so the order within a cycle does not matter.
 fn bottom_up<N, E>(calls: &DiGraph<N, E>) -> impl Iterator<Item = NodeIndex> + use<N, E> {
@@ -34,8 +34,8 @@ fn check_growth<N, E>(calls: &DiGraph<N, E>, size: impl Fn(&N) -> usize) -> Resu
         let added: u64 = calls.edges(function).map(|call| inlined[call.target().index()]).sum();
         inlined[function.index()] = added + size(&calls[function]) as u64;
         growth += added;
-        if growth > MOST_GROWTH {
-            let message = format!("would add over {MOST_GROWTH} operations, and every call is inlined; use a loop");
+        if growth > MAX_GROWTH {
+            let message = format!("would add over {MAX_GROWTH} operations, and every call is inlined; use a loop");
             return Err((&calls[function], message));
         }
     }
@@ -53,11 +53,11 @@ pub(crate) fn check<'a>(module: Op<'a>, calls: &DiGraph<Op<'a>, Op<'a>>) -> Resu
         let inside: FxHashMap<_, _> =
             calls.edges(function).map(|call| (*call.weight(), deepest[call.target().index()])).collect();
         let mut pending = vec![(calls[function], 0)];
-        while let Some((holder, depth)) = pending.pop() {
-            for op in holder.blocks().into_iter().flat_map(|block| block.ops()) {
+        while let Some((parent, depth)) = pending.pop() {
+            for op in parent.blocks().into_iter().flat_map(|block| block.ops()) {
                 let reach = depth + inside.get(&op).unwrap_or(&0);
-                if reach > DEEPEST {
-                    return Err(op.error(format!("branches and loops nest more than {DEEPEST} deep here")));
+                if reach > MAX_DEPTH {
+                    return Err(op.error(format!("branches and loops nest more than {MAX_DEPTH} deep here")));
                 }
                 deepest[function.index()] = reach.max(deepest[function.index()]);
                 check_sizes(op)?;
@@ -70,15 +70,15 @@ pub(crate) fn check<'a>(module: Op<'a>, calls: &DiGraph<Op<'a>, Op<'a>>) -> Resu
 
 fn check_sizes(op: Op<'_>) -> Result<()> {
     let too_large = |most: u64, what: &str| {
-        let size = op.number("size").filter(|&size| size > most)?;
+        let size = Some(ops::Storage(op).size()).filter(|&size| size > most)?;
         Some(format!("this {what} has {size} bytes; the limit is {most}, so pass it in a buffer"))
     };
     let problem = match op.kind() {
-        Kind::Alloca => too_large(MOST_PRIVATE_BYTES, "private array"),
-        Kind::Global => too_large(MOST_OBJECT_BYTES, "object"),
+        Kind::Alloca => too_large(MAX_PRIVATE_BYTES, "private array"),
+        Kind::Global => too_large(MAX_OBJECT_BYTES, "object"),
         _ => op.results().into_iter().find_map(|result| match result.scalar() {
-            Scalar::Int(bits) if bits > WIDEST_INTEGER => {
-                Some(format!("this integer has {bits} bits; the limit is {WIDEST_INTEGER}"))
+            Scalar::Int(bits) if bits > MAX_INTEGER_BITS => {
+                Some(format!("this integer has {bits} bits; the limit is {MAX_INTEGER_BITS}"))
             }
             _ => None,
         }),

@@ -3,7 +3,7 @@
 //! Structuring such a switch repeats its remaining cases at each one, which is quadratic. In the chain each case has
 //! a gate, which opens if the case matches or the one before falls into it.
 
-use kopt_dialects::{Block, Builder, Function, Kind, Op, PassOptions, Predicate, Result, Scalar, Value, Values};
+use kopt_dialects::{Block, Builder, Function, Kind, Op, PassContext, Predicate, Result, Scalar, Value, Values};
 use petgraph::{
     algo::dominators,
     graph::{DiGraph, NodeIndex},
@@ -12,9 +12,9 @@ use petgraph::{
 use rustc_hash::FxHashMap;
 
 /// With fewer cases that are entered from others, the switch is better left whole.
-const LEAST_FALLS: usize = 4;
+const MIN_FALLS: usize = 4;
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     for function in Function::all(module) {
         let switches = function.0.blocks().into_iter().filter(|block| block.terminator().name() == "cf.switch");
         for block in switches.collect::<Vec<_>>() {
@@ -80,7 +80,7 @@ fn dominated_order<'a>(function: Function<'a>, start: Block<'a>) -> (FxHashMap<B
 
 fn chain<'a>(function: Function<'a>, start: Block<'a>) {
     let switch = start.terminator();
-    if switch.successors().len() <= LEAST_FALLS {
+    if switch.successors().len() <= MIN_FALLS {
         return;
     }
     let (order, dominated) = dominated_order(function, start);
@@ -104,7 +104,7 @@ fn chain<'a>(function: Function<'a>, start: Block<'a>) {
     let loops_back = targets.iter().any(|(target, _)| order[target] <= order[&start]);
     let numbers: Option<Vec<_>> =
         (0..cases.len() - 1).map(|index| switch.attr("case_values")?.element(index)).collect();
-    let is_worthwhile = targets.iter().filter(|(target, _)| is_entered(*target)).count() >= LEAST_FALLS;
+    let is_worthwhile = targets.iter().filter(|(target, _)| is_entered(*target)).count() >= MIN_FALLS;
     let Some(numbers) = numbers.filter(|_| is_worthwhile && !is_ambiguous && !loops_back) else { return };
 
     let builder = Builder::before(switch);

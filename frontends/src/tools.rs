@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-use kopt_dialects::process::{self, Finished};
+use kopt_dialects::process::{self, Finished, MissingTool};
 
 const CLANG_VARIABLE: &str = "KOPT_CLANG";
 const LIBCLC_VARIABLE: &str = "KOPT_LIBCLC";
@@ -21,41 +21,47 @@ fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// The program to run for OpenCL C. An error continues the sentence "… needs".
-pub fn clang(named: Option<&Path>) -> Result<PathBuf, String> {
+/// The program to run for OpenCL C.
+pub fn clang(named: Option<&Path>) -> Result<PathBuf, MissingTool> {
     if let Some(named) = named.map(PathBuf::from).or_else(|| variable(CLANG_VARIABLE)) {
         return Ok(named);
     }
-    let cure = format!("run `apt install clang-22`, or name it with --clang or {CLANG_VARIABLE}");
     let in_prefix = variable("MLIR_SYS_220_PREFIX").unwrap_or("/usr/lib/llvm-22".into()).join("bin/clang");
     if let Ok(path) = which::which("clang-22").or_else(|_| which::which(in_prefix)) {
         return Ok(path);
     }
-    let path = which::which("clang").map_err(|_| format!("clang 22, which is not on PATH; {cure}"))?;
-    match clang_version(&path) {
-        Some(version) if version.starts_with("22.") => Ok(path),
-        Some(version) => Err(format!("clang 22, but {} is {version}; {cure}", path.display())),
-        None => Err(format!("clang 22, but {} does not run; {cure}", path.display())),
+    let path = which::which("clang").map_err(|_| missing_clang("which is not on PATH".to_owned()))?;
+    clang_version(&path).map(|_| path)
+}
+
+fn missing_clang(cause: String) -> MissingTool {
+    let cure = format!("run `apt install clang-22`, or name it with --clang or {CLANG_VARIABLE}");
+    MissingTool::new("clang 22").because(cause).cure(cure)
+}
+
+/// The version of a clang, if it runs and is one that kopt can use.
+pub fn clang_version(clang: &Path) -> Result<String, MissingTool> {
+    let output = process::run(Command::new(clang).arg("-dumpversion"), &[]).ok().filter(Finished::succeeded);
+    match output.map(|it| String::from_utf8_lossy(&it.output).trim().to_owned()) {
+        Some(version) if version.starts_with("22.") => Ok(version),
+        Some(version) => Err(missing_clang(format!("but {} is {version}", clang.display()))),
+        None => Err(missing_clang(format!("but {} does not run", clang.display()))),
     }
 }
 
-/// The version of a clang, if it runs.
-pub fn clang_version(clang: &Path) -> Option<String> {
-    let output = process::run(Command::new(clang).arg("-dumpversion"), &[]).ok().filter(Finished::succeeded)?;
-    Some(String::from_utf8_lossy(&output.output).trim().to_owned())
-}
-
-/// libclc's bitcode, given perhaps its file or folder. An error continues the sentence "… needs".
-pub fn libclc(named: Option<&Path>) -> Result<PathBuf, String> {
+/// libclc's bitcode, given perhaps its file or folder.
+pub fn libclc(named: Option<&Path>) -> Result<PathBuf, MissingTool> {
     let origin = if named.is_some() { "--libclc" } else { LIBCLC_VARIABLE };
     if let Some(named) = named.map(PathBuf::from).or_else(|| variable(LIBCLC_VARIABLE)) {
         let path = if named.is_dir() { named.join(LIBCLC_FILE) } else { named };
-        let missing = |error| format!("libclc, but {origin} names {}: {error}", path.display());
+        let missing =
+            |error| MissingTool::new("libclc").because(format!("but {origin} names {}: {error}", path.display()));
         return path.metadata().map_err(missing).map(|_| path.clone());
     }
     let conda = variable("CONDA_PREFIX").map(|prefix| prefix.join("share/clc"));
     let mut files = LIBCLC_FOLDERS.iter().map(PathBuf::from).chain(conda).map(|folder| folder.join(LIBCLC_FILE));
     files.find(|file| file.is_file()).ok_or_else(|| {
-        format!("libclc's {LIBCLC_FILE}; run `apt install libclc-22`, or name it with --libclc or {LIBCLC_VARIABLE}")
+        MissingTool::new(format!("libclc's {LIBCLC_FILE}"))
+            .cure(format!("run `apt install libclc-22`, or name it with --libclc or {LIBCLC_VARIABLE}"))
     })
 }

@@ -1,33 +1,35 @@
 //! Pointers, loads, stores and atomics.
 
-use kopt_dialects::{Access, Attr, Combiner, Kind, Result, Space};
+use kopt_dialects::{Access, Combiner, Kind, Result, Space, ops};
 
 use crate::{
-    datum::{Cause, Datum, Doubt, truncate},
+    datum::{Cause, Datum, Uncertainty, truncate},
     memory::Object,
     program::{Instruction, Slot},
-    step::{Data, Step},
+    step::{Data, Execution},
 };
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     /// Executes an operation on pointers or memory.
     pub fn access(&mut self) -> Option<Result<()>> {
         use Kind::*;
         let Instruction { op, ref operands, ref results, .. } = *self.instruction;
-        let align = |value: Slot| op.number("align").unwrap_or(Access::natural_align(value.ty.scalar));
+        let align = |value: Slot| {
+            ops::LoadOrStore::of(op).and_then(ops::LoadOrStore::align).unwrap_or(Access::natural_align(value.ty.scalar))
+        };
         Some(match self.instruction.kind {
             PtrAdd | SimtPtrAdd => self.map(|_, inputs| {
                 Ok(Datum::new((inputs[0].bits as u64).wrapping_add(inputs[1].bits as u64)).after(inputs))
             }),
             Cast | SimtCast | PtrToInt | SimtPtrToInt | IntToPtr | SimtIntToPtr => self.map(|_, inputs| Ok(inputs[0])),
             AddressOf | SimtAddressOf => {
-                let address = self.machine.objects[op.attr("object").and_then(Attr::text)?];
+                let address = self.machine.objects[ops::AddressOf(op).object()];
                 self.map(|_, _| Ok(Datum::new(address)))
             }
             Assume => {
-                let divisor = op.number("multiple_of")?;
+                let divisor = ops::Assume(op).multiple_of();
                 self.map(|_, inputs| {
-                    match inputs[0].doubt.is_undefined() || inputs[0].bits % u128::from(divisor) == 0 {
+                    match inputs[0].uncertainty.is_undefined() || inputs[0].bits % u128::from(divisor) == 0 {
                         true => Ok(inputs[0]),
                         false => {
                             Err(op.error(format!("{:#x} is assumed to be a multiple of {divisor}", inputs[0].bits)))
@@ -60,7 +62,7 @@ impl<'a> Step<'_, '_, 'a, '_> {
         if !self.gang.private.contains_key(&(op, lane)) {
             let [align, size] = ["align", "size"].map(|name| op.number(name).unwrap_or(0));
             let address = self.machine.memory.reserve("a private array".to_owned(), Space::Private, align, size);
-            self.gang.private.insert((op, lane), address.map_err(|message| op.error(message))?);
+            self.gang.private.insert((op, lane), address.map_err(|error| op.error(error.to_string()))?);
         }
         self.give(lane, [Datum::new(self.gang.private[&(op, lane)])]);
         Ok(())
@@ -80,7 +82,7 @@ impl<'a> Step<'_, '_, 'a, '_> {
         let problem = match self.machine.memory.locate(address, size, space, what != "load") {
             Ok((object, offset)) if address.is_multiple_of(align) => return Ok(work(object, offset)),
             Ok((_, offset)) => format!("is misaligned: its offset is {offset}, but it needs an alignment of {align}"),
-            Err(problem) => problem,
+            Err(problem) => problem.to_string(),
         };
         Err(self.fault(lane, format!("this {what} {problem}")))
     }
@@ -111,7 +113,7 @@ impl<'a> Step<'_, '_, 'a, '_> {
                 object.is_global()
             })?;
         match undefined_result(&stored).filter(|_| is_result && !self.machine.options.for_comparison) {
-            Some(Doubt::Undefined(cause, origin)) => Err(self.blame(lane, cause.error(origin, op, "is stored"))),
+            Some(Uncertainty::Undefined(cause, origin)) => Err(self.blame(lane, cause.error(origin, op, "is stored"))),
             _ => Ok(()),
         }
     }
@@ -120,7 +122,7 @@ impl<'a> Step<'_, '_, 'a, '_> {
         let Instruction { op, kind, operands, .. } = self.instruction;
         let (scalar, given) = (operands[1].ty.scalar, self.elements(&operands[1..], lane));
         let (address, size) = ((0, self.operand(0, lane)), scalar.bytes());
-        if let Some(&value) = given.iter().find(|value| value.doubt.is_undefined()) {
+        if let Some(&value) = given.iter().find(|value| value.uncertainty.is_undefined()) {
             self.settled(value, lane, "is given to an atomic")?;
         }
         let (old, is_global) = self.within(lane, address, (size, size), "atomic", |object, at| {
@@ -132,7 +134,7 @@ impl<'a> Step<'_, '_, 'a, '_> {
             }
             _ if scalar.is_float() && matches!(op.keyword(), Combiner::Add | Combiner::Sub) => {
                 // The hardware keeps subnormals in shared memory.
-                let flushes = is_global && op.attr("flushes").is_some();
+                let flushes = is_global && ops::Atomic::of(*op).is_some_and(ops::Atomic::flushes);
                 self.arithmetic(scalar).atomic_sum(op.keyword(), old, given[0], flushes)
             }
             _ => self.combine(op.keyword(), scalar, old, given[0]),
@@ -144,11 +146,11 @@ impl<'a> Step<'_, '_, 'a, '_> {
 }
 
 /// What is undefined in a store, but for padding: that of a struct, or the fourth element of a vector of three.
-fn undefined_result<'a>(values: &[Datum<'a>]) -> Option<Doubt<'a>> {
-    let has_defined_element = values.iter().any(|value| !value.doubt.is_undefined());
-    values.iter().map(|value| value.doubt).find(|doubt| match doubt {
-        Doubt::Undefined(Cause::PartlyUnwritten, _) => false,
-        Doubt::Undefined(Cause::Poison | Cause::Unwritten, _) => !has_defined_element,
-        _ => doubt.is_undefined(),
+fn undefined_result<'a>(values: &[Datum<'a>]) -> Option<Uncertainty<'a>> {
+    let has_defined_element = values.iter().any(|value| !value.uncertainty.is_undefined());
+    values.iter().map(|value| value.uncertainty).find(|uncertainty| match uncertainty {
+        Uncertainty::Undefined(Cause::PartlyUnwritten, _) => false,
+        Uncertainty::Undefined(Cause::Poison | Cause::Unwritten, _) => !has_defined_element,
+        _ => uncertainty.is_undefined(),
     })
 }

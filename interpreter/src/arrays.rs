@@ -2,12 +2,12 @@
 
 use std::iter::repeat;
 
-use kopt_dialects::{Kind, Result};
+use kopt_dialects::{Kind, Result, ops};
 
 use crate::{
     datum::{Datum, signed},
     program::{Instruction, Slot},
-    step::{Lanes, Step},
+    step::{Execution, Lanes},
 };
 
 /// The address of element `index` of an array at `base`, whose elements are `values`.
@@ -16,7 +16,7 @@ fn element<'a>(base: Datum<'a>, index: Datum<'a>, values: &[Slot]) -> Datum<'a> 
     Datum::new((base.bits as u64).wrapping_add((index.bits as u64).wrapping_mul(size))).after(&[base, index])
 }
 
-impl Step<'_, '_, '_, '_> {
+impl Execution<'_, '_, '_, '_> {
     /// Executes one of the library's accesses.
     pub fn access_array(&mut self) -> Option<Result<()>> {
         use Kind::*;
@@ -65,7 +65,7 @@ impl Step<'_, '_, '_, '_> {
         let Instruction { op, operands, .. } = self.instruction;
         let base = self.agreed(operands[0], "the array's address")?;
         let natural = fields[0].ty.scalar.bytes().next_power_of_two();
-        let align = op.number("align").unwrap_or(natural);
+        let align = ops::Transpose(*op).align().unwrap_or(natural);
         self.each(|step, lane| {
             if !(base as u64).is_multiple_of(align) {
                 return Err(step.fault(lane, format!("this array is misaligned: it needs an alignment of {align}")));

@@ -1,13 +1,13 @@
 //! Branches, loops and calls: which lanes are active where, and when a strand must wait.
 
-use kopt_dialects::{Kind, Loop, Op, Result, names};
+use kopt_dialects::{Kind, Op, Result, names, ops};
 
 use crate::{
     datum::{Datum, signed, truncate},
     machine::Machine,
     program::{Instruction, Slot},
     schedule::{is_unaligned, unreached},
-    step::{Gang, Lanes, Step},
+    step::{Execution, Gang, Lanes},
     strand::{Frame, Strand},
     tasks::{Task, launch_operands},
 };
@@ -36,7 +36,7 @@ impl<'m, 'a> Strand<'m, 'a> {
             let (frame, instruction) = (*top, &machine.program.blocks[top.block].instructions[top.next]);
             top.next += 1;
             machine.steps += 1;
-            let mut step = Step { machine, gang, instruction, active: frame.active, launched: frame.launched };
+            let mut step = Execution { machine, gang, instruction, active: frame.active, launched: frame.launched };
             let Instruction { op, kind, .. } = *instruction;
             if step.machine.steps > step.machine.options.step_limit {
                 let limit = step.machine.options.step_limit;
@@ -91,7 +91,7 @@ impl<'m, 'a> Strand<'m, 'a> {
         }
     }
 
-    fn enter(&mut self, step: &mut Step<'_, 'm, 'a, '_>, frame: Frame<'m, 'a>) -> Result<()> {
+    fn enter(&mut self, step: &mut Execution<'_, 'm, 'a, '_>, frame: Frame<'m, 'a>) -> Result<()> {
         let owner = step.instruction;
         match owner.kind {
             Kind::If => {
@@ -101,7 +101,7 @@ impl<'m, 'a> Strand<'m, 'a> {
             }
             Kind::IndexSwitch => {
                 let mut rest = frame.active;
-                for (number, case) in owner.op.integers("cases").into_iter().enumerate() {
+                for (number, case) in ops::IndexSwitch(owner.op).cases().into_iter().enumerate() {
                     let taking = step.choose(owner.operands[0], |bits| bits as i64 == case)?;
                     self.push(frame, owner, number + 1, taking);
                     rest = rest.without(taking);
@@ -127,7 +127,7 @@ impl<'m, 'a> Strand<'m, 'a> {
         Ok(())
     }
 
-    fn leave(&mut self, step: &mut Step<'_, 'm, 'a, '_>, frame: Frame<'m, 'a>) -> Result<()> {
+    fn leave(&mut self, step: &mut Execution<'_, 'm, 'a, '_>, frame: Frame<'m, 'a>) -> Result<()> {
         self.frames.pop();
         let passed = &step.instruction.operands[..];
         let Some(owner) = frame.owner else {
@@ -154,7 +154,7 @@ impl<'m, 'a> Strand<'m, 'a> {
     }
 }
 
-impl<'m, 'a> Step<'_, 'm, 'a, '_> {
+impl<'m, 'a> Execution<'_, 'm, 'a, '_> {
     pub fn arguments(&self, owner: &Instruction<'a>, number: usize) -> &'m [Slot] {
         &self.machine.program.blocks[owner.blocks[number]].arguments
     }
@@ -174,7 +174,7 @@ impl<'m, 'a> Step<'_, 'm, 'a, '_> {
 
     /// Moves an `scf.for` to its first or next index, and returns the lanes that run the body.
     fn count(&mut self, counted: &Instruction<'a>, carried: &[Slot], is_first: bool) -> Result<Lanes> {
-        let (arguments, is_unsigned) = (self.arguments(counted, 0), counted.op.attr(Loop::UNSIGNED).is_some());
+        let (arguments, is_unsigned) = (self.arguments(counted, 0), counted.op.attr(ops::For::UNSIGNED_CMP).is_some());
         let (scalar, mut staying) = (arguments[0].ty.scalar, Lanes::default());
         for lane in self.active {
             let mut bound =

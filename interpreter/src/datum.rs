@@ -2,21 +2,21 @@
 
 use kopt_dialects::{Diagnostic, Op, Scalar};
 
-use crate::slack::Slack;
+use crate::error_bound::ErrorBound;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Datum<'a> {
     /// Zero-extended.
     pub bits: u128,
-    pub doubt: Doubt<'a>,
+    pub uncertainty: Uncertainty<'a>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) enum Doubt<'a> {
+pub(crate) enum Uncertainty<'a> {
     #[default]
     None,
     /// A float that another permitted rounding could move.
-    Rounded(Slack),
+    Rounded(ErrorBound),
     /// Another permitted rounding could give any value.
     Arbitrary,
     /// It has no value, because of this operation.
@@ -59,12 +59,12 @@ impl Cause {
     }
 }
 
-impl<'a> Doubt<'a> {
+impl<'a> Uncertainty<'a> {
     pub fn is_undefined(self) -> bool {
         matches!(self, Self::Undefined(..))
     }
 
-    /// The doubt of a result that depends on the bits of both values.
+    /// The uncertainty of a result that depends on the bits of both values.
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Undefined(..), _) => self,
@@ -78,7 +78,7 @@ impl<'a> Doubt<'a> {
     pub fn has_fixed_bits(self) -> bool {
         match self {
             Self::None => true,
-            Self::Rounded(slack) => slack.has_fixed_bits,
+            Self::Rounded(error_bound) => error_bound.has_fixed_bits,
             Self::Arbitrary | Self::Undefined(..) => false,
         }
     }
@@ -86,18 +86,18 @@ impl<'a> Doubt<'a> {
 
 impl<'a> Datum<'a> {
     pub fn new(bits: impl Into<u128>) -> Self {
-        Self { bits: bits.into(), doubt: Doubt::None }
+        Self { bits: bits.into(), uncertainty: Uncertainty::None }
     }
 
     pub fn undefined(cause: Cause, origin: Op<'a>) -> Self {
-        Self { bits: 0, doubt: Doubt::Undefined(cause, origin) }
+        Self { bits: 0, uncertainty: Uncertainty::Undefined(cause, origin) }
     }
 
     /// The same value, as a result that also depends on the bits of `inputs`.
     pub fn after(self, inputs: &[Self]) -> Self {
-        match inputs.iter().fold(Doubt::None, |doubt, input| doubt.and(input.doubt)) {
-            Doubt::None => self,
-            doubt => Self { doubt: doubt.and(self.doubt), ..self },
+        match inputs.iter().fold(Uncertainty::None, |uncertainty, input| uncertainty.and(input.uncertainty)) {
+            Uncertainty::None => self,
+            uncertainty => Self { uncertainty: uncertainty.and(self.uncertainty), ..self },
         }
     }
 

@@ -2,12 +2,15 @@
 
 use std::convert::Infallible;
 
-use kopt_dialects::{Attr, Kind, Result, Scalar};
+use kopt_dialects::{
+    Attr, Kind, Result, Scalar, ops,
+    target::printf::{Class, Conversion, Piece, number, scan},
+};
 use kopt_runtime::printf;
 
 use crate::{
-    datum::{Datum, Doubt, signed, truncate},
-    step::Step,
+    datum::{Datum, Uncertainty, signed, truncate},
+    step::Execution,
 };
 
 /// The one argument of one conversion, in each form that it could be asked for.
@@ -34,18 +37,12 @@ impl printf::Arguments for Argument {
     }
 }
 
-fn take<'t>(text: &mut &'t [u8], test: impl Fn(u8) -> bool) -> &'t [u8] {
-    let (taken, rest) = text.split_at(text.iter().take_while(|&&byte| test(byte)).count());
-    *text = rest;
-    taken
-}
-
-impl Step<'_, '_, '_, '_> {
+impl Execution<'_, '_, '_, '_> {
     /// Executes an operation that serves debugging.
     pub fn debug(&mut self) -> Option<Result<()>> {
         use Kind::*;
         let op = self.instruction.op;
-        let message = || op.attr("message").and_then(Attr::bytes).map(String::from_utf8_lossy);
+        let message = || op.attr(ops::Abort::MESSAGE).and_then(Attr::bytes).map(String::from_utf8_lossy);
         Some(match self.instruction.kind {
             kind @ (Abort | SimtAbort | Assert) => self.each(|step, lane| {
                 if kind == Assert && step.settled(step.operand(0, lane), lane, "is asserted")? != 0 {
@@ -56,7 +53,7 @@ impl Step<'_, '_, '_, '_> {
             }),
             Print | SimtPrint => self.each(Self::print),
             Clock | SimtClock => {
-                let now = Datum { bits: self.machine.steps.into(), doubt: Doubt::Arbitrary };
+                let now = Datum { bits: self.machine.steps.into(), uncertainty: Uncertainty::Arbitrary };
                 self.map(|_, _| Ok(now))
             }
             _ => return None,
@@ -65,25 +62,20 @@ impl Step<'_, '_, '_, '_> {
 
     fn print(&mut self, lane: u32) -> Result<()> {
         let (op, count) = (self.instruction.op, self.instruction.operands.len());
-        let mut rest = take(&mut op.attr("format").and_then(Attr::bytes).unwrap_or_default(), |byte| byte != 0);
         let (mut text, mut used) = (Vec::new(), 0);
-        loop {
-            text.extend(take(&mut rest, |byte| byte != b'%'));
-            if rest.split_off_first().is_none() {
-                break;
-            }
-            let layout = take(&mut rest, |byte| b"-+ #0123456789.".contains(&byte));
-            let length = take(&mut rest, |byte| b"hljztL".contains(&byte));
-            let &letter = rest.split_off_first().ok_or_else(|| op.error("the format ends inside a conversion"))?;
-            if letter == b'%' {
-                text.push(letter);
+        for piece in scan(ops::Print(op).format()) {
+            let Piece::Conversion(conversion) = piece else {
+                text.extend(if piece == Piece::Percent { b"%" } else { piece.text() });
                 continue;
+            };
+            if conversion.letter == 0 {
+                return Err(op.error("the format ends inside a conversion"));
             }
             if used == count {
                 return Err(op.error("the format has more conversions than values"));
             }
-            let mut argument = self.argument(lane, used, layout, length, letter)?;
-            let Ok(printed) = printf::format(&[b"%", layout, b"ll", &[letter]].concat(), &mut argument);
+            let mut argument = self.argument(lane, used, conversion)?;
+            let Ok(printed) = printf::format(&conversion.with_length(b"ll"), &mut argument);
             text.extend(printed);
             used += 1;
         }
@@ -94,36 +86,28 @@ impl Step<'_, '_, '_, '_> {
         written.map_err(|error| op.error(format!("cannot print: {error}")))
     }
 
-    fn argument(&mut self, lane: u32, number: usize, layout: &[u8], length: &[u8], letter: u8) -> Result<Argument> {
-        let (op, scalar) = (self.instruction.op, self.instruction.operands[number].ty.scalar);
-        let (value, mut argument) = (self.operand(number, lane), Argument::default());
-        if value.doubt.is_undefined() {
+    fn argument(&mut self, lane: u32, position: usize, conversion: Conversion<'_>) -> Result<Argument> {
+        let (op, scalar) = (self.instruction.op, self.instruction.operands[position].ty.scalar);
+        let (value, mut argument) = (self.operand(position, lane), Argument::default());
+        if value.uncertainty.is_undefined() {
             self.settled(value, lane, "is printed")?;
         }
-        match letter {
-            b'd' | b'i' | b'u' | b'o' | b'x' | b'X' | b'c' if scalar.is_int() && scalar.bits() <= 64 => {
-                let most = if length == b"hh" {
-                    8
-                } else if length == b"h" {
-                    16
-                } else {
-                    64
-                };
-                let shown = Scalar::Int(scalar.bits().min(most));
+        match (conversion.class().filter(|_| conversion.takes_one_scalar()), conversion.letter) {
+            (Some(Class::Integer), letter) if scalar.is_int() && scalar.bits() <= 64 => {
+                let shown = Scalar::Int(scalar.bits().min(conversion.narrows_to().unwrap_or(64)));
                 let is_signed = b"di".contains(&letter) && shown != Scalar::BOOL;
                 argument.integer =
                     if is_signed { signed(shown, value.bits) as u64 } else { truncate(shown, value.bits) as u64 };
             }
-            _ if b"fFeEgGaA".contains(&letter) && scalar.is_float() => {
+            (Some(Class::Float), _) if scalar.is_float() => {
                 argument.double = self.arithmetic(scalar).from.decode(value.bits as u64);
             }
-            b'p' if scalar.space().is_some() => argument.integer = value.bits as u64,
-            b's' if scalar.space().is_some() => {
-                let precision = layout.split(|&byte| byte == b'.').nth(1).map(String::from_utf8_lossy);
-                for offset in 0..precision.map_or(u64::MAX, |digits| digits.parse().unwrap_or(0)) {
+            (Some(_), b'p') if scalar.space().is_some() => argument.integer = value.bits as u64,
+            (Some(_), b's') if scalar.space().is_some() => {
+                for offset in 0..conversion.precision.map_or(usize::MAX, number) as u64 {
                     let address = Datum::new((value.bits as u64).wrapping_add(offset));
                     match self
-                        .within(lane, (number, address), (1, 1), "load", |object, at| object.read(at, 1, op))?
+                        .within(lane, (position, address), (1, 1), "load", |object, at| object.read(at, 1, op))?
                         .bits
                     {
                         0 => break,
@@ -132,8 +116,10 @@ impl Step<'_, '_, '_, '_> {
                 }
             }
             _ => {
-                let ty = op.operand(number).type_();
-                return Err(op.error(format!("'%{}' cannot print a value of type '{ty}'", letter.escape_ascii())));
+                let ty = op.operand(position).type_();
+                return Err(
+                    op.error(format!("'{}' cannot print a value of type '{ty}'", conversion.text.escape_ascii()))
+                );
             }
         }
         Ok(argument)

@@ -1,14 +1,14 @@
 //! Arithmetic on floats. Each operation is computed on `f64`, which is wide enough that rounding the result again
 //! is harmless; `fma` and conversions from integers are not, and are computed in their own type.
 
-use kopt_dialects::{Approximation, Combiner, Flags, Kind, Op, Result, Scalar};
+use kopt_dialects::{Approximation, Combiner, Flags, Kind, Op, Result, Scalar, ops};
 use kopt_runtime::host::Element;
 use rustc_apfloat::{Float, FloatConvert, Round, ieee};
 use smallvec::SmallVec;
 
 use crate::{
-    datum::{Cause, Datum, Doubt, signed, truncate},
-    step::Step,
+    datum::{Cause, Datum, Uncertainty, signed, truncate},
+    step::Execution,
 };
 
 /// Evaluates `$body` with `$F` as the software float for `$element`.
@@ -39,7 +39,7 @@ fn element_of(scalar: Scalar) -> Option<Element> {
     })
 }
 
-pub(crate) fn execute(step: &mut Step<'_, '_, '_, '_>) -> Option<Result<()>> {
+pub(crate) fn execute(step: &mut Execution<'_, '_, '_, '_>) -> Option<Result<()>> {
     use Kind::*;
     let instruction = step.instruction;
     let (op, from, to) =
@@ -56,7 +56,7 @@ pub(crate) fn execute(step: &mut Step<'_, '_, '_, '_>) -> Option<Result<()>> {
     }
     let mut arithmetic = Arithmetic { to, ..step.arithmetic(from) };
     let kind = match instruction.kind {
-        Approx => {
+        SimtApprox => {
             arithmetic.flags |= Flags::AFN;
             [Sin, Cos, Exp2, Log2, Tanh, Sqrt, Rsqrt, DivF][op.keyword::<Approximation>() as usize]
         }
@@ -65,8 +65,8 @@ pub(crate) fn execute(step: &mut Step<'_, '_, '_, '_>) -> Option<Result<()>> {
         kind => kind,
     };
     arithmetic.setting = match kind {
-        CmpF => op.number("predicate")?,
-        TruncF => op.number("roundingmode").unwrap_or(0),
+        CmpF => op.number(ops::CmpF::PREDICATE)?,
+        TruncF => op.number(ops::TruncF::ROUNDINGMODE).unwrap_or(0),
         PowI => instruction.operands[1].ty.scalar.bits().into(),
         ToInt => op.is_signed().into(),
         _ => 0,
@@ -93,7 +93,7 @@ pub(crate) struct Arithmetic<'a> {
     tracks_rounding: bool,
 }
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     /// Arithmetic on one type of float, with this operation's flags.
     pub fn arithmetic(&self, scalar: Scalar) -> Arithmetic<'a> {
         Arithmetic {
@@ -149,15 +149,15 @@ impl<'a> Arithmetic<'a> {
             (Kind::FPToSI, None) => truncate(self.to, real as i128 as u128),
             (_, None) => truncate(self.to, real as u128),
         };
-        let doubt = match inputs.iter().find(|input| input.doubt.is_undefined()) {
-            Some(input) => input.doubt,
+        let uncertainty = match inputs.iter().find(|input| input.uncertainty.is_undefined()) {
+            Some(input) => input.uncertainty,
             None => match self.poison(kind, &reals, real) {
-                Some(cause) => Doubt::Undefined(cause, self.op),
-                None if self.tracks_rounding => self.doubt(kind, inputs, &reals, real),
-                None => Doubt::None,
+                Some(cause) => Uncertainty::Undefined(cause, self.op),
+                None if self.tracks_rounding => self.uncertainty(kind, inputs, &reals, real),
+                None => Uncertainty::None,
             },
         };
-        Some(Datum { bits, doubt })
+        Some(Datum { bits, uncertainty })
     }
 
     fn flush(&self, element: Element, real: f64) -> f64 {

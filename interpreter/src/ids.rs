@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 use crate::{
     datum::{Datum, truncate},
     machine::position,
-    step::{Lanes, Step},
+    step::{Execution, Lanes},
     tasks::Task,
 };
 
-impl Step<'_, '_, '_, '_> {
+impl Execution<'_, '_, '_, '_> {
     /// Executes an id or size.
     pub fn identify(&mut self) -> Option<Result<()>> {
         use Kind::*;
@@ -30,7 +30,7 @@ impl Step<'_, '_, '_, '_> {
                 GangSize => width.into(),
                 GangId => self.gang_id(),
                 GangCount => self.gang_count(),
-                LowerLanes => Lanes::first(lane).0.into(),
+                SimtLowerLanes => Lanes::first(lane).0.into(),
                 TaskIndex | TaskCount => self.task_id(),
                 _ => return None,
             })

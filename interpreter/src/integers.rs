@@ -1,14 +1,14 @@
 //! Arithmetic on integers.
 
-use kopt_dialects::{Flags, Kind, Op, Predicate, Result, Scalar};
+use kopt_dialects::{Flags, Kind, Op, Predicate, Result, Scalar, ops};
 
 use crate::{
-    datum::{Cause, Datum, Doubt, signed, truncate},
+    datum::{Cause, Datum, Uncertainty, signed, truncate},
     program::Instruction,
-    step::Step,
+    step::Execution,
 };
 
-pub(crate) fn execute(step: &mut Step<'_, '_, '_, '_>) -> Option<Result<()>> {
+pub(crate) fn execute(step: &mut Execution<'_, '_, '_, '_>) -> Option<Result<()>> {
     let instruction = step.instruction;
     let integers =
         Integers::new(instruction, instruction.operands.first()?.ty.scalar, instruction.results.first()?.ty.scalar);
@@ -31,7 +31,7 @@ impl<'a> Integers<'a> {
     pub fn new(instruction: &Instruction<'a>, from: Scalar, to: Scalar) -> Self {
         use Kind::*;
         let Instruction { op, kind, flags, .. } = *instruction;
-        let is_exact = matches!(kind, DivSI | DivUI | ShRSI | ShRUI) && op.attr("isExact").is_some();
+        let is_exact = matches!(kind, DivSI | DivUI | ShRSI | ShRUI) && op.attr(ops::DivSI::IS_EXACT).is_some();
         Self { op, flags, is_exact, predicate: (kind == CmpI).then(|| op.keyword()), from, to }
     }
 
@@ -90,12 +90,13 @@ impl<'a> Integers<'a> {
             MulSIExtended | MulUIExtended if result == 0 => plain(a.wrapping_mul(b)),
             MulSIExtended if width <= 64 => plain(((x * y) >> width) as u128),
             MulUIExtended if width <= 64 => plain((a * b) >> width),
+            MulSIExtended | MulUIExtended => plain(high_product(width, a, b, kind == MulSIExtended)),
             AvgUp | AvgDown | AddSat | SubSat => plain(self.without_overflow(kind, a, b)),
             CmpI => plain(self.compare(x.cmp(&y), a.cmp(&b)).into()),
             _ => return Ok(None),
         };
-        let doubt = poison.map_or(Doubt::None, |cause| Doubt::Undefined(cause, self.op));
-        Ok(Some(Datum { bits, doubt }.after(inputs)))
+        let uncertainty = poison.map_or(Uncertainty::None, |cause| Uncertainty::Undefined(cause, self.op));
+        Ok(Some(Datum { bits, uncertainty }.after(inputs)))
     }
 
     /// An average, or a sum or difference that saturates.
@@ -114,10 +115,10 @@ impl<'a> Integers<'a> {
     }
 
     fn check_division(&self, inputs: &[Datum<'a>], overflows: bool) -> Result<()> {
-        match inputs[1].doubt {
-            Doubt::Undefined(cause, origin) => Err(cause.error(origin, self.op, "is a divisor")),
+        match inputs[1].uncertainty {
+            Uncertainty::Undefined(cause, origin) => Err(cause.error(origin, self.op, "is a divisor")),
             _ if inputs[1].bits == 0 => Err(self.op.error("division by zero")),
-            _ if overflows && !inputs[0].doubt.is_undefined() => {
+            _ if overflows && !inputs[0].uncertainty.is_undefined() => {
                 Err(self.op.error("the least integer is divided by -1"))
             }
             _ => Ok(()),
@@ -137,4 +138,14 @@ impl<'a> Integers<'a> {
             Sge | Uge => order.is_ge(),
         }
     }
+}
+
+/// The upper half of a product of over 128 bits, by long multiplication.
+fn high_product(width: u32, a: u128, b: u128, signed: bool) -> u128 {
+    let unsigned = (0..width).fold(0u128, |high, bit| {
+        let term = a * (b >> bit & 1);
+        (high >> 1) + (term >> 1) + (high & term & 1)
+    });
+    let correction = |factor: u128, other: u128| if signed { other * (factor >> (width - 1)) } else { 0 };
+    unsigned.wrapping_sub(correction(a, b)).wrapping_sub(correction(b, a))
 }

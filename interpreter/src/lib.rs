@@ -6,7 +6,7 @@
 //! What holds:
 //! - A gang's active lanes execute each operation together, but for those that wait for lanes elsewhere. Blocks
 //!   run one after another.
-//! - Each value carries its *doubt*: whether it is undefined, and how far the flags let its rounding move. So a
+//! - Each value carries its *uncertainty*: whether it is undefined, and how far the flags let its rounding move. So a
 //!   comparison of two runs needs no tolerance of its own.
 
 mod accesses;
@@ -14,6 +14,7 @@ mod arrays;
 mod control;
 mod datum;
 mod debugging;
+mod error_bound;
 mod floats;
 mod ids;
 mod integers;
@@ -22,7 +23,6 @@ mod machine;
 mod memory;
 mod program;
 mod schedule;
-mod slack;
 mod step;
 mod strand;
 mod tasks;
@@ -42,7 +42,7 @@ pub struct Options<'o> {
     pub step_limit: u64,
     /// Run blocks, gangs and lanes from last to first. A result that changes depends on their order.
     pub reversed: bool,
-    /// Fill the [`Latitude`], and let undefined values be stored.
+    /// Fill the [`Tolerances`], and let undefined values be stored.
     pub for_comparison: bool,
     /// Where the kernel prints.
     pub output: Option<&'o mut dyn Write>,
@@ -65,9 +65,9 @@ impl Default for Options<'_> {
 
 /// How another correct run's results may differ from this one's.
 #[derive(Clone, Debug, Default)]
-pub struct Latitude {
+pub struct Tolerances {
     /// For each buffer, the bytes that need not be equal.
-    pub bytes: Vec<FxHashMap<u64, Leeway>>,
+    pub bytes: Vec<FxHashMap<u64, Tolerance>>,
     /// A branch or address that rounding could change, after which anything may differ.
     pub unsettled: Option<Place>,
     /// Whether the kernel may do more to its floats than fuse products with sums.
@@ -76,7 +76,7 @@ pub struct Latitude {
 
 /// How a byte of a buffer may differ.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Leeway {
+pub enum Tolerance {
     /// It is undefined.
     Undefined,
     /// It comes from a value that rounding could change beyond any bound.
@@ -99,7 +99,7 @@ pub fn kernel<'a>(module: Op<'a>, name: &str) -> Option<Function<'a>> {
 }
 
 /// Makes the launch, and leaves its results in `bound`'s memory.
-pub fn run(module: Op<'_>, bound: &mut Bound, options: Options<'_>) -> Result<Latitude> {
+pub fn run(module: Op<'_>, bound: &mut Bound, options: Options<'_>) -> Result<Tolerances> {
     let entry = &bound.launch.entry;
     let kernel =
         kernel(module, entry).ok_or_else(|| module.error(format!("there is no spmd or simt kernel '{entry}'")))?;

@@ -2,12 +2,12 @@
 
 use std::{collections::VecDeque, mem::take};
 
-use kopt_dialects::{Attr, Flags, Kind, Op, Place, Result, Space, names};
+use kopt_dialects::{Attr, Flags, Kind, Op, Place, Result, Space, names, ops};
 use kopt_runtime::{Argument, Launch, host::Bound};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Latitude, Options,
+    Options, Tolerances,
     datum::{Datum, truncate},
     memory::Memory,
     program::Program,
@@ -45,7 +45,7 @@ pub(crate) fn position(number: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
     [number % x, number / x % y, number / x / y].map(|coordinate| coordinate as u32)
 }
 
-pub(crate) fn run(program: &Program<'_>, bound: &mut Bound, options: Options<'_>) -> Result<Latitude> {
+pub(crate) fn run(program: &Program<'_>, bound: &mut Bound, options: Options<'_>) -> Result<Tolerances> {
     let mut memory = Memory::default();
     for buffer in 0..bound.memory.len() {
         memory.add(format!("argument {}", bound.origin(buffer).0), Space::Global, 0, take(&mut bound.memory[buffer]));
@@ -70,7 +70,7 @@ pub(crate) fn run(program: &Program<'_>, bound: &mut Bound, options: Options<'_>
     let mut flags = program.blocks.iter().flat_map(|block| &block.instructions).map(|it| it.flags);
     let is_relaxed =
         machine.flushes_subnormals || flags.any(|it| it.intersects(Flags::REASSOC | Flags::ARCP | Flags::NSZ));
-    outcome.map(|()| Latitude { bytes, unsettled: machine.unsettled, is_relaxed })
+    outcome.map(|()| Tolerances { bytes, unsettled: machine.unsettled, is_relaxed })
 }
 
 impl<'m, 'a> Machine<'m, 'a, '_> {
@@ -101,7 +101,7 @@ impl<'m, 'a> Machine<'m, 'a, '_> {
             shared.iter().try_for_each(|&op| self.define(op))?;
             let size = self.launch.shared_bytes.into();
             let dynamic = self.memory.reserve("dynamic shared memory".to_owned(), Space::Shared, 0, size);
-            self.dynamic_shared = dynamic.map_err(|message| kernel.error(message))?;
+            self.dynamic_shared = dynamic.map_err(|error| kernel.error(error.to_string()))?;
             self.run_block()?;
             self.options.progress.iter_mut().for_each(|progress| progress(done as u64 + 1, total));
         }
@@ -111,9 +111,9 @@ impl<'m, 'a> Machine<'m, 'a, '_> {
     fn define(&mut self, op: Op<'a>) -> Result<()> {
         let (name, space) = (format!("'{}'", op.symbol()), op.keyword());
         let [align, size] = ["align", "size"].map(|name| op.number(name).unwrap_or(0));
-        let address = match op.attr("contents").and_then(Attr::bytes) {
+        let address = match ops::Global::of(op).and_then(ops::Global::contents) {
             Some(contents) => self.memory.add(name, space, align, contents.into()),
-            None => self.memory.reserve(name, space, align, size).map_err(|message| op.error(message))?,
+            None => self.memory.reserve(name, space, align, size).map_err(|error| op.error(error.to_string()))?,
         };
         self.objects.insert(op.symbol(), address);
         Ok(())

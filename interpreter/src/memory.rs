@@ -7,14 +7,14 @@ use kopt_runtime::Argument;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Leeway,
-    datum::{Cause, Datum, Doubt},
+    Tolerance,
+    datum::{Cause, Datum, Uncertainty},
 };
 
 const OBJECT_SHIFT: u32 = 40;
 
 /// A larger object of the kernel's own is refused.
-const MOST_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 1 << 30;
 
 pub(crate) struct Object<'a> {
     name: String,
@@ -23,7 +23,7 @@ pub(crate) struct Object<'a> {
     bytes: Vec<u8>,
     /// Whether nothing has written each byte. Empty if the object started with contents.
     unwritten: Vec<bool>,
-    doubts: FxHashMap<u64, Stored<'a>>,
+    uncertainties: FxHashMap<u64, Stored<'a>>,
 }
 
 /// The doubtful value that a byte is part of.
@@ -31,7 +31,7 @@ pub(crate) struct Object<'a> {
 struct Stored<'a> {
     start: u64,
     size: u64,
-    doubt: Doubt<'a>,
+    uncertainty: Uncertainty<'a>,
 }
 
 /// The buffers come first, then the objects that last for the launch, then those of the running block.
@@ -44,14 +44,21 @@ impl<'a> Memory<'a> {
     /// Returns its address, which has the alignment `align` and no more, unless that is 0.
     pub fn add(&mut self, name: String, space: Space, align: u64, bytes: Vec<u8>) -> u64 {
         let address = Argument::simulated_address(self.objects.len()) + align;
-        self.objects.push(Object { name, space, address, bytes, unwritten: Vec::new(), doubts: FxHashMap::default() });
+        self.objects.push(Object {
+            name,
+            space,
+            address,
+            bytes,
+            unwritten: Vec::new(),
+            uncertainties: FxHashMap::default(),
+        });
         address
     }
 
     /// Adds an object that starts as zeros, or undefined if it is shared or private.
-    pub fn reserve(&mut self, name: String, space: Space, align: u64, size: u64) -> Result<u64, String> {
-        if size > MOST_BYTES {
-            return Err(format!("{name} has {size} bytes, but the interpreter's limit is {MOST_BYTES}"));
+    pub fn reserve(&mut self, name: String, space: Space, align: u64, size: u64) -> Result<u64, TooLarge> {
+        if size > MAX_BYTES {
+            return Err(TooLarge { name, size });
         }
         let address = self.add(name, space, align, vec![0; size as usize]);
         if let (Space::Shared | Space::Private, Some(object)) = (space, self.objects.last_mut()) {
@@ -77,43 +84,42 @@ impl<'a> Memory<'a> {
     }
 
     /// Takes out a buffer's bytes, and how they may differ.
-    pub fn take(&mut self, buffer: usize) -> (Vec<u8>, FxHashMap<u64, Leeway>) {
+    pub fn take(&mut self, buffer: usize) -> (Vec<u8>, FxHashMap<u64, Tolerance>) {
         let object = &mut self.objects[buffer];
-        let leeway = |stored: &Stored<'a>| match stored.doubt {
-            Doubt::Undefined(..) => Leeway::Undefined,
-            Doubt::Rounded(slack) => Leeway::Float { start: stored.start, element: slack.element, error: slack.error },
-            _ => Leeway::Any,
+        let tolerance = |stored: &Stored<'a>| match stored.uncertainty {
+            Uncertainty::Undefined(..) => Tolerance::Undefined,
+            Uncertainty::Rounded(error_bound) => {
+                Tolerance::Float { start: stored.start, element: error_bound.element, error: error_bound.error }
+            }
+            _ => Tolerance::Any,
         };
-        let doubtful = object.doubts.iter().filter(|(_, stored)| !stored.doubt.has_fixed_bits());
-        let leeways = doubtful.map(|(&offset, stored)| (offset, leeway(stored))).collect();
-        (take(&mut object.bytes), leeways)
+        let doubtful = object.uncertainties.iter().filter(|(_, stored)| !stored.uncertainty.has_fixed_bits());
+        let tolerances = doubtful.map(|(&offset, stored)| (offset, tolerance(stored))).collect();
+        (take(&mut object.bytes), tolerances)
     }
 
-    /// The object that an access lies in, and the access's offset there. An error continues "this load …".
+    /// The object that an access lies in, and the access's offset there.
     pub fn locate(
         &mut self,
         address: u64,
         size: u64,
         space: Space,
         writes: bool,
-    ) -> Result<(&mut Object<'a>, u64), String> {
+    ) -> Result<(&mut Object<'a>, u64), BadAccess> {
         let nearest = address.wrapping_sub(Argument::simulated_address(0)).wrapping_add(1 << (OBJECT_SHIFT - 1));
         let Some(object) = self.objects.get_mut((nearest >> OBJECT_SHIFT) as usize) else {
-            return Err(format!("is out of bounds: no object has the address {address:#x}"));
+            return Err(BadAccess::NoObject(address));
         };
         let (offset, length, name) = (address.wrapping_sub(object.address), object.bytes.len() as u64, &object.name);
         if offset > length || size > length - offset {
-            return Err(format!(
-                "is out of bounds: {size} bytes at offset {} of {name}, which has {length}",
-                offset as i64
-            ));
+            return Err(BadAccess::OutOfBounds { name: name.clone(), size, offset: offset as i64, length });
         }
         let is_global = |space| matches!(space, Space::Global | Space::Constant);
         if space != Space::Generic && space != object.space && !(is_global(space) && is_global(object.space)) {
-            return Err(format!("has a {} pointer to {name}, which is {}", space.word(), object.space.word()));
+            return Err(BadAccess::Space { name: name.clone(), pointer: space, object: object.space });
         }
         if writes && object.space == Space::Constant {
-            return Err(format!("writes {name}, which is constant"));
+            return Err(BadAccess::Constant(name.clone()));
         }
         Ok((object, offset))
     }
@@ -131,17 +137,21 @@ impl<'a> Object<'a> {
         let unwritten = self.unwritten.get(range).unwrap_or_default();
         if unwritten.contains(&true) {
             let cause = if unwritten.contains(&false) { Cause::PartlyUnwritten } else { Cause::Unwritten };
-            return Datum { bits, doubt: Doubt::Undefined(cause, reader) };
+            return Datum { bits, uncertainty: Uncertainty::Undefined(cause, reader) };
         }
-        if self.doubts.is_empty() {
+        if self.uncertainties.is_empty() {
             return Datum::new(bits);
         }
-        let parts = || (start..start + size).map(|offset| self.doubts.get(&offset));
+        let parts = || (start..start + size).map(|offset| self.uncertainties.get(&offset));
         let is_one_value = parts().all(|part| part.is_some_and(|part| (part.start, part.size) == (start, size)));
-        let mut doubts = parts().flatten().map(|part| part.doubt);
+        let mut uncertainties = parts().flatten().map(|part| part.uncertainty);
         Datum {
             bits,
-            doubt: if is_one_value { doubts.next().unwrap_or_default() } else { doubts.fold(Doubt::None, Doubt::and) },
+            uncertainty: if is_one_value {
+                uncertainties.next().unwrap_or_default()
+            } else {
+                uncertainties.fold(Uncertainty::None, Uncertainty::and)
+            },
         }
     }
 
@@ -149,10 +159,32 @@ impl<'a> Object<'a> {
         let range = start as usize..(start + size) as usize;
         self.bytes[range.clone()].copy_from_slice(&value.bits.to_le_bytes()[..size as usize]);
         self.unwritten.get_mut(range).unwrap_or_default().fill(false);
-        match value.doubt {
-            Doubt::None if self.doubts.is_empty() => {}
-            Doubt::None => (start..start + size).for_each(|offset| _ = self.doubts.remove(&offset)),
-            doubt => self.doubts.extend((start..start + size).map(|offset| (offset, Stored { start, size, doubt }))),
+        match value.uncertainty {
+            Uncertainty::None if self.uncertainties.is_empty() => {}
+            Uncertainty::None => (start..start + size).for_each(|offset| _ = self.uncertainties.remove(&offset)),
+            uncertainty => self
+                .uncertainties
+                .extend((start..start + size).map(|offset| (offset, Stored { start, size, uncertainty }))),
         }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{name} has {size} bytes, but the interpreter's limit is {MAX_BYTES}")]
+pub(crate) struct TooLarge {
+    name: String,
+    size: u64,
+}
+
+/// Each message continues "this load …".
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BadAccess {
+    #[error("is out of bounds: no object has the address {0:#x}")]
+    NoObject(u64),
+    #[error("is out of bounds: {size} bytes at offset {offset} of {name}, which has {length}")]
+    OutOfBounds { name: String, size: u64, offset: i64, length: u64 },
+    #[error("has a {} pointer to {name}, which is {}", .pointer.word(), .object.word())]
+    Space { name: String, pointer: Space, object: Space },
+    #[error("writes {0}, which is constant")]
+    Constant(String),
 }

@@ -1,11 +1,11 @@
 //! A kernel and the functions that it calls, with a register for each value. Values that never live together share one.
 
-use kopt_dialects::{Attr, Block, Flags, Function, Kind, Op, Result, Scalar, Ty, Value};
+use kopt_dialects::{Attr, Block, Flags, Function, Kind, Op, Result, Scalar, Ty, Value, ops};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 /// Each gang has a cell for every lane of these, so more would not fit in memory.
-const MOST_REGISTERS: usize = 1 << 22;
+const MAX_REGISTERS: usize = 1 << 22;
 
 /// The registers of a value: one for each element.
 #[derive(Clone, Copy)]
@@ -66,7 +66,8 @@ impl<'a> Program<'a> {
         let polls = |Instruction { op, kind, .. }: &Instruction<'a>| {
             use Kind::*;
             let sees_others = matches!(kind, Atomic | AtomicCas | SimtAtomic | SimtAtomicCas);
-            (sees_others || op.attr("is_volatile").is_some()) && op.ancestors().any(|holder| holder.kind() == While)
+            (sees_others || ops::LoadOrStore::of(*op).is_some_and(ops::LoadOrStore::is_volatile))
+                && op.ancestors().any(|ancestor| ancestor.kind() == While)
         };
         let needs_gang = |it: &Instruction<'a>| it.kind.joins_active_lanes() && !it.op.is_block_barrier();
         program.may_hold_locks = all().any(polls) && !all().any(needs_gang);
@@ -91,10 +92,10 @@ impl<'a> Decoder<'a> {
         Ok(number)
     }
 
-    fn block(&mut self, holder: Op<'a>, block: Block<'a>) -> Result<usize> {
+    fn block(&mut self, parent: Op<'a>, block: Block<'a>) -> Result<usize> {
         let number = self.program.blocks.len();
         self.program.blocks.push(Code::default());
-        let arguments = self.define(holder, &block.arguments())?;
+        let arguments = self.define(parent, &block.arguments())?;
         let instructions = block.ops().into_iter().map(|op| self.instruction(op)).collect::<Result<_>>()?;
         self.program.blocks[number] = Code { arguments, instructions };
         Ok(number)
@@ -106,7 +107,7 @@ impl<'a> Decoder<'a> {
         }
         // Lanes that leave a loop set its results, so those share nothing with its body.
         let results = self.define(op, &op.results())?;
-        let callee = op.attr("callee").and_then(Attr::text).and_then(|name| self.symbols.get(name).copied());
+        let callee = op.attr(ops::Call::CALLEE).and_then(Attr::text).and_then(|name| self.symbols.get(name).copied());
         let blocks = match callee {
             Some(callee) => [self.function(op, callee)?].into_iter().collect(),
             None => op.blocks().into_iter().map(|block| self.block(op, block)).collect::<Result<_>>()?,
@@ -126,8 +127,8 @@ impl<'a> Decoder<'a> {
                 return Err(op.error(format!("the interpreter has no type '{}'", value.type_())));
             }
             self.program.register_count = self.program.register_count.max(slot.start + slot.ty.count());
-            if self.program.register_count > MOST_REGISTERS {
-                return Err(op.error(format!("the interpreter holds at most {MOST_REGISTERS} scalars for an instance")));
+            if self.program.register_count > MAX_REGISTERS {
+                return Err(op.error(format!("the interpreter holds at most {MAX_REGISTERS} scalars for an instance")));
             }
             self.slots.insert(value, slot);
             Ok(slot)

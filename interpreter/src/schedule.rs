@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use kopt_dialects::{Diagnostic, Kind, Op, Result, names};
+use kopt_dialects::{Diagnostic, Kind, Op, Result, names, ops};
 
 use crate::{
     control::Pause,
     lanes::members::Arrival,
     machine::Machine,
     program::Instruction,
-    step::{Gang, Lanes, Step},
+    step::{Execution, Gang, Lanes},
     strand::Strand,
 };
 
@@ -26,9 +26,9 @@ pub(crate) struct Schedule<'m, 'a> {
 /// Whether a block barrier may be met at another.
 pub(crate) fn is_unaligned(barrier: Op<'_>) -> bool {
     if barrier.kind() == Kind::Barrier {
-        barrier.attr("unaligned").is_some()
+        ops::Barrier(barrier).unaligned()
     } else {
-        barrier.attr("aligned").is_none()
+        !ops::SimtBarrier(barrier).aligned()
     }
 }
 
@@ -134,7 +134,7 @@ impl<'m, 'a> Schedule<'m, 'a> {
             return Ok(false);
         };
         let (instruction, active) = (group[0].instruction, group.iter().map(|arrival| arrival.lane).collect());
-        let mut step = Step { machine, gang: &mut self.gang, instruction, active, launched: None };
+        let mut step = Execution { machine, gang: &mut self.gang, instruction, active, launched: None };
         if instruction.op.attr(names::ALL_JOIN).is_some() {
             step.execute()?
         } else {
@@ -161,6 +161,6 @@ impl<'m, 'a> Schedule<'m, 'a> {
             None => format!("every lane must join this operation, but lane {missing} does not"),
         };
         let (instruction, active) = (first.instruction, Lanes::default());
-        Err(Step { machine, gang: &mut self.gang, instruction, active, launched: None }.fault(first.lane, message))
+        Err(Execution { machine, gang: &mut self.gang, instruction, active, launched: None }.fault(first.lane, message))
     }
 }

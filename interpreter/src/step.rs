@@ -1,11 +1,11 @@
 //! One operation, as a gang's active lanes execute it.
 
-use kopt_dialects::{Diagnostic, Kind, Op, Result};
+use kopt_dialects::{Diagnostic, Kind, Op, Result, ops};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    datum::{Cause, Datum, Doubt},
+    datum::{Cause, Datum, Uncertainty},
     floats, integers,
     machine::{Machine, position},
     program::{Instruction, Slot},
@@ -72,7 +72,7 @@ impl<'a> Gang<'a> {
 
     fn index(&self, slot: Slot, element: usize, lane: u32) -> usize {
         // A scalar operand serves every element.
-        (slot.start + if slot.ty.lanes.is_some() { element } else { 0 }) * self.width as usize + lane as usize
+        (slot.start + if slot.ty.length.is_some() { element } else { 0 }) * self.width as usize + lane as usize
     }
 
     pub fn get(&self, slot: Slot, element: usize, lane: u32) -> Datum<'a> {
@@ -87,7 +87,7 @@ impl<'a> Gang<'a> {
 
 pub(crate) type Data<'a> = SmallVec<[Datum<'a>; 4]>;
 
-pub(crate) struct Step<'s, 'm, 'a, 'o> {
+pub(crate) struct Execution<'s, 'm, 'a, 'o> {
     pub machine: &'s mut Machine<'m, 'a, 'o>,
     pub gang: &'s mut Gang<'a>,
     pub instruction: &'m Instruction<'a>,
@@ -96,7 +96,7 @@ pub(crate) struct Step<'s, 'm, 'a, 'o> {
     pub launched: Option<Task>,
 }
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     /// Executes an operation that holds no others.
     pub fn execute(&mut self) -> Result<()> {
         let Instruction { op, kind, .. } = *self.instruction;
@@ -108,7 +108,7 @@ impl<'a> Step<'_, '_, 'a, '_> {
             }
             Kind::Bitcast => self.map(|_, inputs| Ok(inputs[0])),
             Kind::Freeze | Kind::SimtFreeze => self.map(|_, inputs| {
-                Ok(if inputs[0].doubt.is_undefined() { Datum::new(inputs[0].bits) } else { inputs[0] })
+                Ok(if inputs[0].uncertainty.is_undefined() { Datum::new(inputs[0].bits) } else { inputs[0] })
             }),
             _ => (self.identify().or_else(|| self.access()).or_else(|| self.access_array()))
                 .or_else(|| self.across_lanes())
@@ -123,8 +123,9 @@ impl<'a> Step<'_, '_, 'a, '_> {
     fn constant(&mut self) -> Result<()> {
         let (op, slot) = (self.instruction.op, self.instruction.results[0]);
         for index in 0..slot.ty.count() {
-            let number =
-                op.attr("value").and_then(|all| if slot.ty.lanes.is_some() { all.element(index) } else { Some(all) });
+            let number = op
+                .attr(ops::Constant::VALUE)
+                .and_then(|all| if slot.ty.length.is_some() { all.element(index) } else { Some(all) });
             let bits = number.and_then(|number| {
                 let wide = || number.to_string().split(' ').next()?.parse::<i128>().ok();
                 number.bits().map(u128::from).or_else(|| Some(crate::datum::truncate(slot.ty.scalar, wide()? as u128)))
@@ -182,9 +183,9 @@ impl<'a> Step<'_, '_, 'a, '_> {
     /// The bits of a value that the course of the run depends on. `role` continues "an undefined value …".
     pub fn settled(&mut self, value: Datum<'a>, lane: u32, role: &str) -> Result<u128> {
         let op = self.instruction.op;
-        match value.doubt {
-            Doubt::Undefined(cause, origin) => return Err(self.blame(lane, cause.error(origin, op, role))),
-            doubt if doubt.has_fixed_bits() || self.machine.unsettled.is_some() => {}
+        match value.uncertainty {
+            Uncertainty::Undefined(cause, origin) => return Err(self.blame(lane, cause.error(origin, op, role))),
+            uncertainty if uncertainty.has_fixed_bits() || self.machine.unsettled.is_some() => {}
             _ => self.machine.unsettled = Some(op.error("").place.unwrap_or(kopt_dialects::Place::new("", 0, 0))),
         }
         Ok(value.bits)

@@ -5,7 +5,7 @@ use kopt_dialects::{Result, Scalar};
 use crate::{
     datum::{Datum, signed, truncate},
     program::{Instruction, Slot},
-    step::{Lanes, Step},
+    step::{Execution, Lanes},
 };
 
 /// A task's place in its launch, along x, y and z.
@@ -30,7 +30,7 @@ pub(crate) fn launch_operands<'i>(launch: &'i Instruction<'_>) -> (&'i [Slot], &
     launch.operands.split_at(launch.op.integers("operandSegmentSizes")[0] as usize)
 }
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     /// The first task of this launch, unless it has none.
     pub fn first_task(&mut self) -> Result<Option<Task>> {
         let mut count = [1; 3];

@@ -1,14 +1,14 @@
 //! The `vector` dialect, on one instance's elements.
 
-use kopt_dialects::{Attr, Kind, Result, Scalar};
+use kopt_dialects::{Attr, Kind, Result, Scalar, ops};
 
 use crate::{
-    datum::{Cause, Datum, Doubt},
+    datum::{Cause, Datum, Uncertainty},
     program::Instruction,
-    step::{Data, Step},
+    step::{Data, Execution},
 };
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     /// Executes an operation that picks or combines elements.
     pub fn rearrange(&mut self) -> Option<Result<()>> {
         if self.instruction.kind.dialect() != "vector" || self.instruction.kind == Kind::VectorFma {
@@ -28,9 +28,9 @@ impl<'a> Step<'_, '_, 'a, '_> {
         let (count, outside) = (results[0].ty.count(), Datum::undefined(Cause::OutOfRange, *op));
         let position = |dynamic: &[Data<'a>]| match dynamic.first() {
             Some(index) => Some(index[0]),
-            None => op.integers("static_position").first().map(|&index| Datum::new(index as u64)),
+            None => op.integers(ops::ExtractOrInsert::STATIC_POSITION).first().map(|&index| Datum::new(index as u64)),
         };
-        let start = || op.integers("offsets").first().map_or(0, |&start| start as usize);
+        let start = || op.integers(ops::ExtractSlice::OFFSETS).first().map_or(0, |&start| start as usize);
         Some(match (kind, operands) {
             (FromElements | ToElements | ShapeCast, _) => operands.iter().flatten().copied().collect(),
             (Broadcast, [source]) => source.iter().copied().cycle().take(count).collect(),
@@ -49,7 +49,11 @@ impl<'a> Step<'_, '_, 'a, '_> {
             },
             (VectorShuffle, [left, right]) => {
                 let (both, poison) = ([&left[..], right].concat(), Datum::undefined(Cause::Poison, *op));
-                op.integers("mask").into_iter().map(|index| *both.get(index as usize).unwrap_or(&poison)).collect()
+                ops::VectorShuffle(*op)
+                    .mask()
+                    .into_iter()
+                    .map(|index| *both.get(index as usize).unwrap_or(&poison))
+                    .collect()
             }
             (ExtractSlice, [whole]) => whole[start()..][..count].into(),
             (InsertSlice, [part, whole]) => [&whole[..start()], part, &whole[start() + part.len()..]].concat().into(),
@@ -59,7 +63,7 @@ impl<'a> Step<'_, '_, 'a, '_> {
             (VectorBitcast, [source]) => recut(source, self.instruction.operands[0].ty.scalar, results[0].ty.scalar),
             (VectorReduction, [source, initial @ ..]) => {
                 let scalar = results[0].ty.scalar;
-                let kind = combining_kind(&op.attr("kind").map(Attr::word)?, scalar)?;
+                let kind = combining_kind(&op.attr(ops::VectorReduction::KIND).map(Attr::word)?, scalar)?;
                 let all = initial.iter().flatten().chain(source).copied();
                 all.reduce(|total, element| self.fold(kind, scalar, total, element)).into_iter().collect()
             }
@@ -78,8 +82,11 @@ fn recut<'a>(source: &[Datum<'a>], from: Scalar, to: Scalar) -> Data<'a> {
     let (from, to) = (from.bits() as usize, to.bits() as usize);
     let element = |start: usize| {
         (start..start + to).rev().fold(Datum::default(), |high: Datum<'a>, bit| {
-            let Datum { bits, doubt } = source[bit / from];
-            Datum { bits: high.bits << 1 | bits >> (bit % from) & 1, doubt: Doubt::and(high.doubt, doubt) }
+            let Datum { bits, uncertainty } = source[bit / from];
+            Datum {
+                bits: high.bits << 1 | bits >> (bit % from) & 1,
+                uncertainty: Uncertainty::and(high.uncertainty, uncertainty),
+            }
         })
     };
     (0..source.len() * from).step_by(to).map(element).collect()

@@ -2,7 +2,7 @@
 //!
 //! Here each step on the way rounds to odd, after which another rounding is harmless.
 
-use kopt_dialects::{Builder, Chip, Kind, Op, Predicate, Result, Scalar, Value};
+use kopt_dialects::{Builder, Chip, Kind, Op, Predicate, Result, Scalar, Value, target::Feature};
 
 /// The result of `op` on `operands`, unless LLVM gets it right. The host is no chip.
 pub(crate) fn round_once<'a>(
@@ -11,21 +11,23 @@ pub(crate) fn round_once<'a>(
     operands: &[Value<'a>],
     chip: Option<Chip>,
 ) -> Result<Option<Value<'a>>> {
-    let lacks = |first_chip| op.result().scalar() == Scalar::BF16 && chip.is_none_or(|chip| chip.number() < first_chip);
+    let lacks = |feature| op.result().scalar() == Scalar::BF16 && chip.is_none_or(|chip| !chip.has(feature));
     let double = match (op.kind(), operands) {
         // On sm_90, LLVM would give +1.
         (Kind::SIToFP, &[bit]) if bit.scalar() == Scalar::BOOL && op.result().scalar() == Scalar::BF16 => {
             return Ok(Some(builder.select(bit, builder.float(Scalar::BF16, -1.0), builder.zero(Scalar::BF16))));
         }
-        (Kind::Fma, &[a, b, c]) if lacks(80) => fma(builder, [a, b, c]),
-        (kind @ (Kind::SIToFP | Kind::UIToFP), &[integer]) if lacks(90) => match integer.scalar().bits() {
-            ..=24 => return Ok(None),
-            25..=53 => builder.convert(kind, integer, Scalar::F64),
-            54..=64 => from_long(builder, kind, builder.resize(integer, Scalar::I64, kind == Kind::SIToFP)),
-            _ => return Err(op.error("conversions to bf16 from integers of over 64 bits are not supported")),
-        },
+        (Kind::Fma, &[a, b, c]) if lacks(Feature::BF16_FMA) => fma(builder, [a, b, c]),
+        (kind @ (Kind::SIToFP | Kind::UIToFP), &[integer]) if lacks(Feature::BF16_CONVERSIONS) => {
+            match integer.scalar().bits() {
+                ..=24 => return Ok(None),
+                25..=53 => builder.convert(kind, integer, Scalar::F64),
+                54..=64 => from_long(builder, kind, builder.resize(integer, Scalar::I64, kind == Kind::SIToFP)),
+                _ => return Err(op.error("conversions to bf16 from integers of over 64 bits are not supported")),
+            }
+        }
         // LLVM would join this with a conversion from an integer.
-        (Kind::TruncF, &[double]) if lacks(90) && double.scalar() == Scalar::F64 => double,
+        (Kind::TruncF, &[double]) if lacks(Feature::BF16_CONVERSIONS) && double.scalar() == Scalar::F64 => double,
         _ => return Ok(None),
     };
     let single = builder.convert(Kind::TruncF, double, Scalar::F32);

@@ -10,7 +10,10 @@ use std::{
     sync::LazyLock,
 };
 
-use kopt_dialects::{Chip, Diagnostic, Result, process};
+use kopt_dialects::{
+    Chip, Diagnostic, Result,
+    process::{self, MissingTool},
+};
 
 const SYSTEM_ROOTS: [&str; 3] = ["/usr/local/cuda", "/opt/cuda", "/usr/lib/cuda"];
 
@@ -56,36 +59,37 @@ impl Toolkit {
         Self { home: home.map(PathBuf::from).or_else(|| variable("CUDA_HOME")).or_else(|| variable("CUDA_PATH")) }
     }
 
-    fn find(&self, name: &str, relative: &str, wheel: &str) -> Result<PathBuf, String> {
+    fn find(&self, name: &str, relative: &str, wheel: &str) -> Result<PathBuf, MissingTool> {
         let inside = |root: &Path| Some(root.join(relative)).filter(|path| path.is_file());
         let install = format!("`pip install '{wheel}==13.0.*'`");
+        let missing = MissingTool::new(format!("NVIDIA's {name}"));
         match &self.home {
             Some(home) => inside(home).ok_or_else(|| {
-                format!(
-                    "NVIDIA's {name}, which is not in {}; name another toolkit with --cuda-home or CUDA_HOME, \
-                     or name none and run {install}",
-                    home.display()
-                )
+                let cure =
+                    format!("name another toolkit with --cuda-home or CUDA_HOME, or name none and run {install}");
+                missing.because(format!("which is not in {}", home.display())).cure(cure)
             }),
-            None => usual_roots().find_map(|root| inside(&root)).ok_or_else(|| {
-                format!("NVIDIA's {name}; run {install}, or name a toolkit with --cuda-home or CUDA_HOME")
-            }),
+            None => usual_roots()
+                .find_map(|root| inside(&root))
+                .ok_or_else(|| missing.cure(format!("run {install}, or name a toolkit with --cuda-home or CUDA_HOME"))),
         }
     }
 
-    /// libdevice's file. An error continues the sentence "… needs".
-    pub fn libdevice_path(&self) -> Result<PathBuf, String> {
+    /// libdevice's file.
+    pub fn libdevice_path(&self) -> Result<PathBuf, MissingTool> {
         self.find("libdevice", "nvvm/libdevice/libdevice.10.bc", "nvidia-nvvm")
     }
 
-    /// libdevice's bitcode. An error continues the sentence "… needs".
-    pub fn libdevice(&self) -> Result<Vec<u8>, String> {
+    /// libdevice's bitcode.
+    pub fn libdevice(&self) -> Result<Vec<u8>, MissingTool> {
         let path = self.libdevice_path()?;
-        fs::read(&path).map_err(|error| format!("{}: {error}", path.display()))
+        fs::read(&path).map_err(|error| {
+            MissingTool::new("libdevice").because(format!("but {} cannot be read: {error}", path.display()))
+        })
     }
 
-    /// The assembler. An error continues the sentence "… needs".
-    pub fn ptxas(&self) -> Result<PathBuf, String> {
+    /// The assembler.
+    pub fn ptxas(&self) -> Result<PathBuf, MissingTool> {
         let on_path = self.home.is_none().then(|| which::which("ptxas").ok()).flatten();
         on_path.map_or_else(|| self.find("ptxas", "bin/ptxas", "nvidia-cuda-nvcc"), Ok)
     }

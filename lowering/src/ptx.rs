@@ -35,7 +35,7 @@ impl PtxVersion {
     /// `wanted` if it fits the chip, or with none wanted, the oldest that does.
     #[doc(hidden)]
     pub fn for_chip(chip: Chip, wanted: Option<Self>) -> Result<Self> {
-        let least = Self(chip.least_ptx_version());
+        let least = Self(chip.min_ptx_version());
         match wanted {
             Some(wanted) if wanted.0 < least.0 => {
                 Err(Diagnostic::error(format!("{chip} needs PTX {least} or later, not {wanted}")))
@@ -79,7 +79,6 @@ fn emit_for(
     toolkit: &Toolkit,
     inspect: impl FnOnce(&llvm::Module<'_>),
 ) -> Result<String> {
-    let failure = |message: String| Diagnostic::error(format!("LLVM: {message}"));
     let context = llvm::Context::default();
     let mut code =
         module.to_llvm(&context).ok_or_else(|| Diagnostic::error("the module cannot be translated to LLVM IR"))?;
@@ -87,7 +86,7 @@ fn emit_for(
 
     if let Some(name) = &missing(&code) {
         let needs = |module: &mut Module<'_>, name: &str, what: String| module.edit(|top| needed_by(top, name, &what));
-        let bitcode = toolkit.libdevice().map_err(|what| needs(module, name, what))?;
+        let bitcode = toolkit.libdevice().map_err(|what| needs(module, name, what.to_string()))?;
         code.link_used(&bitcode)
             .map_err(|error| needs(module, name, format!("libdevice, which cannot be read: {error}")))?;
         // libdevice asks for these, once for the whole module.
@@ -97,16 +96,16 @@ fn emit_for(
         code.set_flag("nvvm-reflect-ftz", flushes.into());
         code.ask_for_exact_roots();
     }
-    code.run_passes(LLVM_PASSES, Some(target)).map_err(failure)?;
+    code.run_passes(LLVM_PASSES, Some(target))?;
     if let Some(name) = &missing(&code) {
         return Err(module.edit(|top| needed_by(top, name, "a definition, which libdevice lacks")));
     }
     inspect(&code);
-    target.emit(code).map_err(failure)
+    Ok(target.emit(code)?)
 }
 
 /// Compiles the text of LLVM's IR as [`emit`] showed it.
-pub fn emit_optimised(text: &[u8], name: &str, chip: Chip, version: PtxVersion) -> Result<String, String> {
+pub fn emit_optimised(text: &[u8], name: &str, chip: Chip, version: PtxVersion) -> llvm::Result<String> {
     let (context, target) = (llvm::Context::default(), Target::new(chip, version.0)?);
     target.emit(context.parse(text, name)?)
 }

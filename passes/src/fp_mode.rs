@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use kopt_dialects::{Builder, Diagnostic, Flags, Function, Kind, Op, PassOptions, Result, names};
+use kopt_dialects::{Builder, Diagnostic, Flags, Function, Kind, Op, PassContext, Result, names};
 
 /// How freely floating-point arithmetic may be rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +35,8 @@ impl fmt::Display for FpMode {
     }
 }
 
-pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
-    let mode = options.get("mode")?.ok_or_else(|| Diagnostic::error("spmd-fp-mode needs the option 'mode'"))?;
+pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
+    let mode = cx.option("mode")?.ok_or_else(|| Diagnostic::error("spmd-fp-mode needs the option 'mode'"))?;
     for function in Function::all_spmd(module) {
         if mode == FpMode::Fast && function.is_kernel() {
             function.0.set_attr(names::FLUSH_SUBNORMALS, Builder::before(function.0).unit_attr());

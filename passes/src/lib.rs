@@ -2,58 +2,81 @@
 //!
 //! In and out: a module of `spmd` functions. Each pass is correct on any valid input, and keeps every value
 //! that has no fast-math flag bit for bit. Those after `spmd-scalarize` only improve scalar code. Budgets
-//! count operations and rounds, never time, so the same input always gives the same output.
+//! count operations and iterations, never time, so the same input always gives the same output.
 
-mod accumulate;
 pub mod analysis;
+mod cost;
 mod explain;
 mod fp_mode;
-mod merge_branches;
-mod merge_stores;
-mod plan;
-mod promote;
-mod raise_loops;
-mod read_only;
+mod loops;
+mod memory;
+pub mod plan;
 mod reciprocals;
-mod reuse;
 mod saturate;
 mod scalarize;
 mod simplify;
-mod slopes;
-mod trees;
-mod unroll;
-mod version;
-mod walk_pointers;
-mod widen_loops;
+mod source_names;
+pub mod warp;
 
 pub use fp_mode::FpMode;
-use kopt_dialects::Pass;
-pub use plan::read_plan;
+use kopt_dialects::{Function, Pass, passes};
 pub use saturate::RewriteRule;
 
-/// This crate's passes.
-pub static PASSES: &[Pass] = &[
-    Pass::new("spmd-fp-mode", "Set the fast-math flags to strict, contract or fast", fp_mode::run)
-        .with_options(&["mode"]),
-    Pass::new("spmd-scalarize", "Split vector arithmetic into lanes, and make index an i64", scalarize::run),
-    Pass::new("spmd-raise-loops", "Turn counting scf.while loops into scf.for", raise_loops::run),
-    Pass::new("spmd-unroll", "Unroll small loops with a constant trip count", unroll::run),
-    Pass::new("spmd-promote", "Keep private arrays with constant indices in values", promote::run),
-    Pass::new("spmd-merge-branches", "Move out of a branch the accesses that both arms make", merge_branches::run),
-    Pass::new("spmd-plan", "Add specialised and coarsened entries, and their launch plan", plan::run),
-    Pass::new("spmd-shuffle-trees", "Let one gang work through a tree in shared memory", trees::run),
-    Pass::new("spmd-accumulate", "Keep in a register what a loop updates in memory", accumulate::run),
-    Pass::new("spmd-widen-loops", "Unroll loops whose rounds' accesses can merge", widen_loops::run),
-    Pass::new("spmd-simplify", "Settle integer arithmetic by the conditions around it", simplify::run),
-    Pass::new("spmd-reuse", "Forward stores to loads, drop dead stores and share address bases", reuse::run),
-    Pass::new("spmd-version-alignment", "Test alignment at run time where that allows wide accesses", version::run),
-    Pass::new("spmd-explain", "Make remarks on what keeps code from being faster", explain::run),
-    Pass::new("spmd-saturate", "Fuse, coalesce loads and simplify, by equality saturation", saturate::run)
-        .with_options(&["max-rounds", "max-growth", "rules"]),
-    Pass::new("spmd-merge-stores", "Merge adjacent stores into wide ones", merge_stores::run),
-    Pass::new("spmd-share-reciprocals", "Divide once for the quotients that share a divisor", reciprocals::run),
-    Pass::new("spmd-mark-read-only", "Mark the loads of restrict buffers that nothing writes", read_only::run),
-    Pass::new("spmd-walk-pointers", "Carry the addresses that move evenly through a loop", walk_pointers::run),
-    Pass::new("spmd-print-addresses", "Note each access's address form on it", analysis::print::addresses),
-    Pass::new("spmd-print-uniformity", "Note each result's uniformity on it", analysis::print::uniformity),
-];
+use self::{analysis::print, plan::is_general};
+
+/// A specialised entry has had its own form of each pass that versions code, and needs no run-time test.
+fn is_general_kernel(function: Function<'_>) -> bool {
+    function.is_kernel() && is_general(function)
+}
+
+passes! {
+    FP_MODE = Pass::new("spmd-fp-mode", "Set the fast-math flags to strict, contract or fast", fp_mode::run)
+        .with_options(&["mode"]);
+    EXPAND = Pass::new("spmd-expand", "Build the library's operations from the core's", warp::expand::run)
+        .with_options(&["gang-size"]);
+    SCALARIZE = Pass::new("spmd-scalarize", "Split vector arithmetic into scalars, and make index an i64", scalarize::run);
+    RAISE_LOOPS = Pass::on_functions("spmd-raise-loops", "Turn counting scf.while loops into scf.for", loops::raise::run);
+    UNROLL = Pass::on_functions("spmd-unroll", "Unroll small loops with a constant trip count", loops::unroll::run);
+    SROA = Pass::on_functions("spmd-promote", "SROA: keep private arrays with constant indices in values", memory::sroa::run);
+    MERGE_BRANCHES = Pass::on_functions(
+        "spmd-merge-branches", "Hoist and sink the accesses that both arms of a branch make", memory::merge_branches::run,
+    );
+    SHUFFLE_TREES = Pass::on_functions(
+        "spmd-shuffle-trees", "Turn a reduction tree in shared memory into shuffles", warp::trees::run,
+    ).only(is_general_kernel);
+    SCALAR_PROMOTION = Pass::on_functions(
+        "spmd-accumulate", "Scalar promotion: keep in a register what a loop updates in memory", loops::scalar_promotion::run,
+    );
+    WIDEN_LOOPS = Pass::on_functions(
+        "spmd-widen-loops", "Partly unroll loops whose iterations' accesses can merge", loops::widen::run,
+    ).only(is_general);
+    VERSION_ALIGNMENT = Pass::on_functions(
+        "spmd-version-alignment", "Test alignment at run time where that allows wide accesses", memory::version_alignment::run,
+    ).only(is_general_kernel);
+    SIMPLIFY = Pass::on_functions("spmd-simplify", "Simplify integer arithmetic by the conditions around it", simplify::run);
+    FORWARDING = Pass::on_functions(
+        "spmd-reuse", "Load forwarding, dead-store elimination and shared address bases", memory::forwarding::run,
+    );
+    SHARE_RECIPROCALS = Pass::on_functions(
+        "spmd-share-reciprocals", "Divide once for the quotients that share a divisor", reciprocals::run,
+    );
+    EXPLAIN = Pass::on_functions("spmd-explain", "Make remarks on what keeps code from being faster", explain::run)
+        .only(is_general);
+    SATURATE = Pass::new("spmd-saturate", "Fuse, coalesce loads and simplify, by equality saturation", |module, cx| {
+        saturate::run(module, cx, is_general)
+    }).with_options(&["max-rounds", "max-growth", "rules"]);
+    MERGE_STORES = Pass::on_functions("spmd-merge-stores", "Merge adjacent stores into wide ones", memory::merge_stores::run);
+    MARK_READ_ONLY = Pass::on_functions(
+        "spmd-mark-read-only", "Mark the loads of restrict buffers that nothing writes", memory::read_only::run,
+    );
+    STRENGTH_REDUCTION = Pass::on_functions(
+        "spmd-walk-pointers", "Strength reduction: carry addresses through a loop", loops::strength_reduction::run,
+    );
+    FOLD_UNIFORM = Pass::on_functions(
+        "spmd-fold-uniform", "Fold cross-lane operations on uniform values, and aggregate a gang's atomics", warp::uniform::run,
+    ).only(|function| function.is_kernel());
+    PRINT_ADDRESSES = Pass::on_functions("spmd-print-addresses", "Note each access's address form on it", print::addresses);
+    PRINT_RANGES = Pass::on_functions("spmd-print-ranges", "Note each result's range and known bits on it", print::ranges);
+    PRINT_STRIDES = Pass::on_functions("spmd-print-strides", "Note each result's stride on it", print::strides);
+    PRINT_UNIFORMITY = Pass::on_functions("spmd-print-uniformity", "Note each result's uniformity on it", print::uniformity);
+}

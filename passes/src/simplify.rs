@@ -1,38 +1,33 @@
-//! `spmd-simplify`: settles integer arithmetic by what is known where it stands.
+//! `spmd-simplify`: instruction simplification and value numbering, with the conditions that dominate each operation.
 //!
 //! The e-graph sees one block and no conditions. This sees the branches and loops around an operation, so under
-//! `if (x < w)` it knows that `min(x, w - 1)` is `x`. It also folds and merges what it meets, in one sweep, which
-//! makes it cheap enough to run on every entry that a plan tries.
+//! `if (x < w)` it knows that `min(x, w - 1)` is `x`. It also folds constants and applies the e-graph's identities, in
+//! one pass, which makes it cheap enough to run on every entry that a plan tries.
 
-use bumpalo::Bump;
 use kopt_dialects::{
-    Block, Builder, Flags, Function, Kind, Loop, Op, PassOptions, Predicate, Result, Scalar, Value, Values,
+    Block, Builder, Flags, Function, Kind, Loop, Op, PassContext, Predicate, Result, Scalar, Value, Values, ops,
 };
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{
-    affine::Forms,
-    bounds::Bounds,
-    conditions::Literal,
-    known::{Globals, Known},
-    operator::{Operator, is_tracked},
+use crate::{
+    analysis::{
+        bounds::Bounds,
+        conditions::Literal,
+        operator::{Operator, is_tracked},
+        ranges::Ranges,
+    },
+    saturate::identities,
 };
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
-    let globals = Globals::of(module);
-    Function::all_spmd(module).into_iter().for_each(|function| simplify(function, &globals));
+pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
+    simplify(function, cx);
     Ok(())
 }
 
-pub(crate) fn simplify<'a>(function: Function<'a>, globals: &Globals<'a>) {
-    let (known, arena) = (Known::new(function, globals, &[]), Bump::new());
-    let bounds = Bounds::new(Forms::new(&arena, &known), &known);
-    Simplifier { known: &known, bounds, values: FxHashMap::default(), scope: Vec::new() }.block(function.body(), []);
-}
-
-/// Erases what is unused and has no effect, in a whole function.
-pub(crate) fn sweep(function: Function<'_>) {
-    function.blocks().into_iter().rev().for_each(Block::erase_dead_ops);
+pub(crate) fn simplify<'a>(function: Function<'a>, cx: &PassContext<'a>) {
+    let ranges = cx.analysis::<Ranges>(function);
+    let bounds = Bounds::new(cx.arena(), ranges.clone());
+    Simplifier { ranges: &ranges, bounds, values: FxHashMap::default(), scope: Vec::new() }.block(function.body(), []);
 }
 
 type Comparison<'a> = (Predicate, Value<'a>, Value<'a>);
@@ -43,9 +38,9 @@ enum Key<'a> {
     Apply(Operator, Values<'a>),
 }
 
-struct Simplifier<'a, 'b> {
-    known: &'b Known<'a>,
-    bounds: Bounds<'a, 'b>,
+struct Simplifier<'a, 'r> {
+    ranges: &'r Ranges<'a>,
+    bounds: Bounds<'a>,
     /// The computations that come before this point on every path, and the order in which they came.
     values: FxHashMap<Key<'a>, Value<'a>>,
     scope: Vec<Key<'a>>,
@@ -72,13 +67,8 @@ impl<'a> Simplifier<'a, '_> {
             Kind::If => self.branch(op),
             Kind::For => {
                 let Loop { lower, upper, index, unsigned, body, .. } = Loop::of(op).expect("it is a for loop");
-                self.block(
-                    body,
-                    (!unsigned)
-                        .then_some([(Predicate::Sle, lower, index), (Predicate::Slt, index, upper)])
-                        .into_iter()
-                        .flatten(),
-                );
+                let within = [(Predicate::Sle, lower, index), (Predicate::Slt, index, upper)];
+                self.block(body, within.into_iter().filter(|_| !unsigned));
             }
             _ => match Operator::of(op) {
                 Some(operator) => self.apply(op, operator),
@@ -88,7 +78,7 @@ impl<'a> Simplifier<'a, '_> {
     }
 
     fn branch(&mut self, op: Op<'a>) {
-        let condition = op.operand(0);
+        let condition = ops::If(op).condition();
         let Some(outcome) = condition.constant() else {
             for (arm, holds) in op.blocks().into_iter().zip([true, false]) {
                 self.block(arm, Literal { condition, holds }.conjuncts().into_iter().filter_map(Literal::comparison));
@@ -160,25 +150,13 @@ impl<'a> Simplifier<'a, '_> {
     /// An existing value or a constant that may replace the result of `op`.
     fn simpler(&mut self, op: Op<'a>, operator: Operator) -> Option<Value<'a>> {
         use {Kind::*, Predicate::*};
-        if let Some(number) = self.known.of(op.result()).constant().filter(|_| op.is_pure()) {
+        if let Some(number) = self.ranges.of(op.result()).constant().filter(|_| op.is_pure()) {
             return Some(self.constant(op, operator.ty, number));
         }
-        let neutral = |x: Value<'a>, y: Value<'a>, number| (y.constant() == Some(number)).then_some(x);
+        if let Some(operand) = identities::simplify(op, operator) {
+            return Some(operand);
+        }
         match (operator.kind, &op.operands()[..]) {
-            (AddI | OrI, &[x, y]) => neutral(x, y, 0).or(neutral(y, x, 0)),
-            (SubI, &[x, y]) => neutral(x, y, 0),
-            (MulI, &[x, y]) => neutral(x, y, 1).or(neutral(y, x, 1)),
-            (TruncI, &[x]) => {
-                let narrow = x.def_of(ExtSI).or(x.def_of(ExtUI))?.operand(0);
-                (narrow.scalar() == operator.ty).then_some(narrow)
-            }
-            (Select, &[_, yes, no]) if yes == no => Some(yes),
-            (Select, &[condition, yes, no])
-                if operator.ty == Scalar::BOOL && [yes, no].map(Value::constant) == [Some(1), Some(0)] =>
-            {
-                Some(condition)
-            }
-            (Select, &[condition, yes, no]) => condition.constant().map(|outcome| if outcome == 0 { no } else { yes }),
             (MinSI | MaxSI | MinUI | MaxUI, &[x, y]) => {
                 let order = [(MinSI, Sle), (MaxSI, Sge), (MinUI, Ule), (MaxUI, Uge)];
                 let (_, predicate) = order.into_iter().find(|&(kind, _)| kind == operator.kind)?;
@@ -212,13 +190,12 @@ impl<'a> Simplifier<'a, '_> {
 
     fn implies(&mut self, given: Value<'a>, other: Value<'a>) -> bool {
         let [given_test, other_test] = [given, other].map(|condition| Literal { condition, holds: true }.comparison());
-        other.constant() == Some(1)
-            || given_test.zip(other_test).is_some_and(|(given, other)| {
-                let mark = self.bounds.mark();
-                self.bounds.assume(given.0, given.1, given.2);
-                let follows = self.bounds.proves(other.0, other.1, other.2);
-                self.bounds.forget_since(mark);
-                follows
-            })
+        given_test.zip(other_test).is_some_and(|(given, other)| {
+            let mark = self.bounds.mark();
+            self.bounds.assume(given.0, given.1, given.2);
+            let follows = self.bounds.proves(other.0, other.1, other.2);
+            self.bounds.forget_since(mark);
+            follows
+        })
     }
 }

@@ -6,13 +6,8 @@
 #[cfg(feature = "cuda")]
 pub mod cuda;
 pub mod host;
-mod launch;
-mod limits;
 pub mod plan;
-#[doc(hidden)]
-pub mod printf;
-pub mod ptx;
-pub mod sim;
 
-pub use launch::{Argument, Launch};
-pub use limits::Limits;
+#[doc(hidden)]
+pub use kopt_simulator::printf;
+pub use kopt_simulator::{Argument, Launch, Limits, ptx, sim};

@@ -88,3 +88,39 @@ impl fmt::Display for Attr<'_> {
         formatter.write_str(&ffi::printed(|callback, state| mlir!(mlirAttributePrint(self.raw, callback, state))))
     }
 }
+
+/// A Rust type that an operation's attribute is read as.
+pub(crate) trait FromAttr<'a>: Sized {
+    /// Nothing, if the attribute is of another type, or is required and absent.
+    fn from_attr(attr: Option<Attr<'a>>) -> Option<Self>;
+}
+
+macro_rules! from_attr {
+    ($($ty:ty => $read:expr,)*) => {$(
+        impl<'a> FromAttr<'a> for $ty {
+            fn from_attr(attr: Option<Attr<'a>>) -> Option<Self> {
+                attr.and_then($read)
+            }
+        }
+    )*};
+}
+
+from_attr! {
+    Attr<'a> => Some,
+    u64 => Attr::bits,
+    &'a str => |attr| Some(attr.text().unwrap_or_default()),
+    &'a [u8] => Attr::bytes,
+    Vec<i64> => |attr| Some(attr.integers()),
+}
+
+impl<'a> FromAttr<'a> for bool {
+    fn from_attr(attr: Option<Attr<'a>>) -> Option<Self> {
+        Some(attr.is_some())
+    }
+}
+
+impl<'a, T: FromAttr<'a>> FromAttr<'a> for Option<T> {
+    fn from_attr(attr: Option<Attr<'a>>) -> Option<Self> {
+        Some(T::from_attr(attr))
+    }
+}

@@ -10,9 +10,11 @@ mod ty;
 mod upstream;
 mod value;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 pub use attr::Attr;
+pub(crate) use attr::FromAttr;
+use bumpalo::Bump;
 pub use location::Location;
 use mlir_sys::{MlirOperation, mlirOperationDestroy};
 pub use op::Op;
@@ -21,15 +23,21 @@ pub use value::{Block, Value, Values};
 
 thread_local! {
     static ERASED: RefCell<Vec<MlirOperation>> = const { RefCell::new(Vec::new()) };
+    static CHANGES: Cell<u64> = const { Cell::new(0) };
 }
 
-/// Lends out a handle to `root`, then frees the operations that were erased meanwhile.
+/// A number that grows with each change to any IR on this thread. Cached analyses are valid while it stays.
+pub(crate) fn change_count() -> u64 {
+    CHANGES.get()
+}
+
+/// Lends out a handle to `root` and an arena that lives as long, then frees the operations that were erased meanwhile.
 ///
 /// # Safety
 /// `root` must be live, and nothing else may use it until this returns.
-pub(crate) unsafe fn edit<T>(root: MlirOperation, work: impl for<'a> FnOnce(Op<'a>) -> T) -> T {
+pub(crate) unsafe fn edit<T>(root: MlirOperation, work: impl for<'a> FnOnce(Op<'a>, &'a Bump) -> T) -> T {
     let earlier = ERASED.with_borrow(Vec::len);
-    let result = work(Op::wrap(root).expect("the root is not null"));
+    let result = work(Op::wrap(root).expect("the root is not null"), &Bump::new());
     for op in ERASED.with_borrow_mut(|erased| erased.split_off(earlier)) {
         // SAFETY: `Op::erase` detached it and dropped its references, and no handle outlives `work`.
         unsafe { mlirOperationDestroy(op) }
@@ -79,3 +87,16 @@ macro_rules! mlir {
     };
 }
 pub(crate) use mlir;
+
+/// [`mlir!`], for a call that changes the IR.
+macro_rules! change {
+    ($call:expr) => {{
+        $crate::ir::count_change();
+        mlir!($call)
+    }};
+}
+pub(crate) use change;
+
+pub(crate) fn count_change() {
+    CHANGES.set(CHANGES.get() + 1);
+}

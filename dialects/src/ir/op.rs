@@ -5,8 +5,8 @@ use std::iter::successors;
 use mlir_sys::*;
 use smallvec::SmallVec;
 
-use super::{Attr, Block, ERASED, Location, Value, Values, handle, mlir};
-use crate::{Diagnostic, Flags, Keyword, Kind, ffi};
+use super::{Attr, Block, ERASED, Location, Value, Values, change, handle, mlir};
+use crate::{Diagnostic, Flags, Keyword, Kind, Reported, ffi};
 
 handle! {
     /// An operation.
@@ -61,7 +61,7 @@ impl<'a> Op<'a> {
     /// Replaces all its operands.
     pub fn set_operands(self, operands: &[Value<'a>]) {
         let raw: SmallVec<[_; 4]> = operands.iter().map(|operand| operand.raw).collect();
-        mlir!(mlirOperationSetOperands(self.raw, raw.len() as isize, raw.as_ptr()));
+        change!(mlirOperationSetOperands(self.raw, raw.len() as isize, raw.as_ptr()));
     }
 
     /// Its results.
@@ -72,7 +72,13 @@ impl<'a> Op<'a> {
 
     /// Its first result.
     pub fn result(self) -> Value<'a> {
-        self.results()[0]
+        self.nth_result(0)
+    }
+
+    /// One result.
+    pub fn nth_result(self, index: usize) -> Value<'a> {
+        assert!(index < mlir!(mlirOperationGetNumResults(self.raw)) as usize, "{} lacks that result", self.name());
+        Value::wrap(mlir!(mlirOperationGetResult(self.raw, index as isize))).expect("it is in range")
     }
 
     /// An attribute, inherent or not.
@@ -108,12 +114,12 @@ impl<'a> Op<'a> {
 
     /// Sets an attribute.
     pub fn set_attr(self, name: &str, value: Attr<'a>) {
-        mlir!(mlirOperationSetAttributeByName(self.raw, ffi::lend(name), value.raw));
+        change!(mlirOperationSetAttributeByName(self.raw, ffi::lend(name), value.raw));
     }
 
     /// Removes an attribute, if it is there.
     pub fn remove_attr(self, name: &str) {
-        mlir!(mlirOperationRemoveAttributeByName(self.raw, ffi::lend(name)));
+        change!(mlirOperationRemoveAttributeByName(self.raw, ffi::lend(name)));
     }
 
     /// Its fast-math or overflow flags.
@@ -123,7 +129,7 @@ impl<'a> Op<'a> {
 
     /// Sets those of the flags that this kind of operation takes.
     pub fn set_flags(self, flags: Flags) {
-        mlir!(ffi::koptSetFlags(self.raw, flags.bits()));
+        change!(ffi::koptSetFlags(self.raw, flags.bits()));
     }
 
     /// Whether it has no effect and cannot fault, so that it may run anywhere.
@@ -158,7 +164,7 @@ impl<'a> Op<'a> {
 
     /// Whether `value` is defined in one of its regions.
     pub fn defines_inside(self, value: Value<'a>) -> bool {
-        value.block().and_then(Block::parent).is_some_and(|holder| holder.ancestors().any(|op| op == self))
+        value.block().and_then(Block::parent).is_some_and(|ancestor| ancestor.ancestors().any(|op| op == self))
     }
 
     /// The operation after it.
@@ -202,7 +208,7 @@ impl<'a> Op<'a> {
     pub fn add_block(self, region: usize) -> Block<'a> {
         let region = self.region(region);
         let block = mlir!(mlirBlockCreate(0, std::ptr::null(), std::ptr::null()));
-        mlir!(mlirRegionAppendOwnedBlock(region, block));
+        change!(mlirRegionAppendOwnedBlock(region, block));
         Block::wrap(block).expect("a block was made")
     }
 
@@ -210,14 +216,14 @@ impl<'a> Op<'a> {
     pub fn adopt_block(self, region: usize, block: Block<'a>) {
         let region = self.region(region);
         mlir!(mlirBlockDetach(block.raw));
-        mlir!(mlirRegionAppendOwnedBlock(region, block.raw));
+        change!(mlirRegionAppendOwnedBlock(region, block.raw));
     }
 
     /// Moves the blocks of each of `other`'s regions into its own empty ones.
     pub fn take_regions(self, other: Self) {
         for index in 0..self.region_count() {
             assert!(self.entry(index).is_none(), "taking a body would free the blocks that are there");
-            mlir!(mlirRegionTakeBody(self.region(index), other.region(index)));
+            change!(mlirRegionTakeBody(self.region(index), other.region(index)));
         }
     }
 
@@ -229,14 +235,14 @@ impl<'a> Op<'a> {
     /// Moves it to just before `other`.
     pub fn move_before(self, other: Self) {
         assert!(self.block().is_some() && other.block().is_some(), "an erased operation cannot move");
-        mlir!(mlirOperationMoveBefore(self.raw, other.raw));
+        change!(mlirOperationMoveBefore(self.raw, other.raw));
     }
 
     /// Moves it to the end of `block`.
     pub fn move_to_end(self, block: Block<'a>) {
         assert!(self.block().is_some(), "an erased operation cannot move");
-        mlir!(mlirOperationRemoveFromParent(self.raw));
-        mlir!(mlirBlockAppendOwnedOperation(block.raw, self.raw));
+        change!(mlirOperationRemoveFromParent(self.raw));
+        change!(mlirBlockAppendOwnedOperation(block.raw, self.raw));
     }
 
     /// Makes the users of its results use `values`, and erases it.
@@ -252,8 +258,13 @@ impl<'a> Op<'a> {
         assert!(self.block().is_some(), "{} is erased twice", self.name());
         assert!(!self.results().into_iter().any(Value::is_used), "{} is erased while in use", self.name());
         mlir!(ffi::koptDropReferences(self.raw));
-        mlir!(mlirOperationRemoveFromParent(self.raw));
+        change!(mlirOperationRemoveFromParent(self.raw));
         ERASED.with_borrow_mut(|erased| erased.push(self.raw));
+    }
+
+    /// Checks it and all that it holds.
+    pub fn verify(self) -> Result<(), Reported> {
+        if mlir!(mlirOperationVerify(self.raw)) { Ok(()) } else { Err(Reported) }
     }
 
     /// It as text, with source locations or without.

@@ -91,8 +91,8 @@ impl Scalar {
     }
 
     /// A vector of this scalar.
-    pub fn vector(self, lanes: usize) -> Ty {
-        Ty { scalar: self, lanes: Some(lanes) }
+    pub fn vector(self, length: usize) -> Ty {
+        Ty { scalar: self, length: Some(length) }
     }
 }
 
@@ -102,13 +102,13 @@ pub struct Ty {
     /// The element type.
     pub scalar: Scalar,
     /// The number of elements, for a vector.
-    pub lanes: Option<usize>,
+    pub length: Option<usize>,
 }
 
 impl Ty {
     /// The number of elements; 1 for a scalar.
     pub fn count(self) -> usize {
-        self.lanes.unwrap_or(1)
+        self.length.unwrap_or(1)
     }
 
     /// The same shape with another element type.
@@ -124,7 +124,7 @@ impl Ty {
 
 impl From<Scalar> for Ty {
     fn from(scalar: Scalar) -> Self {
-        Self { scalar, lanes: None }
+        Self { scalar, length: None }
     }
 }
 
@@ -155,7 +155,7 @@ impl<'a> Type<'a> {
             return self.scalar().into();
         }
         match self.vector_shape().as_deref() {
-            Some(&[lanes]) => Self::expect(mlir!(mlirShapedTypeGetElementType(raw))).scalar().vector(lanes),
+            Some(&[length]) => Self::expect(mlir!(mlirShapedTypeGetElementType(raw))).scalar().vector(length),
             _ => Scalar::Other.into(),
         }
     }
@@ -206,7 +206,7 @@ impl<'a> Type<'a> {
             Scalar::SimtPtr(space) => ffi::koptPointerType(context, true, space.number()),
             Scalar::Other => panic!("an unknown type cannot be made"),
         });
-        Self::expect(ty.lanes.map_or(scalar, |lanes| mlir!(mlirVectorTypeGet(1, &(lanes as i64), scalar))))
+        Self::expect(ty.length.map_or(scalar, |length| mlir!(mlirVectorTypeGet(1, &(length as i64), scalar))))
     }
 
     /// The element type of a vector or an `!llvm.array`.

@@ -5,8 +5,8 @@ use std::iter::successors;
 use mlir_sys::*;
 use smallvec::SmallVec;
 
-use super::{Location, Op, Scalar, Ty, Type, handle, mlir};
-use crate::Kind;
+use super::{Location, Op, Scalar, Ty, Type, change, handle, mlir};
+use crate::{Kind, ops};
 
 /// A short list of values.
 pub type Values<'a> = SmallVec<[Value<'a>; 4]>;
@@ -65,7 +65,7 @@ impl<'a> Value<'a> {
 
     /// The bits of a scalar constant, zero-extended.
     pub fn constant(self) -> Option<u64> {
-        self.def_of(Kind::Constant)?.attr("value")?.bits()
+        ops::Constant::of(self.def()?)?.value().bits()
     }
 
     /// An integer constant, as a signed number.
@@ -103,7 +103,7 @@ impl<'a> Value<'a> {
     /// Makes every user use `other`.
     pub fn replace_with(self, other: Self) {
         if self != other {
-            mlir!(mlirValueReplaceAllUsesOfWith(self.raw, other.raw));
+            change!(mlirValueReplaceAllUsesOfWith(self.raw, other.raw));
         }
     }
 }
@@ -120,9 +120,16 @@ impl<'a> Block<'a> {
         (0..count).filter_map(|index| Value::wrap(mlir!(mlirBlockGetArgument(self.raw, index)))).collect()
     }
 
+    /// One argument.
+    pub fn argument(self, index: usize) -> Value<'a> {
+        assert!(index < mlir!(mlirBlockGetNumArguments(self.raw)) as usize, "the block lacks that argument");
+        Value::wrap(mlir!(mlirBlockGetArgument(self.raw, index as isize))).expect("it is in range")
+    }
+
     /// Appends an argument.
     pub fn add_argument(self, ty: Type<'a>, location: Location<'a>) -> Value<'a> {
-        Value::wrap(mlir!(mlirBlockAddArgument(self.raw, ty.raw, location.0.to_raw()))).expect("an argument was added")
+        Value::wrap(change!(mlirBlockAddArgument(self.raw, ty.raw, location.0.to_raw())))
+            .expect("an argument was added")
     }
 
     /// Its operations as they are now, so that the caller may edit while it iterates.

@@ -2,7 +2,10 @@
 //!
 //! That code is a function of `cf` branches, which `gpu-to-llvm` lowers with no other pass.
 
-use kopt_dialects::{Block, Builder, Function, Kind, Op, Predicate, Scalar, Value};
+use kopt_dialects::{
+    Block, Builder, Function, Kind, Op, Predicate, Scalar, Value,
+    target::{MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID, WARP_SIZE},
+};
 use kopt_frontends::gpu::Launch;
 use kopt_runtime::plan::{Entry, Plan, Requirement, limits};
 
@@ -110,12 +113,12 @@ impl<'a> Chooser<'a> {
         let (grid, block) = self.reshape(entry);
         self.require_valid(grid, block);
         if let Some(multiprocessors) = multiprocessors.filter(|_| entry.instances != [1; 3]) {
-            let least = u64::from(multiprocessors) * limits::LEAST_THREADS_PER_MULTIPROCESSOR;
+            let least = u64::from(multiprocessors) * limits::MIN_THREADS_PER_MULTIPROCESSOR;
             // More blocks than that are enough, and could overflow the product.
             let blocks = self.builder.with_constant(Kind::MinUI, self.product(grid), least as i64);
             let (threads, at_least) = (self.product(block), |value, least: u64| self.is(value, Predicate::Uge, least));
             self.require(&[
-                at_least(threads, limits::WARP),
+                at_least(threads, u64::from(WARP_SIZE)),
                 at_least(self.builder.apply(Kind::MulI, &[blocks, threads]), least),
             ]);
         }
@@ -160,14 +163,14 @@ impl<'a> Chooser<'a> {
         if !entry.regroup {
             return (grid, [0, 1, 2].map(|axis| self.divide(block[axis], entry.instances[axis])));
         }
-        let is_small = self.is(self.product(block), Predicate::Ult, limits::WARP);
+        let is_small = self.is(self.product(block), Predicate::Ult, u64::from(WARP_SIZE));
         let mut room = self.number(limits::SAFE_BLOCK);
         for axis in 0..3 {
             let instances = self.builder.apply(Kind::MulI, &[grid[axis], block[axis]]);
             let threads = self.divide(instances, entry.instances[axis]);
             let as_before = self.builder.apply(Kind::MinUI, &[room, block[axis]]);
             let wanted = if entry.axes[0] == 0 { self.builder.select(is_small, room, as_before) } else { room };
-            let most = self.builder.with_constant(Kind::MinUI, wanted, limits::LARGEST_BLOCK[axis] as i64);
+            let most = self.builder.with_constant(Kind::MinUI, wanted, MAX_BLOCK[axis].into());
             block[axis] = self.largest_divisor(threads, most);
             grid[axis] = self.builder.apply(Kind::DivUI, &[threads, block[axis]]);
             room = self.builder.apply(Kind::DivUI, &[room, block[axis]]);
@@ -197,10 +200,11 @@ impl<'a> Chooser<'a> {
 
     /// Goes on only if a GPU takes this launch.
     fn require_valid(&mut self, grid: Sides<'a>, block: Sides<'a>) {
-        let sides = [grid, block].concat().into_iter().zip([limits::LARGEST_GRID, limits::LARGEST_BLOCK].concat());
+        let sides =
+            [grid, block].concat().into_iter().zip([MAX_GRID.map(u64::from), MAX_BLOCK.map(u64::from)].concat());
         let fits = |(side, largest)| self.is(self.builder.with_constant(Kind::SubI, side, 1), Predicate::Ult, largest);
         let mut tests: Vec<_> = sides.map(fits).collect();
-        tests.push(self.is(self.product(block), Predicate::Ule, limits::LARGEST_BLOCK[0]));
+        tests.push(self.is(self.product(block), Predicate::Ule, u64::from(MAX_BLOCK_THREADS)));
         self.require(&tests);
     }
 

@@ -10,7 +10,7 @@ use kopt_runtime::{host::Signature, plan::Plan};
 
 use crate::{
     Chip, Options, Pipeline, PtxVersion,
-    compile::Outcome,
+    outcome::Outcome,
     pipelines::{self, Form, Stage},
     signatures,
     steps::{Settings, Stepper},
@@ -32,13 +32,13 @@ pub(crate) fn compile(
     stepper: &mut Stepper<'_>,
 ) -> Outcome<(Vec<Signature>, Plan)> {
     if !module.edit(gpu::has_gpu_module) {
-        return Err(Some(module.edit(|top| top.error("gpu-to-binary needs a gpu.module or a gpu.launch"))));
+        return Err(module.edit(|top| top.error("gpu-to-binary needs a gpu.module or a gpu.launch")).into());
     }
     let needs = module.edit(gpu::needs_upstream_reduction);
     stepper.run(module, &[Stage::new(Pipeline::GpuToBinary, pipelines::gpu::outline(needs))])?;
 
     // Launches are read in a copy, so that the host code passes through as it is.
-    let mut copy = context.parse(module.edit(|top| top.print_alone()).as_bytes(), "").ok_or(None)?;
+    let mut copy = context.parse(module.edit(|top| top.print_alone()).as_bytes(), "")?;
     stepper.run(&mut copy, &[Stage::new(Pipeline::GpuToBinary, pipelines::gpu::read_launches(options, needs))])?;
     let sources = copy.edit(|top| -> Result<Vec<_>> {
         let chosen = gpu::choose_modules(top, options.module.as_deref())?;
@@ -77,9 +77,9 @@ fn chip_of(top: Op<'_>, gpu: Op<'_>) -> Result<Chip> {
     let named = |target: &Attr<'_>| {
         let text = target.to_string();
         let chip = text.strip_prefix("#nvvm.target")?.split_once("chip = \"")?.1.split('"').next()?;
-        chip.trim_end_matches(['a', 'f']).parse().ok()
+        chip.parse().ok()
     };
-    targets.iter().find_map(named).filter(|_| top.attr(names::CHIP).is_none()).map_or_else(|| Chip::of(top), Ok)
+    targets.iter().find_map(named).filter(|_| top.attr(names::CHIP).is_none()).map_or_else(|| top.chip(), Ok)
 }
 
 fn compile_device(
@@ -89,7 +89,7 @@ fn compile_device(
     options: &Options,
     stepper: &mut Stepper<'_>,
 ) -> Outcome<Binary> {
-    let mut module = context.parse(text.as_bytes(), "").ok_or(None)?;
+    let mut module = context.parse(text.as_bytes(), "")?;
     let form = module.edit(|top| {
         top.set_attr(names::CHIP, Builder::at_end(top.body(), top.location()).string_attr(&chip.to_string()));
         Form::Gpu { needs_reduction: gpu::needs_upstream_reduction(top) }
@@ -99,7 +99,7 @@ fn compile_device(
     let (on_spmd, lowering) = pipelines::split_at_lowering(&stages);
     stepper.settings = Settings::new(&device_options, chip);
     stepper.run(&mut module, on_spmd)?;
-    let (signatures, plan) = (module.edit(signatures::read), module.edit(kopt_passes::read_plan)?);
+    let (signatures, plan) = (module.edit(signatures::read), module.edit(kopt_passes::plan::read_plan)?);
     stepper.run(&mut module, lowering)?;
     let (version, toolkit) =
         (PtxVersion::for_chip(chip, options.ptx_version)?, Toolkit::new(options.cuda_home.as_deref()));

@@ -26,7 +26,7 @@ pub(super) fn of<'a>(builder: Builder<'a>, argument: Value<'a>, bare_pointers: b
     }
     let (Some(memref), Some(element_size)) = (argument.type_().memref(), gpu::element_size(argument.type_())) else {
         return vec![match ty.scalar.bits() {
-            bits @ (1 | 8 | 16 | 32 | 64) if ty.scalar.is_int() && ty.lanes.is_none() => {
+            bits @ (1 | 8 | 16 | 32 | 64) if ty.scalar.is_int() && ty.length.is_none() => {
                 Parameter::Integer(builder.resize(argument, Scalar::I64, bits > 1))
             }
             _ => Parameter::Other,

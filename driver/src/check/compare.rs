@@ -1,13 +1,13 @@
 //! Whether two runs gave results that are the same, or as near as the source lets them be.
 
-use kopt_interpreter::{Latitude, Leeway};
+use kopt_interpreter::{Tolerance, Tolerances};
 use kopt_runtime::host::{Bound, Element};
 
 /// The buffers after one step.
 #[derive(Clone)]
 pub(super) struct Run {
     pub bound: Bound,
-    pub latitude: Latitude,
+    pub tolerances: Tolerances,
 }
 
 /// The first element that differs in some way, and how many do.
@@ -33,8 +33,8 @@ enum Verdict {
 }
 
 impl Run {
-    fn leeway(&self, buffer: usize, offset: u64) -> Option<Leeway> {
-        self.latitude.bytes.get(buffer)?.get(&offset).copied()
+    fn tolerance(&self, buffer: usize, offset: u64) -> Option<Tolerance> {
+        self.tolerances.bytes.get(buffer)?.get(&offset).copied()
     }
 
     fn bits(&self, buffer: usize, start: u64, element: Element) -> u64 {
@@ -57,7 +57,7 @@ pub(super) fn compare(source: &Run, old: &Run, new: &Run, buffers: impl Iterator
     let mut comparison = Comparison::default();
     for buffer in buffers {
         let (before, after) = (&old.bound.memory[buffer], &new.bound.memory[buffer]);
-        if before == after && new.latitude.bytes.get(buffer).is_none_or(|leeways| leeways.is_empty()) {
+        if before == after && new.tolerances.bytes.get(buffer).is_none_or(|tolerances| tolerances.is_empty()) {
             continue;
         }
         let size = new.element(buffer).size();
@@ -78,18 +78,18 @@ pub(super) fn compare(source: &Run, old: &Run, new: &Run, buffers: impl Iterator
 }
 
 fn judge(source: &Run, old: &Run, new: &Run, buffer: usize, offset: u64) -> Verdict {
-    let [at_source, before, after] = [source, old, new].map(|run| run.leeway(buffer, offset));
+    let [at_source, before, after] = [source, old, new].map(|run| run.tolerance(buffer, offset));
     let is_equal = old.bound.memory[buffer][offset as usize] == new.bound.memory[buffer][offset as usize];
-    let is_unsettled = source.latitude.unsettled.is_some();
+    let is_unsettled = source.tolerances.unsettled.is_some();
     match (before, after) {
-        _ if [at_source, before].contains(&Some(Leeway::Undefined)) => Verdict::Same,
-        (_, Some(Leeway::Undefined)) if !is_unsettled => Verdict::Wrong,
+        _ if [at_source, before].contains(&Some(Tolerance::Undefined)) => Verdict::Same,
+        (_, Some(Tolerance::Undefined)) if !is_unsettled => Verdict::Wrong,
         _ if is_equal => Verdict::Same,
         _ if at_source.is_none() && !is_unsettled => Verdict::Wrong,
-        _ if old.latitude.unsettled.is_some() => Verdict::Rounded,
-        (Some(Leeway::Any), _) => Verdict::Rounded,
-        (Some(Leeway::Float { start, element, error }), _) => {
-            let own = if let Some(Leeway::Float { error, .. }) = after { error } else { 0.0 };
+        _ if old.tolerances.unsettled.is_some() => Verdict::Rounded,
+        (Some(Tolerance::Any), _) => Verdict::Rounded,
+        (Some(Tolerance::Float { start, element, error }), _) => {
+            let own = if let Some(Tolerance::Float { error, .. }) = after { error } else { 0.0 };
             let [old, new] = [old, new].map(|run| element.decode(run.bits(buffer, start, element)));
             match () {
                 _ if old.is_nan() && new.is_nan() => Verdict::Same,
@@ -108,7 +108,7 @@ impl Difference {
         let element = new.element(buffer);
         let value = |run: &Run| {
             let mut bytes = offset..offset + element.size() as u64;
-            match bytes.any(|byte| run.leeway(buffer, byte) == Some(Leeway::Undefined)) {
+            match bytes.any(|byte| run.tolerance(buffer, byte) == Some(Tolerance::Undefined)) {
                 true => "undefined".to_owned(),
                 false => element.format(run.bits(buffer, offset, element)),
             }

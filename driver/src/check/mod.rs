@@ -6,20 +6,20 @@
 mod compare;
 
 use kopt_dialects::{Op, Result};
-use kopt_interpreter::Latitude;
+use kopt_interpreter::Tolerances;
+use kopt_lowering::TO_SIMT;
+use kopt_passes::FP_MODE;
 use kopt_runtime::{Launch, cuda, host::Bound, plan::Plan};
 
 use self::compare::{Run, compare};
 pub use crate::launch::{Choice, Failure, Request};
 use crate::{
     Compilation, Diagnostic, Options, Severity, Source, Step,
-    compile::{Extras, compile_with},
+    compiler::compile_with,
+    job::Extras,
     launch::{self, Watch},
-    plan, signatures,
+    signatures,
 };
-
-/// The pass that carries out `--fp`. What it leaves is what the user asked for, whatever came before.
-const SETS_MEANING: &str = "spmd-fp-mode";
 
 /// What a check that passed has seen.
 #[derive(Debug, Default)]
@@ -76,9 +76,9 @@ impl Checker {
     }
 
     pub fn observe(&mut self, step: &Step<'_>, progress: Progress<'_>) {
-        let is_skipped = self.request.skips_passes && !["input", SETS_MEANING, "spmd-to-simt"].contains(&step.name());
+        let is_skipped = self.request.skips_passes && !(step.is_input() || step.is(&FP_MODE) || step.is(&TO_SIMT));
         if self.failure.is_none() && !is_skipped {
-            self.failure = step.with_module(|module| self.step(step.name(), module, progress).err()).flatten();
+            self.failure = step.with_module(|module| self.step(step, module, progress).err()).flatten();
         }
     }
 
@@ -100,13 +100,13 @@ impl Checker {
             let step_limit = self.step_limit;
             self.follow("the PTX", &mut |bound| {
                 let watch = Watch { step_limit, progress: Some(progress), ..Watch::default() };
-                launch::run_ptx(ptx, None, gpu, bound, watch, false).map(|_| Latitude::default())
+                launch::run_ptx(ptx, None, gpu, bound, watch, false).map(|_| Tolerances::default())
             })?;
         }
         Ok(self.report)
     }
 
-    fn step(&mut self, pass: &str, module: Op<'_>, progress: Progress<'_>) -> Result<(), Failure> {
+    fn step(&mut self, step: &Step<'_>, module: Op<'_>, progress: Progress<'_>) -> Result<(), Failure> {
         let signatures = signatures::read(module);
         if signatures.is_empty() {
             return Ok(());
@@ -128,13 +128,14 @@ impl Checker {
         };
         let start = match self.tracks.take() {
             None => self.request.bind(&signatures)?,
-            Some(tracks) if pass == SETS_MEANING => tracks.start,
+            // What `--fp` leaves is what the user asked for, whatever came before.
+            Some(tracks) if step.is(&FP_MODE) => tracks.start,
             tracks => {
                 self.tracks = tracks;
                 if self.is_planned {
-                    self.plan = plan::read(module)?;
+                    self.plan = kopt_passes::plan::read_plan(module)?;
                 }
-                return Ok(self.follow(&format!("the pass {pass}"), &mut |bound| run(bound, false))?);
+                return Ok(self.follow(&format!("the pass {}", step.name()), &mut |bound| run(bound, false))?);
             }
         };
         let source = attempt(&start, &start.launch, &mut |bound| run(bound, false))?;
@@ -150,7 +151,7 @@ impl Checker {
         let raced = raced.into_iter().map(|buffer| {
             format!("arg{} depends on the order in which instances run, so it is not compared", start.origin(buffer).0)
         });
-        let unsettled = source.latitude.unsettled.iter().map(|place| {
+        let unsettled = source.tolerances.unsettled.iter().map(|place| {
             let (file, line) = (&place.file, place.line);
             format!("rounding can change a branch or address at {file}:{line}, so any value may change; --fp=strict checks all")
         });
@@ -159,7 +160,7 @@ impl Checker {
     }
 
     /// Runs each entry as it is after `step`, and compares it with its last run.
-    fn follow(&mut self, step: &str, run: &mut dyn FnMut(&mut Bound) -> Result<Latitude>) -> Result<()> {
+    fn follow(&mut self, step: &str, run: &mut dyn FnMut(&mut Bound) -> Result<Tolerances>) -> Result<()> {
         let Some(Tracks { start, source, compared, general, planned }) = &mut self.tracks else { return Ok(()) };
         let mut advance = |step: &str, launch: &Launch, old: &Run| {
             let blame = |fault: Diagnostic| {
@@ -174,7 +175,7 @@ impl Checker {
             if let Some(wrong) = comparison.wrong {
                 return Err(Diagnostic::error(format!("{step} changes a result: {}", wrong.describe(old, &new))));
             }
-            let must_stay_finite = !source.latitude.is_relaxed && !self.request.allows_non_finite;
+            let must_stay_finite = !source.tolerances.is_relaxed && !self.request.allows_non_finite;
             if let Some(lost) = comparison.lost.as_ref().filter(|_| must_stay_finite) {
                 let (change, cure) = (lost.describe(old, &new), "--fp=strict keeps every rounding");
                 return Err(Diagnostic::error(format!("{step} loses a finite result to rounding: {change}; {cure}")));
@@ -197,8 +198,8 @@ impl Checker {
     }
 }
 
-fn attempt(start: &Bound, launch: &Launch, run: &mut dyn FnMut(&mut Bound) -> Result<Latitude>) -> Result<Run> {
+fn attempt(start: &Bound, launch: &Launch, run: &mut dyn FnMut(&mut Bound) -> Result<Tolerances>) -> Result<Run> {
     let mut bound = start.clone();
     bound.launch = launch.clone();
-    run(&mut bound).map(|latitude| Run { bound, latitude })
+    run(&mut bound).map(|tolerances| Run { bound, tolerances })
 }

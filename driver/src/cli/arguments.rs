@@ -10,7 +10,8 @@ use clap::{
     CommandFactory, Parser,
     error::{ContextKind, ErrorKind},
 };
-use kopt_dialects::{Context, Pass};
+use kopt_dialects::{Context, Pass, PipelineError};
+use kopt_frontends::clang::is_opencl_flag;
 
 use super::{
     depfile::{self, DepfileFlags},
@@ -96,7 +97,7 @@ pub(super) struct Arguments {
     /// Passes to run, as mlir-opt takes them; after --pipeline, if that is given
     #[arg(long, value_name = "builtin.module(…)")]
     pub pass_pipeline: Option<String>,
-    /// The GPU, from sm_70 to sm_120 [default: sm_75]
+    /// The GPU, from sm_70 to sm_121, and such as sm_90a [default: sm_75]
     #[arg(long, value_name = "sm_NN")]
     chip: Option<Chip>,
     /// The PTX version [default: the oldest that fits the chip]
@@ -191,19 +192,6 @@ fn refuse(message: impl std::fmt::Display) -> ! {
     CommandLine::command().error(ErrorKind::InvalidValue, message).exit()
 }
 
-pub(super) fn is_opencl_flag(word: &str) -> bool {
-    const SWITCHES: &str = "denorms-are-zero fast-relaxed-math finite-math-only fp32-correctly-rounded-divide-sqrt \
-        kernel-arg-info mad-enable no-signed-zeros no-stdinc opt-disable single-precision-constant strict-aliasing \
-        uniform-work-group-size unsafe-math-optimizations";
-    word.strip_prefix("-cl-").is_some_and(|name| match name.split_once('=') {
-        Some(("std", version)) => {
-            ["CL", "CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"].contains(&&*version.to_uppercase())
-        }
-        Some((name, _)) => name == "ext",
-        None => SWITCHES.split(' ').any(|known| known == name),
-    })
-}
-
 /// `--name=options` as `name{options}`, if it names a pass.
 fn as_pass(word: &str) -> Option<String> {
     let word = word.strip_prefix("--")?;
@@ -285,6 +273,11 @@ impl Command {
 }
 
 impl Arguments {
+    /// The options that follow a first word, with no passes or OpenCL options among them.
+    pub fn from_words(words: impl Iterator<Item = OsString>) -> Self {
+        CommandLine::parse_from(words).compile
+    }
+
     /// Makes one checked pipeline of `--PASS` flags or `--pass-pipeline`.
     fn settle_passes(&mut self, passes: &[String]) {
         if !passes.is_empty() && self.pass_pipeline.is_some() {
@@ -304,8 +297,10 @@ impl Arguments {
                 .unwrap_or(pass.clone())
         };
         let joined = || format!("builtin.module({})", passes.iter().map(nested).collect::<Vec<_>>().join(","));
-        if let Err(message) = context.check_pipeline(self.pass_pipeline.get_or_insert_with(joined)) {
-            refuse(passes::explain(message));
+        match context.check_pipeline(self.pass_pipeline.get_or_insert_with(joined)) {
+            Ok(()) => {}
+            Err(PipelineError::UnknownPass(name)) => refuse(passes::unknown(&name)),
+            Err(error) => refuse(error),
         }
     }
 

@@ -7,15 +7,14 @@ use super::{
     arguments::Arguments,
     dumps::Dumps,
     expectations,
+    file_error::FileError,
     files::{Contents, Files},
     output::{self, Outputs},
     printing::Printer,
     remarks, render, report, reproducer,
 };
 use crate::{
-    Compilation, Language, Options, Pipeline, Source, Step,
-    compile::{Extras, compile_with},
-    report::report_with,
+    Compilation, Language, Options, Pipeline, Source, Step, compiler::compile_with, job::Extras, report::report_with,
 };
 
 const SPLIT_MARKER: &str = "// -----";
@@ -69,7 +68,7 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
 }
 
 /// The files that any command with these arguments reads and writes.
-pub(super) fn files(arguments: &Arguments) -> Result<Files, String> {
+pub(super) fn files(arguments: &Arguments) -> Result<Files, FileError> {
     let (mut files, options) = (Files::default(), arguments.options());
     files.read(arguments.input_path().unwrap_or(Path::new("/dev/stdin")))?;
     [options.clang, options.libclc, options.isolation].iter().flatten().try_for_each(|tool| files.read(tool))?;
@@ -87,7 +86,7 @@ pub(super) fn files(arguments: &Arguments) -> Result<Files, String> {
 }
 
 impl<'c> Compiler<'c> {
-    pub fn new(arguments: &'c Arguments, source: &'c Source, files: Files) -> Result<Self, String> {
+    pub fn new(arguments: &'c Arguments, source: &'c Source, files: Files) -> Result<Self, FileError> {
         let dumps = arguments.dump_dir.clone().map(|folder| Dumps::new(folder, arguments.input_path()));
         Ok(Self { arguments, source, dumps: dumps.transpose()?, files, outputs: Outputs::default() })
     }
@@ -99,7 +98,12 @@ impl<'c> Compiler<'c> {
     }
 
     /// Also returns whether the part was accepted, or refused as its comments expect.
-    fn compile(&mut self, part: &Source, options: &Options, extras: Extras<'_>) -> Result<(Compilation, bool), String> {
+    fn compile(
+        &mut self,
+        part: &Source,
+        options: &Options,
+        extras: Extras<'_>,
+    ) -> Result<(Compilation, bool), FileError> {
         let (arguments, mut other) = (self.arguments, extras.observer);
         let mut printer = Printer::new(&arguments.print, options.locations);
         let mut observer = |step: &Step<'_>| {
@@ -139,7 +143,7 @@ impl<'c> Compiler<'c> {
             // The report of a refusal is part of its message.
             if is_accepted { self.outputs.add(Some(path), page) } else { output::write(Some(path), page.as_bytes())? }
         }
-        self.dumps.as_ref().map(Dumps::outcome).transpose()?;
+        self.dumps.as_mut().map(Dumps::outcome).transpose()?;
         if compilation.output.is_some() {
             self.describe(&compilation);
         }
@@ -160,14 +164,13 @@ impl<'c> Compiler<'c> {
     }
 }
 
-pub(super) fn read(arguments: &Arguments) -> Result<Source, String> {
+pub(super) fn read(arguments: &Arguments) -> Result<Source, FileError> {
     match arguments.input_path() {
         Some(path) => {
             let language = arguments.language.or(Language::of(path)).unwrap_or(Language::Mlir);
-            Source::file(path, language).map_err(|error| format!("cannot read {}: {error}", path.display()))
+            Source::file(path, language).map_err(|error| FileError::Read(path.into(), error))
         }
-        None => Ok(Source::read(io::stdin(), arguments.language.unwrap_or(Language::Mlir))
-            .map_err(|error| format!("cannot read standard input: {error}"))?),
+        None => Source::read(io::stdin(), arguments.language.unwrap_or(Language::Mlir)).map_err(FileError::Stdin),
     }
 }
 

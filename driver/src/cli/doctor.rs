@@ -1,13 +1,16 @@
 //! `kopt doctor`: what is installed, what is missing, and how to get it.
 
 use std::{
+    error::Error,
     fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
-use kopt_dialects::llvm;
-use kopt_dialects::process;
+use kopt_dialects::{
+    llvm,
+    process::{self, MissingTool},
+};
 use kopt_frontends::tools;
 use kopt_lowering::cuda::Toolkit;
 use kopt_runtime::cuda::Device;
@@ -51,31 +54,33 @@ pub(super) fn examine(named: &ToolFlags) -> Result<(), Stop> {
     Ok(output::write(None, text.as_bytes())?)
 }
 
-fn clang(path: &Path) -> Result<String, String> {
-    match tools::clang_version(path) {
-        Some(version) if version.starts_with("22.") => Ok(format!("{} ({version})", path.display())),
-        Some(version) => Err(format!("clang 22, but {} is {version}; run `apt install clang-22`", path.display())),
-        None => Err(format!("clang 22, but {} does not run; run `apt install clang-22`", path.display())),
-    }
+fn clang(path: &Path) -> Result<String, MissingTool> {
+    Ok(format!("{} ({})", path.display(), tools::clang_version(path)?))
 }
 
 /// Another LLVM's bitcode may be there and still be of no use.
-fn library(path: &Path) -> Result<String, String> {
-    let bitcode = fs::read(path).map_err(|error| error.to_string());
-    let context = llvm::Context::default();
-    let linked = bitcode.and_then(|bitcode| context.parse(b"", "empty")?.link_used(&bitcode));
-    let path = path.display();
-    linked.map(|()| path.to_string()).map_err(|error| format!("it, but {path} cannot be read: {error}"))
+fn library(path: &Path) -> Result<String, MissingTool> {
+    let unreadable =
+        |error: &dyn Error| MissingTool::new("it").because(format!("but {} cannot be read: {error}", path.display()));
+    let (bitcode, context) = (fs::read(path).map_err(|error| unreadable(&error))?, llvm::Context::default());
+    context
+        .parse(b"", "empty")
+        .and_then(|mut module| module.link_used(&bitcode))
+        .map_err(|error| unreadable(&error))?;
+    Ok(path.display().to_string())
 }
 
-fn ptxas(path: &Path) -> Result<String, String> {
+fn ptxas(path: &Path) -> Result<String, MissingTool> {
     let output = process::run(Command::new(path).arg("--version"), &[]);
-    let output = output.map_err(|error| format!("ptxas, but {} does not run: {error}", path.display()))?;
+    let output = output
+        .map_err(|error| MissingTool::new("ptxas").because(format!("but {} does not run: {error}", path.display())))?;
     let text = String::from_utf8_lossy(&output.output);
     let version = text.split_once(", V").and_then(|(_, rest)| rest.lines().next());
     Ok(format!("{} ({})", path.display(), version.unwrap_or("unknown version")))
 }
 
-fn gpu() -> Result<String, String> {
-    Device::open().map(|gpu| format!("{} ({})", gpu.name, gpu.chip)).map_err(|error| error.to_string())
+fn gpu() -> Result<String, MissingTool> {
+    Device::open()
+        .map(|gpu| format!("{} ({})", gpu.name, gpu.chip))
+        .map_err(|error| MissingTool::new(error.to_string()))
 }

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::file_error::FileError;
 use crate::{
     Step,
     steps::{Header, StepName},
@@ -18,7 +19,7 @@ pub(super) struct Dumps {
     /// An earlier compilation's dumps, by number. They go when the first new one comes.
     earlier: Vec<(usize, PathBuf)>,
     /// The first failure to write. A pass cannot be stopped for it, so it waits for the end.
-    outcome: Result<(), String>,
+    outcome: Result<(), FileError>,
 }
 
 /// A file with a dump's name.
@@ -36,9 +37,8 @@ fn has_header(path: &Path) -> bool {
 }
 
 impl Dumps {
-    pub fn new(folder: PathBuf, input: Option<&Path>) -> Result<Self, String> {
-        let refusal =
-            |error: std::io::Error| format!("cannot write in the folder {}: {}", folder.display(), error.kind());
+    pub fn new(folder: PathBuf, input: Option<&Path>) -> Result<Self, FileError> {
+        let refusal = |error: std::io::Error| FileError::UseFolder(folder.clone(), error.kind());
         fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).map_err(refusal)?;
         let paths = fs::read_dir(&folder).map_err(refusal)?.filter_map(|entry| Some(entry.ok()?.path()));
         let own = |path: PathBuf| {
@@ -58,21 +58,21 @@ impl Dumps {
         }
     }
 
-    fn replace(&mut self, step: &Step<'_>) -> Result<(), String> {
+    fn replace(&mut self, step: &Step<'_>) -> Result<(), FileError> {
         let is_input = |path: &Path| path.canonicalize().ok().is_some_and(|path| self.input.as_ref() == Some(&path));
         // A resumed compilation keeps the dumps that led to it.
         for (_, path) in self.earlier.drain(..).filter(|(number, path)| *number >= step.number() && !is_input(path)) {
-            fs::remove_file(&path).map_err(|error| format!("cannot remove {}: {error}", path.display()))?;
+            fs::remove_file(&path).map_err(|error| FileError::Remove(path, error))?;
         }
         let path = self.folder.join(format!("{}.{}", step.label(), step.extension()));
         match path.symlink_metadata() {
             Ok(_) if is_input(&path) && has_header(&path) => Ok(()),
-            Ok(_) => Err(format!("{} is not a dump of kopt's, so it is not replaced", path.display())),
+            Ok(_) => Err(FileError::NotADump(path)),
             Err(_) => super::output::write(Some(&path), step.text().as_bytes()),
         }
     }
 
-    pub fn outcome(&self) -> Result<(), String> {
-        self.outcome.clone()
+    pub fn outcome(&mut self) -> Result<(), FileError> {
+        std::mem::replace(&mut self.outcome, Ok(()))
     }
 }

@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::file_error::FileError;
+
 /// The extensions of the files that people write, and that kopt does not.
 const SOURCES: &[&str] = &["cl", "clh", "ocl", "cu", "cuh", "c", "cc", "cpp", "cxx", "h", "hpp", "inc"];
 
@@ -92,39 +94,37 @@ impl Contents {
 
 impl Files {
     /// Records a file that is read.
-    pub fn read(&mut self, path: &Path) -> Result<(), String> {
+    pub fn read(&mut self, path: &Path) -> Result<(), FileError> {
         let Some(input @ Identity::Existing { .. }) = identity(path) else { return Ok(()) };
         if let Some((_, name)) = self.outputs.iter().find(|(output, _)| *output == input) {
-            return Err(format!("{name} is an input, and is never written; choose another name"));
+            return Err(FileError::IsInput(name.clone()));
         }
         self.inputs.push(input);
         Ok(())
     }
 
     /// Records the file that `flag` names for writing.
-    pub fn write(&mut self, flag: &str, path: &Path, contents: Contents) -> Result<(), String> {
+    pub fn write(&mut self, flag: &str, path: &Path, contents: Contents) -> Result<(), FileError> {
         let name = format!("{} ({flag})", path.display());
         self.claim(path, name.clone())?;
         match is_stream(path) || contents.may_replace(path) {
             true => Ok(()),
-            false => {
-                Err(format!("{name} looks like a source file, and is not replaced; choose another name, or delete it"))
-            }
+            false => Err(FileError::LooksLikeSource(name)),
         }
     }
 
     /// Records that standard output is written, which may be a file too.
-    pub fn write_stdout(&mut self) -> Result<(), String> {
+    pub fn write_stdout(&mut self) -> Result<(), FileError> {
         self.claim(Path::new("/dev/stdout"), "standard output".to_owned())
     }
 
-    fn claim(&mut self, path: &Path, name: String) -> Result<(), String> {
+    fn claim(&mut self, path: &Path, name: String) -> Result<(), FileError> {
         let Some(output) = identity(path) else { return Ok(()) };
         if self.inputs.contains(&output) {
-            return Err(format!("{name} is an input, and is never written; choose another name"));
+            return Err(FileError::IsInput(name.clone()));
         }
         if let Some((_, other)) = self.outputs.iter().find(|(other, _)| *other == output) {
-            return Err(format!("{name} and {other} are the same file; give each output its own"));
+            return Err(FileError::SameFile(name, other.clone()));
         }
         self.outputs.push((output, name));
         Ok(())

@@ -7,6 +7,7 @@ mod depfile;
 mod doctor;
 mod dumps;
 mod expectations;
+mod file_error;
 mod files;
 mod launch_arguments;
 mod output;
@@ -19,7 +20,6 @@ mod reproducer;
 mod results;
 mod run;
 mod trial;
-mod words;
 
 use std::{
     io::{self, Write},
@@ -27,7 +27,6 @@ use std::{
 };
 
 use self::arguments::Command;
-pub use self::words::options_from_words;
 use crate::{Diagnostic, Source, launch::Failure};
 
 /// Why a command ends without success.
@@ -43,7 +42,7 @@ pub fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let outcome = std::panic::catch_unwind(|| trial::run().map_or_else(command, |trial| Ok(trial?)));
+    let outcome = std::panic::catch_unwind(|| trial::run().unwrap_or_else(command));
     match outcome.unwrap_or_else(|payload| Err(Diagnostic::from_panic("the command", &*payload).into())) {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Stop::Reported) => {}

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::files;
+use super::{file_error::FileError, files};
 
 type Fill = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + Send>;
 
@@ -35,10 +35,10 @@ impl Outputs {
     }
 
     /// Drafts each file beside its place, writes to the streams, and only then moves the drafts into place.
-    pub fn commit(self) -> Result<(), String> {
+    pub fn commit(self) -> Result<(), FileError> {
         let failure = |path: Option<&Path>, error: io::Error| match path {
-            Some(path) => format!("cannot write {}: {error}", path.display()),
-            None => format!("cannot write the output: {error}"),
+            Some(path) => FileError::Write(path.into(), error),
+            None => FileError::Stdout(error),
         };
         let (mut drafts, mut streams) = (Vec::new(), Vec::new());
         for (path, fill) in self.0 {
@@ -64,7 +64,7 @@ impl Outputs {
 }
 
 /// Writes one file now. With no path, writes to standard output.
-pub(super) fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), String> {
+pub(super) fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), FileError> {
     let mut outputs = Outputs::default();
     outputs.add(path, bytes);
     outputs.commit()

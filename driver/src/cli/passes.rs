@@ -4,10 +4,10 @@ use kopt_dialects::Pass;
 
 use crate::pipelines;
 
-const MOST_SUGGESTIONS: usize = 3;
+const MAX_SUGGESTIONS: usize = 3;
 
 /// How alike two names must be, from 0 to 1, for one to be offered for the other.
-const LEAST_LIKENESS: f64 = 0.6;
+const MIN_LIKENESS: f64 = 0.6;
 
 /// A line on each pass: kopt's, and then MLIR's.
 pub(super) fn list() -> String {
@@ -43,13 +43,6 @@ pub(super) fn unknown_flag<'f>(name: &str, flags: impl Iterator<Item = &'f str>)
     is_pass.then(|| format!("there is no option or pass '--{name}'; {}", advice(&names, "--")))
 }
 
-/// MLIR's message on a pipeline, or a better one if it is about an unknown pass.
-pub(super) fn explain(message: String) -> String {
-    let name =
-        message.split_once("' does not refer to a registered pass").and_then(|(start, _)| start.rsplit('\'').next());
-    name.map(unknown).unwrap_or(message)
-}
-
 fn advice(names: &[String], prefix: &str) -> String {
     let quoted: Vec<_> = names.iter().map(|name| format!("'{prefix}{name}'")).collect();
     match quoted.split_last() {
@@ -65,8 +58,8 @@ fn nearest(wrong: &str) -> Vec<String> {
     let mut scored: Vec<_> = Pass::registered_names().into_iter().map(|name| (likeness(wrong, &name), name)).collect();
     scored.sort_by(|one, other| other.0.total_cmp(&one.0).then(is_own(&other.1).cmp(&is_own(&one.1))));
     // Beside a near miss, a name that only shares a prefix is noise.
-    let least = scored.first().map_or(0.0, |(best, _)| best - 0.1).max(LEAST_LIKENESS);
-    scored.into_iter().filter(|(score, _)| *score >= least).take(MOST_SUGGESTIONS).map(|(_, name)| name).collect()
+    let least = scored.first().map_or(0.0, |(best, _)| best - 0.1).max(MIN_LIKENESS);
+    scored.into_iter().filter(|(score, _)| *score >= least).take(MAX_SUGGESTIONS).map(|(_, name)| name).collect()
 }
 
 /// Against the whole name, or against it without its first word, so that `saturate` finds `spmd-saturate`.

@@ -5,7 +5,7 @@ use std::fs;
 use crate::{Diagnostic, Place, Source};
 
 /// A longer line is cut to this many bytes on each side of the place.
-const MOST_CONTEXT: usize = 160;
+const MAX_CONTEXT: usize = 160;
 
 pub(super) fn render(diagnostic: &Diagnostic, source: Option<&Source>) -> String {
     match &diagnostic.place {
@@ -24,7 +24,7 @@ fn excerpt(place: &Place, source: Option<&Source>) -> Option<String> {
     let line = text.split(|&byte| byte == b'\n').nth(place.line.checked_sub(1)?)?.trim_ascii_end();
     let (before, after) = line.split_at(place.column.saturating_sub(1).min(line.len()));
     let printable = |bytes| String::from_utf8_lossy(bytes).replace(|c: char| c.is_control() && c != '\t', "\u{fffd}");
-    let before = printable(&before[before.len().saturating_sub(MOST_CONTEXT)..]);
+    let before = printable(&before[before.len().saturating_sub(MAX_CONTEXT)..]);
     let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-    Some(format!("{before}{}\n{indent}^\n", printable(&after[..after.len().min(MOST_CONTEXT)])))
+    Some(format!("{before}{}\n{indent}^\n", printable(&after[..after.len().min(MAX_CONTEXT)])))
 }

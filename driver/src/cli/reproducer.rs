@@ -3,10 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::output;
-use crate::{
-    Compilation, Diagnostic, Options, Source,
-    compile::{Extras, compile_with},
-};
+use crate::{Compilation, Diagnostic, Options, Source, compiler::compile_with, job::Extras};
 
 /// Writes the file to `path`, or for a fault of kopt's own to the temporary folder, and gives a note that tells of it.
 /// It compiles again, so that a compilation that succeeds pays nothing.

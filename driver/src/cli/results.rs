@@ -9,6 +9,7 @@ use std::{
 use kopt_runtime::host::{Bound, Buffer, Element};
 
 use super::{
+    file_error::FileError,
     files::{Contents, Files},
     launch_arguments::LaunchArguments,
     output::Outputs,
@@ -33,11 +34,11 @@ fn file_of(folder: &Path, position: usize) -> PathBuf {
 }
 
 impl Results {
-    pub fn new(arguments: &LaunchArguments, bound: &Bound, files: &mut Files) -> Result<Self, String> {
+    pub fn new(arguments: &LaunchArguments, bound: &Bound, files: &mut Files) -> Result<Self, FileError> {
         let Some(folder) = &arguments.out_dir else {
             return Ok(Self::Changes { hashes: bound.memory.iter().map(hash).collect(), most_values: arguments.show });
         };
-        fs::create_dir_all(folder).map_err(|error| format!("cannot make the folder {}: {error}", folder.display()))?;
+        fs::create_dir_all(folder).map_err(|error| FileError::MakeFolder(folder.clone(), error))?;
         let mut paths = (0..bound.memory.len()).map(|buffer| file_of(folder, bound.origin(buffer).0));
         paths.try_for_each(|path| files.write("--out-dir", &path, Contents::Product))?;
         Ok(Self::Files(folder.clone()))

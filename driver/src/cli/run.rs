@@ -10,6 +10,7 @@ use super::{
     Stop,
     arguments::Arguments,
     compiling::{self, Compiler},
+    file_error::FileError,
     files::{Contents, Files},
     launch_arguments::{LaunchArguments, Machine},
     output::{self, Outputs},
@@ -20,7 +21,7 @@ use super::{
 use crate::{
     Diagnostic, Options, Pipeline, Place, Severity, Source, Step,
     check::Checker,
-    compile::Extras,
+    job::Extras,
     launch::{self, Failure, Measure, Request, Watch},
     signatures,
 };
@@ -68,7 +69,7 @@ pub(super) fn check(arguments: &Arguments, launch: &LaunchArguments) -> Result<(
     Ok(outputs.commit()?)
 }
 
-fn files(arguments: &Arguments, launch: &LaunchArguments) -> Result<Files, String> {
+fn files(arguments: &Arguments, launch: &LaunchArguments) -> Result<Files, FileError> {
     let mut files = compiling::files(arguments)?;
     launch.words().try_for_each(|word| files.read(word))?;
     launch.stats.iter().try_for_each(|path| files.write("--stats", path, Contents::Json))?;

@@ -1,19 +1,15 @@
 //! The far end of [isolation](crate::isolation): reads standard input within limits, and says that it survived.
 
-use std::{
-    env,
-    ffi::{OsStr, OsString},
-    fs, io,
-};
+use std::{env, fs, io};
 
-use clap::ValueEnum;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::{options_from_words, output};
+use super::{Stop, arguments::Arguments, file_error::FileError, output};
 use crate::{
-    Compiler, Language, Source,
-    compile::Extras,
+    Language, Source,
+    contexts::ContextPool,
     isolation::{self, ACCEPTED, REFUSED, TRIAL},
+    job::{Extras, Job},
 };
 
 /// The memory that reading may take, beyond what the process has by then.
@@ -21,19 +17,17 @@ const BYTES: u64 = 768 << 20;
 const BYTES_PER_INPUT_BYTE: u64 = 500;
 
 /// Makes the trial, if the process was started for one.
-pub(super) fn run() -> Option<Result<(), String>> {
-    let words: Vec<OsString> = env::args_os().skip(1).collect();
-    let [first, language, flags @ ..] = &words[..] else { return None };
-    (first == TRIAL).then(|| {
-        let options = options_from_words(&flags.iter().map(OsString::as_os_str).collect::<Vec<&OsStr>>())?;
-        let language = Language::from_str(&language.to_string_lossy(), false)?;
-        let source = Source::read(io::stdin(), language).map_err(|error| error.to_string())?;
-        let compiler = Compiler::new();
-        let compilation = compiler.run(&source, &options, Extras::default(), |job| {
+pub(super) fn run() -> Option<Result<(), Stop>> {
+    (env::args_os().nth(1)? == TRIAL).then(|| {
+        let arguments = Arguments::from_words(env::args_os().skip(1));
+        let source =
+            Source::read(io::stdin(), arguments.language.unwrap_or(Language::Mlir)).map_err(FileError::Stdin)?;
+        let (contexts, options) = (ContextPool::default(), arguments.options());
+        let compilation = Job::execute(&contexts, &source, &options, Extras::default(), |job| {
             confine(&source);
             job.only_read()
         });
-        output::write(None, if compilation.output.is_some() { ACCEPTED } else { REFUSED })
+        Ok(output::write(None, if compilation.output.is_some() { ACCEPTED } else { REFUSED })?)
     })
 }
 

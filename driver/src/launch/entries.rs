@@ -6,6 +6,8 @@ use kopt_runtime::{
     plan::{self, Plan},
 };
 
+use crate::Diagnostic;
+
 /// How an entry is picked.
 #[derive(Clone, Debug, Default)]
 pub enum Choice {
@@ -27,7 +29,7 @@ impl Choice {
     }
 
     /// The launch to make, for buffers that start at multiples of 256 bytes and do not overlap.
-    pub(crate) fn launch(&self, plan: &Plan, bound: &Bound) -> Result<Launch, String> {
+    pub(crate) fn launch(&self, plan: &Plan, bound: &Bound) -> Result<Launch, Diagnostic> {
         let extent = |buffer: usize| (Argument::simulated_address(buffer), bound.memory[buffer].len() as u64);
         let parameters: Vec<_> = bound.arguments.iter().map(|argument| plan::Parameter::of(argument, extent)).collect();
         let general = &bound.launch;
@@ -40,10 +42,14 @@ impl Choice {
         let entries = || plan.kernels.iter().filter(|it| it.name == general.entry).flat_map(|it| &it.entries);
         let Some(entry) = entries().find(|entry| entry.name == *name) else {
             let names: Vec<_> = [&*general.entry].into_iter().chain(entries().map(|entry| &*entry.name)).collect();
-            return Err(format!("'{}' has no entry '{name}'; its entries are {}", general.entry, names.join(", ")));
+            return Err(Diagnostic::error(format!(
+                "'{}' has no entry '{name}'; its entries are {}",
+                general.entry,
+                names.join(", ")
+            )));
         };
         entry
             .launch(general, &parameters)
-            .map_err(|unfit| format!("the entry '{name}' does not fit this launch: {unfit}"))
+            .map_err(|unfit| Diagnostic::error(format!("the entry '{name}' does not fit this launch: {unfit}")))
     }
 }

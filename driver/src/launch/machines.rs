@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use kopt_dialects::{
     Op, Result,
-    llvm::{HostLaunch, Jit},
+    llvm::{HostLaunch, Jit, LaunchError},
 };
-use kopt_interpreter::Latitude;
+use kopt_interpreter::Tolerances;
 use kopt_lowering::host;
 use kopt_runtime::{Launch, cuda, host::Bound, ptx, sim};
 use serde::Serialize;
@@ -30,7 +30,7 @@ pub(crate) fn interpret(
     bound: &mut Bound,
     watch: Watch<'_>,
     mut options: kopt_interpreter::Options<'_>,
-) -> Result<Latitude> {
+) -> Result<Tolerances> {
     options.step_limit = watch.step_limit.unwrap_or(options.step_limit);
     kopt_interpreter::run(
         module,
@@ -93,7 +93,10 @@ pub(crate) fn on_host(object: &[u8], bound: &mut Bound) -> Result<()> {
         |addresses: &[u64]| bound.arguments.iter().map(|argument| argument.bytes(|buffer| addresses[buffer])).collect();
     let symbol = &host::entry_symbol(&entry);
     let launch = HostLaunch { symbol, grid, block, shared_bytes, threads: 0, arguments: &arguments };
-    Jit::load(object).and_then(|jit| jit.launch(&launch, &mut bound.memory)).map_err(placed)
+    Jit::load(object)?.launch(&launch, &mut bound.memory).map_err(|error| match error {
+        LaunchError::Aborted(message) => placed(message),
+        _ => Diagnostic::error(error.to_string()),
+    })
 }
 
 /// Native code tells of a failed assertion as `FILE:LINE:COLUMN: message`.

@@ -15,14 +15,19 @@ use kopt_dialects::{Function, Kind, Op, Scalar, Space, names};
 use kopt_runtime::plan::Plan;
 
 use self::merge::merge;
-use crate::{Compilation, Compiler, Language, Options, Pipeline, Source};
+use crate::{Compilation, Language, Options, Pipeline, Source};
 
 /// More parts than threads even out the load, but each has a cost of its own.
 const PARTS_PER_THREAD: usize = 2;
 
 /// Compiles imported `spmd` to PTX. With no result, the module must be compiled whole: it cannot be cut, or a part
 /// was refused, and the errors should be those of the whole.
-pub(crate) fn compile(compiler: &Compiler, module: Op<'_>, name: &str, options: &Options) -> Option<Compilation> {
+pub(crate) fn compile(
+    module: Op<'_>,
+    name: &str,
+    options: &Options,
+    compile_part: impl Fn(&Source, &Options) -> Compilation + Sync,
+) -> Option<Compilation> {
     let parts = cut(module, options.threads.saturating_mul(PARTS_PER_THREAD))?;
     let mut rest = Options {
         pipeline: Pipeline::SpmdToPtx,
@@ -39,7 +44,7 @@ pub(crate) fn compile(compiler: &Compiler, module: Op<'_>, name: &str, options: 
         let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < parts.len());
         for index in std::iter::from_fn(claim) {
             let source = Source::text(&*parts[index], Language::Mlir).named(name);
-            results[index].get_or_init(|| compiler.compile(&source, &rest));
+            results[index].get_or_init(|| compile_part(&source, &rest));
         }
     };
     thread::scope(|scope| {
@@ -50,12 +55,6 @@ pub(crate) fn compile(compiler: &Compiler, module: Op<'_>, name: &str, options: 
         work();
     });
     join(results.into_iter().map(OnceLock::into_inner).collect::<Option<_>>()?)
-}
-
-/// The PTX of a whole module in the form that its parts would join to, so that the number of threads changes no byte.
-pub(crate) fn as_if_joined(ptx: String) -> String {
-    let may_be_cut = ptx.matches(".entry ").nth(1).is_some() && !ptx.contains("\t.file\t");
-    may_be_cut.then(|| merge(&[&ptx])).flatten().unwrap_or(ptx)
 }
 
 /// The module as texts that each hold a run of its kernels, of about equal size, and all that is no kernel.

@@ -1,10 +1,10 @@
 //! From LLVM IR to `spmd`.
 
-use kopt_dialects::{Flags, Result, llvm::Module};
-use kopt_frontends::Preparation;
+use kopt_dialects::{CANONICALIZE, Flags, Invocation, Result, llvm::Module};
+use kopt_frontends::{LLVM_TO_FUNC, LLVM_TO_SPMD, Preparation};
 use kopt_lowering::cuda::Toolkit;
 
-use super::{STRUCTURE, fp_mode, list};
+use super::{fp_mode, list, structure};
 use crate::{FpMode, Language, Options, Source};
 
 /// The steps that LLVM takes before MLIR sees the module. `--fp` applies here, before libraries are linked.
@@ -28,9 +28,9 @@ pub(crate) fn prepare(code: &mut Module<'_>, source: &Source, options: &Options)
     kopt_frontends::prepare_llvm(code, &preparation)
 }
 
-pub(super) fn import(options: &Options) -> Vec<String> {
-    let translate = list(&[&["llvm-to-func"], STRUCTURE, &["llvm-to-spmd"]].concat());
+pub(super) fn import(options: &Options) -> Vec<Invocation> {
+    let translate = [list(&[&LLVM_TO_FUNC]), structure(), list(&[&LLVM_TO_SPMD])].concat();
     // It also splits each `mad`, which harms no library.
     let strict = if options.fp == Some(FpMode::Strict) { fp_mode(options) } else { Vec::new() };
-    [translate, strict, list(&["spmd-canonicalize"])].concat()
+    [translate, strict, list(&[&CANONICALIZE])].concat()
 }

@@ -1,25 +1,26 @@
 //! From `spmd` down to the `llvm` dialect.
 
-use super::list;
+use kopt_dialects::{CANONICALIZE, Invocation, Pass};
+use kopt_lowering::{LEAVE_BLOCKS, TO_HOST, TO_NVVM, TO_SIMT};
+use kopt_passes::{EXPAND, FOLD_UNIFORM, RAISE_LOOPS, SCALARIZE};
 
-const TO_SIMT: &[&str] = &["spmd-fold-uniform", "spmd-canonicalize", "spmd-to-simt", "cse"];
+use super::{list, upstream::*};
 
-const TO_LLVM: &[&str] =
-    &["convert-scf-to-cf", "convert-math-to-llvm", "convert-arith-to-llvm", "convert-ub-to-llvm", "convert-cf-to-llvm"];
+static TO_LLVM: &[&Pass] = &[&SCF_TO_CF, &MATH_TO_LLVM, &ARITH_TO_LLVM, &UB_TO_LLVM, &CF_TO_LLVM];
 
-/// The optimiser's passes assume a GPU, and LLVM does the rest better for a processor.
-const TO_SINGLE_SIMT: &[&str] =
-    &["spmd-expand{gang-size=1}", "spmd-scalarize", "spmd-canonicalize", "spmd-raise-loops", "spmd-to-simt"];
-
-pub(super) fn to_simt() -> Vec<String> {
-    list(TO_SIMT)
+pub(super) fn to_simt() -> Vec<Invocation> {
+    list(&[&FOLD_UNIFORM, &CANONICALIZE, &TO_SIMT, &CSE])
 }
 
-pub(super) fn to_nvvm() -> Vec<String> {
-    list(&[&["simt-to-nvvm"], TO_LLVM].concat())
+pub(super) fn to_nvvm() -> Vec<Invocation> {
+    list(&[&[&TO_NVVM], TO_LLVM].concat())
 }
 
-/// From `spmd` without calls, or with `is_simt` from `simt`.
-pub(super) fn to_host(is_simt: bool) -> Vec<String> {
-    list(&[if is_simt { &[] } else { TO_SINGLE_SIMT }, &["simt-to-host"], TO_LLVM, &["host-leave-blocks"]].concat())
+/// With gangs of one. The optimiser's passes assume a GPU, and LLVM does the rest better for a processor.
+pub(super) fn to_single_simt() -> Vec<Invocation> {
+    [vec![EXPAND.with("gang-size", 1)], list(&[&SCALARIZE, &CANONICALIZE, &RAISE_LOOPS, &TO_SIMT])].concat()
+}
+
+pub(super) fn to_host() -> Vec<Invocation> {
+    list(&[&[&TO_HOST], TO_LLVM, &[&LEAVE_BLOCKS]].concat())
 }

@@ -1,73 +1,32 @@
 //! Every pipeline, as the passes that it runs.
 
+mod form;
 pub(crate) mod gpu;
 pub(crate) mod llvm;
 mod lower;
 mod optimize;
+mod upstream;
 
 use std::sync::Once;
 
-use kopt_dialects::{Function, Op, Pass, melior};
-use serde::{Deserialize, Serialize};
+use kopt_dialects::{CANONICALIZE, Invocation, Pass, melior};
+use kopt_frontends::{CHAIN_SWITCHES, CHECK_CALLS};
 
-use crate::{Options, steps::split_passes};
-
-/// How far to compile. Each pipeline for the GPU continues the one before it, and all take any input language.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Pipeline {
-    /// The input as `spmd`.
-    Import,
-    /// Optimised `spmd`.
-    SpmdOpt,
-    /// `simt`.
-    SpmdToSimt,
-    /// The `llvm` and `nvvm` dialects.
-    SpmdToNvvm,
-    /// PTX.
-    #[default]
-    SpmdToPtx,
-    /// Machine code, from ptxas.
-    SpmdToCubin,
-    /// An object file for this machine, with gangs of one.
-    SpmdToHost,
-    /// An upstream module, with a `gpu.binary` of PTX in place of each `gpu.module`.
-    GpuToBinary,
-}
+pub(crate) use self::{form::Form, upstream::LINE_TABLES};
+use crate::{Options, Pipeline};
 
 /// The passes that lead to the output of one pipeline from that of the one before.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Stage {
-    #[serde(rename = "stage")]
     pub goal: Pipeline,
-    #[serde(rename = "rest")]
-    pub passes: Vec<String>,
+    pub passes: Vec<Invocation>,
 }
 
 impl Stage {
-    pub fn new(goal: Pipeline, passes: Vec<String>) -> Self {
+    pub fn new(goal: Pipeline, passes: Vec<Invocation>) -> Self {
         Self { goal, passes }
     }
 }
-
-/// What a module holds when it has been read.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Form {
-    Llvm,
-    Gpu { needs_reduction: kopt_frontends::gpu::Reductions },
-    Spmd,
-    Simt,
-    Nvvm,
-}
-
-const STRUCTURE: &[&str] = &["cf-chain-switches", "lift-cf-to-scf"];
-
-/// Upstream's default pipeline here would be `canonicalize`, which folds with the host's libm.
-const INLINE: &[&str] = &["spmd-check-calls", "inline{default-pipeline=}"];
-
-pub(crate) const LINE_TABLE_PASS: &str = "ensure-debug-info-scope-on-llvm-func";
 
 /// The stages that take a module of this form to the end of `options.pipeline`, or as far as MLIR goes.
 pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
@@ -78,31 +37,27 @@ pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
         Form::Simt | Form::Nvvm => Vec::new(),
     };
     if options.pipeline == Pipeline::SpmdToHost {
-        let inline = list(if form == Form::Simt { &[] } else { INLINE });
-        let lower = [inline, lower::to_host(form == Form::Simt)].concat();
-        return vec![with_hosts_own(Pipeline::Import, import, options), Stage::new(Pipeline::SpmdToHost, lower)];
+        let to_simt = if form == Form::Simt { Vec::new() } else { [inline(), lower::to_single_simt()].concat() };
+        let lower = Stage::new(Pipeline::SpmdToHost, [to_simt, lower::to_host()].concat());
+        return vec![with_callers_passes(Pipeline::Import, import, options), lower];
     }
     if form == Form::Nvvm && options.line_tables {
         return vec![Stage::new(Pipeline::SpmdToNvvm, line_tables(options))];
     }
     let stages = [
         (Pipeline::Import, import),
-        (Pipeline::SpmdOpt, [list(INLINE), optimize::passes(options)].concat()),
+        (Pipeline::SpmdOpt, [inline(), optimize::passes(options)].concat()),
         (Pipeline::SpmdToSimt, lower::to_simt()),
         (Pipeline::SpmdToNvvm, [lower::to_nvvm(), line_tables(options)].concat()),
     ];
     let remaining = stages.into_iter().filter(|(goal, _)| Some(*goal) > form.reached() && *goal <= options.pipeline);
-    remaining.map(|(goal, passes)| with_hosts_own(goal, passes, options)).collect()
+    remaining.map(|(goal, passes)| with_callers_passes(goal, passes, options)).collect()
 }
 
-/// A stage, with the rules and passes that the options add.
-fn with_hosts_own(goal: Pipeline, mut passes: Vec<String>, options: &Options) -> Stage {
-    let rules: Vec<_> = options.rules.iter().map(ToString::to_string).collect();
-    for pass in passes.iter_mut().filter(|pass| *pass == "spmd-saturate" && !rules.is_empty()) {
-        *pass += &format!("{{rules=\"{}\"}}", rules.join(";"));
-    }
+/// A stage, with the passes that the options add.
+fn with_callers_passes(goal: Pipeline, mut passes: Vec<Invocation>, options: &Options) -> Stage {
     let added = options.passes_after.iter().filter(|(stage, _)| *stage == goal);
-    passes.extend(added.flat_map(|(_, text)| split_passes(&format!("builtin.module({text})"))));
+    passes.extend(added.flat_map(|(_, text)| Invocation::split(&format!("builtin.module({text})"))));
     Stage::new(goal, passes)
 }
 
@@ -111,50 +66,33 @@ pub(crate) fn split_at_lowering(stages: &[Stage]) -> (&[Stage], &[Stage]) {
     stages.split_at(stages.partition_point(|stage| stage.goal <= Pipeline::SpmdOpt))
 }
 
+fn list(passes: &[&'static Pass]) -> Vec<Invocation> {
+    passes.iter().map(|&pass| pass.into()).collect()
+}
+
+/// From `cf` to `scf`.
+fn structure() -> Vec<Invocation> {
+    list(&[&CHAIN_SWITCHES, &upstream::LIFT_CF_TO_SCF])
+}
+
+/// Upstream's default pipeline here would be `canonicalize`, which folds with the host's libm.
+fn inline() -> Vec<Invocation> {
+    vec![(&CHECK_CALLS).into(), upstream::INLINE.with("default-pipeline", "")]
+}
+
 /// It comes before anything that folds, since folding acts on flags.
-fn fp_mode(options: &Options) -> Vec<String> {
-    options.fp.iter().map(|mode| format!("spmd-fp-mode{{mode={mode}}}")).collect()
+fn fp_mode(options: &Options) -> Vec<Invocation> {
+    options.fp.iter().map(|mode| kopt_passes::FP_MODE.with("mode", mode)).collect()
 }
 
-fn line_tables(options: &Options) -> Vec<String> {
-    Vec::from_iter(options.line_tables.then(|| format!("{LINE_TABLE_PASS}{{emission-kind=DebugDirectivesOnly}}")))
-}
-
-fn list(passes: &[&str]) -> Vec<String> {
-    passes.iter().map(|&pass| pass.to_owned()).collect()
-}
-
-impl Form {
-    /// What a module of MLIR holds.
-    pub fn of(module: Op<'_>) -> Self {
-        let functions = Function::all(module);
-        if kopt_frontends::gpu::has_gpu_module(module) {
-            Self::Gpu { needs_reduction: kopt_frontends::gpu::needs_upstream_reduction(module) }
-        } else if functions.iter().any(|function| function.is_kernel()) {
-            Self::Spmd
-        } else if functions.iter().any(|function| function.is_simt_kernel()) {
-            Self::Simt
-        } else if module.body().ops().iter().any(|op| op.attr("nvvm.kernel").is_some()) {
-            Self::Nvvm
-        } else {
-            Self::Spmd
-        }
-    }
-
-    /// The pipeline whose output has this form, if that is past `spmd`.
-    pub fn reached(self) -> Option<Pipeline> {
-        match self {
-            Self::Simt => Some(Pipeline::SpmdToSimt),
-            Self::Nvvm => Some(Pipeline::SpmdToNvvm),
-            _ => None,
-        }
-    }
+fn line_tables(options: &Options) -> Vec<Invocation> {
+    Vec::from_iter(options.line_tables.then(|| LINE_TABLES.with("emission-kind", "DebugDirectivesOnly")))
 }
 
 /// kopt's passes, from the front ends' to the lowering's.
 pub(crate) fn own_passes() -> impl Iterator<Item = &'static Pass> {
-    static CANONICALIZE: Pass = Pass::CANONICALIZE;
-    kopt_frontends::passes().chain([&CANONICALIZE]).chain(kopt_passes::PASSES).chain(&kopt_lowering::PASSES)
+    let before_plan = [kopt_frontends::PASSES, kopt_frontends::gpu::PASSES, &[&CANONICALIZE], kopt_passes::PASSES];
+    before_plan.concat().into_iter().chain(kopt_passes::plan::passes()).chain(kopt_lowering::PASSES.iter().copied())
 }
 
 /// Makes kopt's passes and upstream's known by name.

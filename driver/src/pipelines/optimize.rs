@@ -1,42 +1,25 @@
 //! From `spmd` to better `spmd`.
 
-use super::list;
+use kopt_dialects::{CANONICALIZE, Invocation};
+use kopt_passes::*;
+
+use super::{
+    list,
+    upstream::{CSE, LICM},
+};
 use crate::Options;
 
-/// Gives each kernel the plain form that the rest works on.
-const PREPARE: &[&str] = &[
-    "spmd-expand",
-    "spmd-scalarize",
-    "spmd-canonicalize",
-    "loop-invariant-code-motion",
-    "spmd-raise-loops",
-    "spmd-unroll",
-    "spmd-canonicalize",
-    "spmd-promote",
-    "loop-invariant-code-motion",
-    "cse",
-    "spmd-merge-branches",
-];
-
-const OPTIMIZE: &[&str] = &[
-    "spmd-shuffle-trees",
-    "spmd-accumulate",
-    "spmd-widen-loops",
-    "spmd-version-alignment",
-    "spmd-simplify",
-    "spmd-reuse",
-    "spmd-share-reciprocals",
-    "spmd-explain",
-    "spmd-saturate",
-    "spmd-merge-stores",
-    "spmd-mark-read-only",
-    "loop-invariant-code-motion",
-    "spmd-walk-pointers",
-    "spmd-canonicalize",
-    "cse",
-];
-
-pub(super) fn passes(options: &Options) -> Vec<String> {
-    let plan: &[_] = if options.plan { &["spmd-plan"] } else { &[] };
-    list(&[PREPARE, plan, OPTIMIZE].concat())
+pub(super) fn passes(options: &Options) -> Vec<Invocation> {
+    // These give each kernel the plain form that the rest works on.
+    let mut passes = list(&[&EXPAND, &SCALARIZE, &CANONICALIZE, &LICM, &RAISE_LOOPS, &UNROLL, &CANONICALIZE]);
+    passes.extend(list(&[&SROA, &LICM, &CSE, &MERGE_BRANCHES]));
+    if options.plan {
+        passes.extend(plan::passes().map(Invocation::from));
+    }
+    passes.extend(list(&[&SHUFFLE_TREES, &SCALAR_PROMOTION, &WIDEN_LOOPS, &VERSION_ALIGNMENT]));
+    passes.extend(list(&[&SIMPLIFY, &FORWARDING, &SHARE_RECIPROCALS, &EXPLAIN]));
+    let rules: Vec<_> = options.rules.iter().map(ToString::to_string).collect();
+    passes.push(if rules.is_empty() { (&SATURATE).into() } else { SATURATE.with("rules", rules.join(";")) });
+    passes.extend(list(&[&MERGE_STORES, &MARK_READ_ONLY, &LICM, &STRENGTH_REDUCTION, &CANONICALIZE, &CSE]));
+    passes
 }

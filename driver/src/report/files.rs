@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{Language, Place, Source};
 
 /// A larger file that a location names is left out. The input never is.
-const MOST_BYTES: u64 = 4 << 20;
+const MAX_BYTES: u64 = 4 << 20;
 
 /// A line of source: the file's position in [`Files`], and the line's number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -37,7 +37,7 @@ impl Files {
         }
         let known = self.0.iter().position(|file| without_dot(&file.name) == without_dot(name));
         let position = known.unwrap_or_else(|| {
-            let is_small_file = fs::metadata(name).is_ok_and(|about| about.is_file() && about.len() <= MOST_BYTES);
+            let is_small_file = fs::metadata(name).is_ok_and(|about| about.is_file() && about.len() <= MAX_BYTES);
             let bytes = is_small_file.then(|| fs::read(name).ok()).flatten();
             self.0.push(File::new(name, Language::of(name.as_ref()), bytes.as_deref()));
             self.0.len() - 1

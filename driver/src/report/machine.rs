@@ -37,14 +37,12 @@ struct Entry {
 impl Machine {
     pub fn of(ptx: &str, toolkit: &Toolkit, files: &mut Files) -> Self {
         let mut machine = Self::default();
-        machine.note = machine.fill(ptx, toolkit, files).err();
+        machine.note = machine.fill(ptx, toolkit, files).err().map(|why| why.to_string());
         machine
     }
 
-    fn fill(&mut self, ptx: &str, toolkit: &Toolkit, files: &mut Files) -> Result<(), String> {
-        let ptxas = toolkit.ptxas().map_err(
-            |_| "Machine code, registers and spills need NVIDIA's ptxas, which was not found; see `kopt doctor`.",
-        )?;
+    fn fill(&mut self, ptx: &str, toolkit: &Toolkit, files: &mut Files) -> Result<(), Unavailable> {
+        let ptxas = toolkit.ptxas().map_err(|_| Unavailable::NoPtxas)?;
         let chip = ptx::chip(ptx).unwrap_or_default();
         let (numbered, origins) = ptx::with_one_file(ptx, files);
         let arguments = ["-v", "-lineinfo", "-arch", chip, process::INPUT, "-o", process::OUTPUT];
@@ -52,10 +50,7 @@ impl Machine {
         self.entries = entries(&assembled.text());
 
         let beside = Some(ptxas.with_file_name("nvdisasm")).filter(|path| path.is_file());
-        let nvdisasm = beside.or_else(|| which::which("nvdisasm").ok()).ok_or(
-            "Machine code needs NVIDIA's nvdisasm, which is neither beside ptxas nor on PATH; \
-             its wheel is `nvidia-cuda-nvdisasm`.",
-        )?;
+        let nvdisasm = beside.or_else(|| which::which("nvdisasm").ok()).ok_or(Unavailable::NoDisassembler)?;
         let listed =
             run(Command::new(nvdisasm).args(["--print-code", "--print-line-info", process::INPUT]), &assembled.output)?;
         self.code = Some(read(&String::from_utf8_lossy(&listed.output), &origins).pack());
@@ -63,14 +58,28 @@ impl Machine {
     }
 }
 
-fn run(command: &mut Command, input: &[u8]) -> Result<Finished, String> {
+/// Why the page has no machine code.
+#[derive(Debug, thiserror::Error)]
+enum Unavailable {
+    #[error("Machine code, registers and spills need NVIDIA's ptxas, which was not found; see `kopt doctor`.")]
+    NoPtxas,
+    #[error(
+        "Machine code needs NVIDIA's nvdisasm, which is neither beside ptxas nor on PATH; \
+         its wheel is `nvidia-cuda-nvdisasm`."
+    )]
+    NoDisassembler,
+    #[error("There is no machine code, since {0} failed: {1}")]
+    Failed(String, String),
+}
+
+fn run(command: &mut Command, input: &[u8]) -> Result<Finished, Unavailable> {
     let program = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
     let finished =
-        process::run(command, input).map_err(|error| format!("There is no machine code: {program}: {error}"))?;
+        process::run(command, input).map_err(|error| Unavailable::Failed(program.clone(), error.to_string()))?;
     if finished.succeeded() {
         return Ok(finished);
     }
-    Err(format!("There is no machine code, since {program} failed: {}", finished.text().trim()))
+    Err(Unavailable::Failed(program, finished.text().trim().to_owned()))
 }
 
 /// Reads what `ptxas -v` prints.

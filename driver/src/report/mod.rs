@@ -17,10 +17,7 @@ use kopt_lowering::cuda::Toolkit;
 use serde::Serialize;
 
 use self::{files::Files, machine::Machine, notes::Note, steps::Steps};
-use crate::{
-    Options, Source, Step,
-    compile::{Extras, compile_with},
-};
+use crate::{Options, Source, Step, compiler::compile_with, job::Extras};
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");

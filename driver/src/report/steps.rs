@@ -8,7 +8,7 @@ use super::{
     listing::{self, Counts, Listing},
     llvm, mlir, ptx,
 };
-use crate::{Step, pipelines::LINE_TABLE_PASS};
+use crate::{Step, pipelines::LINE_TABLES};
 
 #[derive(Default, Serialize)]
 pub(super) struct Steps {
@@ -47,7 +47,7 @@ impl Steps {
     }
 
     pub fn record(&mut self, step: &Step<'_>, files: &mut Files) {
-        if self.hides_line_tables && step.name() == LINE_TABLE_PASS {
+        if self.hides_line_tables && step.is(&LINE_TABLES) {
             self.hidden_count += 1;
             return;
         }

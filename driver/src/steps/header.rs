@@ -3,6 +3,7 @@
 //! Later stages are not listed. They come from the release that resumes the dump, so an old dump gets any pass that
 //! has become necessary since.
 
+use kopt_dialects::Invocation;
 use serde::{Deserialize, Serialize};
 
 use super::StepName;
@@ -16,8 +17,8 @@ pub(crate) struct Header {
     format: u32,
     pub step: String,
     pub options: Settings,
-    #[serde(flatten)]
-    pub rest: Stage,
+    stage: Pipeline,
+    rest: Vec<String>,
 }
 
 /// The options that shape the code. What was not given is not written.
@@ -58,14 +59,14 @@ impl Settings {
     }
 
     /// Fills in what `given` leaves open.
-    pub fn apply(&self, given: &Options) -> Result<Options, String> {
-        fn read<T: std::str::FromStr<Err: ToString>>(text: &Option<String>) -> Result<Option<T>, String> {
-            text.as_deref().map(|text| text.parse().map_err(|error: T::Err| error.to_string())).transpose()
+    pub fn apply(&self, given: &Options) -> Result<Options, Diagnostic> {
+        fn read<T: std::str::FromStr<Err: Into<String>>>(text: &Option<String>) -> Result<Option<T>, Diagnostic> {
+            text.as_deref().map(|text| text.parse().map_err(Diagnostic::error)).transpose()
         }
         let mut options = given.clone();
         options.fp = read(&self.fp)?;
         if given.fp.is_some() && given.fp != options.fp {
-            return Err("this dump was made with another --fp, which cannot change now".to_owned());
+            return Err(Diagnostic::error("this dump was made with another --fp, which cannot change now"));
         }
         options.chip = given.chip.or(read(&self.chip)?);
         options.ptx_version = given.ptx_version.or(read(&self.ptx_version)?);
@@ -79,8 +80,14 @@ impl Settings {
 }
 
 impl Header {
-    pub fn new(step: String, rest: Stage, options: Settings) -> Self {
-        Self { format: FORMAT, step, options, rest }
+    pub fn new(step: String, rest: &Stage, options: Settings) -> Self {
+        let passes = rest.passes.iter().map(ToString::to_string).collect();
+        Self { format: FORMAT, step, options, stage: rest.goal, rest: passes }
+    }
+
+    /// What is left of the stage.
+    pub fn rest(&self) -> Stage {
+        Stage::new(self.stage, self.rest.iter().cloned().map(Invocation::Text).collect())
     }
 
     /// As a comment that starts with `comment`.

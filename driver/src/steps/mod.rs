@@ -5,13 +5,17 @@ mod names;
 
 use std::time::{Duration, Instant};
 
-use kopt_dialects::{Module, Op, llvm};
+use kopt_dialects::{Invocation, Module, Op, Pass, llvm};
 
 pub(crate) use self::{
     header::{Header, Settings},
-    names::{StepName, pass_name, split_passes},
+    names::StepName,
 };
-use crate::{Diagnostic, Pipeline, compile::Outcome, pipelines::Stage};
+use crate::{
+    Diagnostic, Pipeline,
+    outcome::{Halt, Outcome},
+    pipelines::Stage,
+};
 
 /// Is called after each step.
 pub(crate) type Observer<'o> = &'o mut (dyn FnMut(&Step<'_>) + Send);
@@ -22,6 +26,7 @@ type Visitor<'v> = &'v mut dyn for<'a> FnMut(Op<'a>);
 pub struct Step<'s> {
     number: usize,
     name: &'s str,
+    invocation: Option<&'s Invocation>,
     time: Duration,
     /// Where the compilation stands.
     rest: &'s Stage,
@@ -66,6 +71,16 @@ impl Step<'_> {
         self.dump(true)
     }
 
+    /// Whether it is a run of this pass.
+    pub(crate) fn is(&self, pass: &Pass) -> bool {
+        self.invocation.is_some_and(|invocation| invocation.is(pass))
+    }
+
+    /// Whether it is the code that the compilation started from.
+    pub(crate) fn is_input(&self) -> bool {
+        self.invocation.is_none() && matches!(self.code, Code::Mlir(_))
+    }
+
     /// As in `07-cse`.
     pub(crate) fn label(&self) -> String {
         format!("{:02}-{}", self.number, self.name)
@@ -89,7 +104,7 @@ impl Step<'_> {
     }
 
     fn dump(&self, locations: bool) -> String {
-        let header = Header::new(self.label(), self.rest.clone(), self.settings.clone());
+        let header = Header::new(self.label(), self.rest, self.settings.clone());
         let first_line = match self.code {
             Code::Mlir(_) => header.line("//"),
             Code::Llvm(_) => header.line(";"),
@@ -110,7 +125,7 @@ pub(crate) struct Stepper<'o> {
     since: Instant,
     stop_after: Option<StepName>,
     stops_with_locations: bool,
-    /// The code at `stop_after`. Once it is here, every step fails without an error.
+    /// The code at `stop_after`. Once it is here, every step halts.
     pub stopped: Option<String>,
     /// The label of the last step that MLIR finished, and the pass that failed after it.
     pub failure: Option<(String, String)>,
@@ -136,31 +151,32 @@ impl<'o> Stepper<'o> {
     /// Runs each pass as a step.
     pub fn run(&mut self, module: &mut Module<'_>, stages: &[Stage]) -> Outcome<()> {
         for stage in stages {
+            let is_trusted = (Pipeline::SpmdOpt..=Pipeline::SpmdToNvvm).contains(&stage.goal) && !self.verifies_each;
             let mut rest = stage.clone();
-            for pass in &stage.passes {
+            module.run(&stage.passes, |pass, outcome| {
                 rest.passes.remove(0);
-                let is_trusted = (Pipeline::SpmdOpt..=Pipeline::SpmdToNvvm).contains(&stage.goal);
-                let verifies = self.verifies_each || !is_trusted || rest.passes.is_empty();
-                if module.run_passes(&format!("builtin.module({pass})"), verifies).is_none() {
-                    self.failure = Some((self.last_label.clone(), pass_name(pass).to_owned()));
-                    return Err(None);
-                }
-                self.after_mlir(pass_name(pass), &rest, module)?;
-            }
+                let verify = |top: Op<'_>| if is_trusted && !rest.passes.is_empty() { Ok(()) } else { top.verify() };
+                let Ok(top) = outcome.and_then(|top| verify(top).map(|()| top)) else {
+                    self.failure = Some((self.last_label.clone(), pass.name().to_owned()));
+                    return Err(Halt::Reported);
+                };
+                self.finish(pass.name(), Some(pass), &rest, Code::Mlir(&|visit| visit(top)))
+            })?;
         }
         Ok(())
     }
 
-    pub fn after_mlir(&mut self, name: &str, rest: &Stage, module: &mut Module<'_>) -> Outcome<()> {
-        module.edit(|top| self.finish(name, rest, Code::Mlir(&|visit| visit(top))))
+    /// The first step: the input, or the dump that is resumed.
+    pub fn start(&mut self, name: &str, rest: &Stage, module: &mut Module<'_>) -> Outcome<()> {
+        module.edit(|top| self.finish(name, None, rest, Code::Mlir(&|visit| visit(top))))
     }
 
     pub fn after_llvm(&mut self, rest: &Stage, code: &llvm::Module<'_>) -> Outcome<()> {
-        self.finish("llvm", rest, Code::Llvm(&|| code.print()))
+        self.finish("llvm", None, rest, Code::Llvm(&|| code.print()))
     }
 
     pub fn after_ptx(&mut self, rest: &Stage, text: &str) -> Outcome<()> {
-        self.finish("ptx", rest, Code::Ptx(text))
+        self.finish("ptx", None, rest, Code::Ptx(text))
     }
 
     /// The error for a `stop_after` that no step has met.
@@ -169,15 +185,23 @@ impl<'o> Stepper<'o> {
         Some(Diagnostic::error(format!("this compilation has no step '{name}' to stop after")))
     }
 
-    fn finish(&mut self, name: &str, rest: &Stage, code: Code<'_>) -> Outcome<()> {
+    fn finish(&mut self, name: &str, invocation: Option<&Invocation>, rest: &Stage, code: Code<'_>) -> Outcome<()> {
         if self.stopped.is_some() {
-            return Err(None);
+            return Err(Halt::Stopped);
         }
-        let step = Step { number: self.number, name, time: self.since.elapsed(), rest, settings: &self.settings, code };
+        let step = Step {
+            number: self.number,
+            name,
+            invocation,
+            time: self.since.elapsed(),
+            rest,
+            settings: &self.settings,
+            code,
+        };
         self.observer.iter_mut().for_each(|observer| observer(&step));
         if self.stop_after.as_ref().is_some_and(|last| last.fits(step.number, name)) {
             self.stopped = Some(step.dump(self.stops_with_locations));
-            return Err(None);
+            return Err(Halt::Stopped);
         }
         (self.last_label, self.number, self.since) = (step.label(), self.number + 1, Instant::now());
         Ok(())

@@ -1,4 +1,4 @@
-//! How passes and steps are written.
+//! How steps are named.
 
 use std::fmt;
 
@@ -28,37 +28,4 @@ impl fmt::Display for StepName {
         self.number.map_or(Ok(()), |number| write!(formatter, "{number:02}-"))?;
         formatter.write_str(&self.name)
     }
-}
-
-/// The `cse` of `func.func(cse{…})`.
-pub(crate) fn pass_name(pass: &str) -> &str {
-    let before_options = pass.split(['{', ')']).next().unwrap_or_default();
-    before_options.rsplit('(').next().unwrap_or_default().trim()
-}
-
-/// The passes inside the outermost parentheses, each alone in the operations that it is nested in.
-pub(crate) fn split_passes(pipeline: &str) -> Vec<String> {
-    let (mut passes, mut anchors) = (Vec::new(), Vec::new());
-    let (mut start, mut braces, mut quote) = (0, 0_usize, None);
-    for (position, letter) in pipeline.char_indices() {
-        match letter {
-            _ if quote.is_some() => quote = quote.filter(|&opening| opening != letter),
-            '"' | '\'' => quote = Some(letter),
-            '{' => braces += 1,
-            '}' => braces = braces.saturating_sub(1),
-            '(' | ',' | ')' if braces == 0 => {
-                let word = pipeline[start..position].trim();
-                start = position + 1;
-                if letter == '(' {
-                    anchors.push(word);
-                } else if !word.is_empty() {
-                    let nested = anchors.iter().skip(1).rev();
-                    passes.push(nested.fold(word.to_owned(), |inner, anchor| format!("{anchor}({inner})")));
-                }
-                anchors.truncate(anchors.len().saturating_sub(usize::from(letter == ')')));
-            }
-            _ => {}
-        }
-    }
-    passes
 }

@@ -11,7 +11,7 @@ use std::{env, fs, process::Command};
 use kernel::{BLANK, MASKS, ROUNDS, ROW, Shape};
 use kopt::{Language, Options, Pipeline, Source};
 use kopt_dialects::{Context, llvm};
-use kopt_interpreter::Leeway;
+use kopt_interpreter::Tolerance;
 use kopt_lowering::{cuda::Toolkit, host};
 use kopt_runtime::{
     Launch,
@@ -58,7 +58,7 @@ impl Trial {
         let mut got = wanted.clone();
         let options = kopt_interpreter::Options { gang_size, for_comparison: true, ..Default::default() };
         let mut module = context.parse(self.text.as_bytes(), "all").unwrap();
-        let latitude = module.edit(|top| kopt_interpreter::run(top, &mut wanted, options)).unwrap();
+        let tolerances = module.edit(|top| kopt_interpreter::run(top, &mut wanted, options)).unwrap();
         run(&mut got);
         let place = format!("{place}, block {block}, {:?}", self.shape);
         assert!(got.memory[1..] == wanted.memory[1..], "the lanes do not meet again: {place}");
@@ -76,9 +76,9 @@ impl Trial {
             for (at, (got, wanted)) in (0..).step_by(size).zip(got.chunks(size).zip(wanted.chunks(size))) {
                 let agrees = got == wanted
                     || element.is_float() && real(got).is_nan() && real(wanted).is_nan()
-                    || match latitude.bytes[0].get(&((row * ROW + at) as u64)) {
-                        Some(Leeway::Float { error, .. }) => (real(got) - real(wanted)).abs() <= *error,
-                        leeway => leeway == Some(&Leeway::Undefined),
+                    || match tolerances.bytes[0].get(&((row * ROW + at) as u64)) {
+                        Some(Tolerance::Float { error, .. }) => (real(got) - real(wanted)).abs() <= *error,
+                        tolerance => tolerance == Some(&Tolerance::Undefined),
                     };
                 let (text, gang) = (&self.operations[number].text, row / ROUNDS / self.operations.len());
                 assert!(agrees, "{text} gives {got:x?}, not {wanted:x?}, at byte {at} of gang {gang}: {place}");

@@ -7,7 +7,7 @@ use crate::{
 
 pub const STATEMENTS: &[(u64, Statement)] = &[(3, branch), (1, guard), (4, counted_loop), (2, open_loop)];
 
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 
 /// The chance of one more statement in a region.
 const FULLNESS: u64 = 70;
@@ -30,13 +30,13 @@ fn bindings(names: &[Value], starts: &[Value]) -> String {
 }
 
 fn guard(kernel: &mut Kernel) {
-    if kernel.scope.depth < DEEPEST {
+    if kernel.scope.depth < MAX_DEPTH {
         kernel.guarded(|kernel| kernel.statements(FULLNESS));
     }
 }
 
 fn branch(kernel: &mut Kernel) {
-    if kernel.scope.depth >= DEEPEST {
+    if kernel.scope.depth >= MAX_DEPTH {
         return;
     }
     let (condition, results) = (kernel.firm_operand(Ty::I1), kernel.carried());
@@ -52,7 +52,7 @@ fn branch(kernel: &mut Kernel) {
 }
 
 fn counted_loop(kernel: &mut Kernel) {
-    if kernel.scope.depth >= DEEPEST {
+    if kernel.scope.depth >= MAX_DEPTH {
         return;
     }
     let (ty, is_divergent) = (kernel.index_ty, kernel.dice.chance(30));
@@ -77,7 +77,7 @@ fn counted_loop(kernel: &mut Kernel) {
 
 /// An `scf.while` that counts up or down, and may leave early.
 fn open_loop(kernel: &mut Kernel) {
-    if kernel.scope.depth >= DEEPEST {
+    if kernel.scope.depth >= MAX_DEPTH {
         return;
     }
     let (ty, is_down) = (kernel.index_ty, kernel.dice.chance(30));
@@ -98,7 +98,7 @@ fn open_loop(kernel: &mut Kernel) {
         }
         kernel.line(format!("scf.condition({goes_on}) {} : {all}", list(&before)));
     });
-    kernel.line(format!("}} do {{ ^round({}):", list(inside.iter().map(|value| format!("{value}: {}", value.ty)))));
+    kernel.line(format!("}} do {{ ^iteration({}):", list(inside.iter().map(|value| format!("{value}: {}", value.ty)))));
     kernel.nested(true, |kernel| {
         let (step, flags) = (kernel.constant(ty, step), kernel.dice.pick(&["", " overflow<nsw>"]));
         let next = kernel.flagged("arith.addi", &[inside[0], step], flags);

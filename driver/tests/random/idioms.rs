@@ -23,10 +23,10 @@ fn sum_in_memory(kernel: &mut Kernel) {
     let slots: Vec<_> = (0..=kernel.dice.below(2)).map(|_| kernel.dice.below(count)).collect();
     let sums: Vec<_> = slots.into_iter().map(|slot| kernel.slot_address(array, count, slot)).collect();
     let (terms, distance) = kernel.last_view(array);
-    let (rounds, first) = (kernel.dice.below(count - distance + 1), kernel.times(kernel.instance(), count));
-    let (end, step) = (kernel.argument(kernel.index_ty, rounds), kernel.dice.pick(&[1, 1, 2, 3]));
+    let (iterations, first) = (kernel.dice.below(count - distance + 1), kernel.times(kernel.instance(), count));
+    let (end, step) = (kernel.argument(kernel.index_ty, iterations), kernel.dice.pick(&[1, 1, 2, 3]));
     let start = kernel.constant(kernel.index_ty, 0);
-    kernel.counting([start, end], step, rounds.saturating_sub(1), |kernel, mut k| {
+    kernel.counting([start, end], step, iterations.saturating_sub(1), |kernel, mut k| {
         if kernel.dice.chance(30) {
             let last = kernel.size(k.ty, k.bound());
             k = kernel.exact("subi", last, k, k.bound());
@@ -119,7 +119,7 @@ fn tree(kernel: &mut Kernel) {
             read(kernel, index);
         }
     }
-    // A loop may come round to the first stores again.
+    // A loop may come iteration to the first stores again.
     if kernel.scope.depth > 0 {
         kernel.line("spmd.barrier block");
     }

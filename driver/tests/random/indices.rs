@@ -8,7 +8,7 @@ use crate::{
 pub const STATEMENTS: &[(u64, Statement)] = &[(2, offer_index)];
 
 /// Indices above this are reduced, to keep buffers small.
-const MOST: u64 = 1500;
+const LIMIT: u64 = 1500;
 
 fn offer_index(kernel: &mut Kernel) {
     let index = kernel.index();
@@ -143,7 +143,7 @@ impl Kernel {
                     self.exact("subi", top, index, index.bound())
                 }
             };
-            if index.bound() > MOST {
+            if index.bound() > LIMIT {
                 let count = self.dice.pick(&[64, 14, 256]);
                 index = self.reduce(index, count);
             }

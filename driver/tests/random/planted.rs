@@ -2,7 +2,7 @@
 
 use std::sync::Once;
 
-use kopt_dialects::{Builder, Flags, Kind, Op, Pass, PassOptions, Result};
+use kopt_dialects::{Builder, Flags, Kind, Op, Pass, PassContext, Result};
 
 use crate::{
     dice::Dice,
@@ -10,14 +10,14 @@ use crate::{
     trial,
 };
 
-fn swap_subtraction(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+fn swap_subtraction(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     let subtractions = module.walk().into_iter().filter(|op| op.kind() == Kind::SubF);
     subtractions.for_each(|op| op.set_operands(&[op.operand(1), op.operand(0)]));
     Ok(())
 }
 
 /// It is right only where the flags allow it.
-fn fuse_all(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+fn fuse_all(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     for sum in module.walk().into_iter().filter(|op| op.kind() == Kind::AddF) {
         if let Some(product) = sum.operand(0).def_of(Kind::MulF) {
             let operands = [product.operand(0), product.operand(1), sum.operand(1)];

@@ -4,5 +4,5 @@ for command in "" run check doctor; do
         sed "s/^/kopt${command:+ $command} /"
 done
 kopt --list-passes | sed -n "/^MLIR's/q; s/^  \([a-z-]*\) .*/pass \1/p"
-grep -ohE '\b(kopt_[a-z_]+\(|KOPT_[A-Z_]+ = [0-9]+)' "$ROOT"/capi/include/*.h | sed 's/^/C /'
+grep -ohE '\b(kopt_[a-z_]+\(|KOPT_[A-Z_]+ = [0-9]+)' "$ROOT"/bindings/c/include/*.h | sed 's/^/C /'
 sed -nE 's/^### `([a-z._]+)`.*/operation \1/p' "$ROOT"/docs/{spmd,simt}.md

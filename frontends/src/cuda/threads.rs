@@ -1,6 +1,6 @@
 //! Special registers, block barriers, fences and scoped atomics.
 
-use kopt_dialects::{Axis, Builder, Combiner, Keyword, Kind, Op, Predicate, Scalar, Scope, Space, Value, Values};
+use kopt_dialects::{Axis, Builder, Combiner, Keyword, Kind, Op, Predicate, Scalar, Scope, Space, Value, Values, ops};
 
 use crate::{llvm::atomics, objects};
 
@@ -12,12 +12,16 @@ pub(super) fn translate<'a>(builder: Builder<'a>, words: &[&str], operands: &[Va
     // Barriers with other numbers, or a count of threads, let parts of a block wait apart.
     let is_first = |barrier: &Value<'a>| barrier.constant() == Some(0);
     let barrier = || {
-        builder.op(Kind::Barrier, &[]).keyword(Scope::Block).marked("unaligned", !words.contains(&"aligned")).build()
+        builder
+            .op(Kind::Barrier, &[])
+            .keyword(Scope::Block)
+            .marked(ops::Barrier::UNALIGNED, !words.contains(&"aligned"))
+            .build()
     };
     let how = atomics::Atomicity { is_system: words.contains(&"sys"), flushes: true };
     let value = match (words, operands) {
         (["read", "ptx", "sreg", name @ ..], []) => register(builder, name)?,
-        (["activemask"], []) => builder.op(Kind::ConvergedMask, &[]).value(Scalar::I32),
+        (["activemask"], []) => builder.op(Kind::WarpConvergedMask, &[]).value(Scalar::I32),
         (["barrier0"], []) => return emit(Kind::Barrier, Scope::Block),
         (["barrier", "cta", "sync", .., "all"], [number]) if is_first(number) => return Some(barrier().results()),
         (&["barrier", "cta", "red", how, .., "all"], &[number, condition]) if is_first(&number) => {

@@ -31,13 +31,13 @@ impl<'a> Importer<'a> {
     /// What was at `address`.
     pub(super) fn atomic(&mut self, builder: Builder<'a>, op: Op<'a>, address: Value<'a>) -> Result<Value<'a>> {
         let ty = op.result().ty();
-        if ty.lanes.is_some() || !(1..=64).contains(&ty.scalar.bits()) {
+        if ty.length.is_some() || !(1..=64).contains(&ty.scalar.bits()) {
             return Err(op.error(format!("no atomic operation takes '{}'", op.result().type_())));
         }
         let (arithmetic, combiner) = op.number("kind").map_or((None, None), |kind| KINDS[kind as usize]);
         let operand = self.mapping.get(op.operand(0));
         let mut update = |builder: Builder<'a>, old: Value<'a>| match arithmetic {
-            _ if op.region_count() > 0 => Ok(self.apply_region(builder, op.body(), &[old])?[0]),
+            _ if op.region_count() > 0 => self.apply_region(builder, op.body(), &[old]).map(|results| results[0]),
             Some(kind) => Ok(builder.apply(kind, &[old, operand])),
             None => Ok(operand),
         };

@@ -1,6 +1,8 @@
 //! `gpu.all_reduce`: each gang reduces its own lanes, and the gangs meet in shared memory.
 
-use kopt_dialects::{Access, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Scope, ShuffleMode, Value, Values};
+use kopt_dialects::{
+    Access, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Scope, ShuffleMode, Value, Values, WARP_SIZE,
+};
 use rustc_hash::FxHashSet;
 
 use super::{
@@ -10,8 +12,6 @@ use super::{
 };
 
 /// The lanes in a warp, which is also the most warps in a block.
-const WARP: i64 = 32;
-
 impl<'a> Importer<'a> {
     pub(super) fn block_reduction(&mut self, builder: Builder<'a>, op: Op<'a>, value: Value<'a>) -> Result<Value<'a>> {
         if op.attr("uniform").is_none() && !is_reached_by_all(op) {
@@ -19,8 +19,8 @@ impl<'a> Importer<'a> {
         }
         let (ty, size) = (value.ty(), Access::natural_align(value.scalar()));
         // A slot for each warp, and one for the total. The barriers below make it safe to use again at once.
-        let slots = self.shared(builder, size * (WARP as u64 + 1), size);
-        let total = builder.offset(slots, WARP * size as i64);
+        let slots = self.shared(builder, size * (i64::from(WARP_SIZE) as u64 + 1), size);
+        let total = builder.offset(slots, i64::from(WARP_SIZE) * size as i64);
         let [lane, gang, gangs, gang_size] = [Kind::LaneId, Kind::GangId, Kind::GangCount, Kind::GangSize]
             .map(|kind| builder.op(kind, &[]).value(Scalar::I32));
         let is_first = builder.compare_with(Predicate::Eq, lane, 0);
@@ -32,7 +32,7 @@ impl<'a> Importer<'a> {
             })
         };
 
-        let is_gpu = builder.compare_with(Predicate::Eq, gang_size, WARP);
+        let is_gpu = builder.compare_with(Predicate::Eq, gang_size, i64::from(WARP_SIZE));
         builder.branch(is_gpu, &[], |builder, is_gpu| {
             if !is_gpu {
                 // On the host each instance is a gang, so there are too many for the slots. They take turns.
@@ -71,7 +71,7 @@ impl<'a> Importer<'a> {
         }
         let [lane, mask] = [Kind::LaneId, Kind::ActiveMask].map(|kind| builder.op(kind, &[]).value(Scalar::I32));
         let above = builder.apply(Kind::SubI, &[builder.apply(Kind::CountOnes, &[mask]), lane]);
-        for distance in (0..WARP.ilog2()).map(|round| builder.int(Scalar::I32, 1 << round)) {
+        for distance in (0..i64::from(WARP_SIZE).ilog2()).map(|round| builder.int(Scalar::I32, 1 << round)) {
             let other = builder.op(Kind::Shuffle, &[value, distance]).keyword(ShuffleMode::Down).value(value.ty());
             let exists = builder.compare(Predicate::Ult, distance, above);
             let arm =

@@ -1,6 +1,6 @@
 //! `gpu-to-func`: drops the host code, and gathers the device code in the top module.
 
-use kopt_dialects::{Attr, Builder, Function, Kind, Op, PassOptions, Result};
+use kopt_dialects::{Attr, Builder, Function, Kind, Op, PassContext, Result};
 use rustc_hash::FxHashMap;
 
 use super::nvvm;
@@ -39,8 +39,8 @@ fn check_layout(module: Op<'_>) -> Result<()> {
     }
 }
 
-pub(crate) fn to_func(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
-    let chosen = choose_modules(module, options.get::<String>("module")?.as_deref())?;
+pub(crate) fn to_func(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
+    let chosen = choose_modules(module, cx.option::<String>("module")?.as_deref())?;
     if chosen.is_empty() {
         return Ok(());
     }

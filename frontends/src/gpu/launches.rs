@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use kopt_dialects::{Attr, Axis, Builder, Keyword, Kind, Op, PassOptions, Result, Scalar, Value, Values};
+use kopt_dialects::{Attr, Axis, Builder, Keyword, Kind, Op, PassContext, Result, Scalar, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::memrefs::Shape;
@@ -74,8 +74,8 @@ impl<'a> Launch<'a> {
     }
 }
 
-pub(super) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
-    let are_facts = options.get("whole-program")?.unwrap_or(false);
+pub(super) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
+    let are_facts = cx.option("whole-program")?.unwrap_or(false);
     for gpu in super::gpu_modules(module) {
         let mut launches = FxHashMap::<_, Vec<_>>::default();
         Launch::all(gpu).into_iter().for_each(|launch| launches.entry(launch.kernel()).or_default().push(launch));

@@ -11,10 +11,10 @@ use super::{
 use crate::objects;
 
 /// No GPU gives a thread more private memory, or a block more shared memory.
-const MOST_BYTES: u64 = 512 << 10;
+const MAX_BYTES: u64 = 512 << 10;
 
 /// A global's initial value is written out byte by byte.
-const MOST_INITIAL_BYTES: u64 = 1 << 30;
+const MAX_INITIAL_BYTES: u64 = 1 << 30;
 
 impl<'a> Importer<'a> {
     /// The results of an operation that makes or uses a `memref`.
@@ -139,7 +139,7 @@ impl<'a> Importer<'a> {
         };
         let size = shape.extent().or_else(dense_size);
         let size = size.ok_or_else(|| op.error("memory that a kernel allocates needs a constant size"))?;
-        if size > MOST_BYTES {
+        if size > MAX_BYTES {
             return Err(op.error(format!("a kernel cannot allocate {size} bytes; pass the buffer as an argument")));
         }
         let align = op.number("alignment").unwrap_or(1).max(shape.element.align);
@@ -202,7 +202,7 @@ impl<'a> Importer<'a> {
         let size = size.ok_or_else(|| global.error(format!("'{name}' is declared but not defined")))?;
         let contents = match initial.filter(|&value| value != builder.unit_attr()) {
             Some(value) => {
-                let width = Some(shape.element.size()).filter(|_| shape.element.row.lanes.is_none());
+                let width = Some(shape.element.size()).filter(|_| shape.element.row.length.is_none());
                 let bytes = width.and_then(|width| bytes_of(value, size / width, width));
                 Some(bytes.ok_or_else(|| global.error("unsupported initial value"))?)
             }
@@ -246,7 +246,7 @@ fn copy<'a>(builder: Builder<'a>, from: &View<'a>, to: &View<'a>, outer: &[Value
 
 /// A number, or a dense constant of `count` numbers, as it lies in memory. Each takes `width` bytes.
 pub(super) fn bytes_of(value: Attr<'_>, count: u64, width: u64) -> Option<Vec<u8>> {
-    if count.checked_mul(width)? > MOST_INITIAL_BYTES {
+    if count.checked_mul(width)? > MAX_INITIAL_BYTES {
         return None;
     }
     let mut bytes = Vec::new();

@@ -5,7 +5,7 @@ use kopt_dialects::{Access, Builder, Flags, Kind, MemRef, Scalar, Space, Ty, Typ
 use super::vectors::lanes_of;
 
 /// No access is wider, so no more alignment is of use.
-const WIDEST: u64 = 16;
+const MAX_WIDTH: u64 = 16;
 
 /// A number, a `complex` or a vector, in the layout that upstream's lowering gives it.
 #[derive(Clone, Copy)]
@@ -27,10 +27,10 @@ impl Element {
             _ => (ty.ty(), 1),
         };
         let is_number = row.scalar.is_int() || row.scalar.is_float();
-        let has_layout = row.lanes.is_none() || [1, 8, 16, 32, 64].contains(&row.scalar.bits());
-        let fits = row.count().saturating_mul(rows) <= super::vectors::MOST_LANES;
+        let has_layout = row.length.is_none() || [1, 8, 16, 32, 64].contains(&row.scalar.bits());
+        let fits = row.count().saturating_mul(rows) <= super::vectors::MAX_LANES;
         (is_number && has_layout && fits).then(|| {
-            let align = if ty.complex_half().is_some() { row.scalar.bytes() } else { row_size(row).min(WIDEST) };
+            let align = if ty.complex_half().is_some() { row.scalar.bytes() } else { row_size(row).min(MAX_WIDTH) };
             Self { row, rows, align }
         })
     }
@@ -82,7 +82,7 @@ impl Element {
 
     /// Whether its lanes are single bits.
     fn is_packed(self) -> bool {
-        self.row.lanes.is_some() && self.row.scalar == Scalar::BOOL
+        self.row.length.is_some() && self.row.scalar == Scalar::BOOL
     }
 }
 

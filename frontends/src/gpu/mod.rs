@@ -22,24 +22,20 @@ mod vectors;
 mod views;
 
 pub use functions::{choose_modules, gpu_modules};
-use kopt_dialects::{Op, Pass};
+use kopt_dialects::{Op, Pass, passes};
 pub use launches::Launch;
 pub use memrefs::element_size;
 
-pub(crate) static PASSES: &[Pass] = &[
-    Pass::new("gpu-check-outlining", "Refuse a gpu.launch that upstream cannot outline", outlining::check),
-    Pass::new("gpu-shield", "Hide operations from those of upstream's folders that are inexact", shields::run),
-    Pass::new("gpu-read-launches", "Give each kernel the constants on which its launches agree", launches::run)
-        .with_options(&["whole-program"]),
-    Pass::new(
-        "gpu-to-func",
-        "Replace the module by the contents of its gpu.modules, as func.funcs",
-        functions::to_func,
-    )
-    .with_options(&["module"]),
-    Pass::new("gpu-to-spmd", "Translate gpu, memref and vector operations to spmd", translation::to_spmd)
-        .with_options(&["bare-ptr"]),
-];
+passes! {
+    CHECK_OUTLINING = Pass::new("gpu-check-outlining", "Refuse a gpu.launch that upstream cannot outline", outlining::check);
+    SHIELD = Pass::new("gpu-shield", "Hide operations from those of upstream's folders that are inexact", shields::run);
+    READ_LAUNCHES = Pass::new("gpu-read-launches", "Give each kernel the constants on which its launches agree", launches::run)
+        .with_options(&["whole-program"]);
+    TO_FUNC = Pass::new("gpu-to-func", "Replace the module by the contents of its gpu.modules, as func.funcs", functions::to_func)
+        .with_options(&["module"]);
+    TO_SPMD = Pass::new("gpu-to-spmd", "Translate gpu, memref and vector operations to spmd", translation::to_spmd)
+        .with_options(&["bare-ptr"]);
+}
 
 /// Whether a module's kernels are upstream's: in a `gpu.module`, or still in a `gpu.launch`.
 pub fn has_gpu_module(module: Op<'_>) -> bool {
@@ -59,23 +55,14 @@ pub struct Reductions {
     pub is_llvm: bool,
     /// Some kernel asks about its cluster, whose size its launches may give.
     pub has_clusters: bool,
-    linalg: bool,
-    forall: bool,
-    affine: bool,
-    complex: bool,
-}
-
-impl Reductions {
-    /// The passes that reduce the kernels to what `gpu-to-spmd` takes, in order.
-    pub fn passes(self) -> Vec<&'static str> {
-        let passes = [
-            (self.linalg, "convert-linalg-to-loops"),
-            (self.forall, "scf-forall-to-for"),
-            (self.affine || self.linalg, "lower-affine"),
-            (self.complex, "convert-complex-to-standard"),
-        ];
-        passes.into_iter().filter_map(|(is_needed, pass)| is_needed.then_some(pass)).collect()
-    }
+    /// Some kernel has operations of `linalg`.
+    pub linalg: bool,
+    /// Some kernel has an `scf.forall`.
+    pub forall: bool,
+    /// Some kernel has operations of `affine`.
+    pub affine: bool,
+    /// Some kernel has operations of `complex`.
+    pub complex: bool,
 }
 
 /// What the module's kernels need.

@@ -46,7 +46,7 @@ fn flatten_variable(variable: Op<'_>) -> Option<()> {
             variable.set_attr("value", builder.parse_attr("#llvm.undef"));
         }
         Some(value) if value.bytes().is_none() => {
-            let size = Some(element.ty()).filter(|ty| ty.lanes.is_none())?.bytes().next_power_of_two();
+            let size = Some(element.ty()).filter(|ty| ty.length.is_none())?.bytes().next_power_of_two();
             let bytes = memory::bytes_of(value, count, size)?;
             variable.set_attr(
                 "global_type",

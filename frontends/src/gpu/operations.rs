@@ -1,12 +1,10 @@
 //! The `gpu` dialect's own operations.
 
 use kopt_dialects::{
-    Axis, Builder, Combiner, Keyword, Kind, Op, Predicate, Result, Scalar, Scope, ShuffleMode, Value, Values,
+    Axis, Builder, Combiner, Keyword, Kind, Op, Predicate, Result, Scalar, Scope, ShuffleMode, Value, Values, WARP_SIZE,
 };
 
 use super::translation::{Importer, one};
-
-const WARP: u64 = 32;
 
 impl<'a> Importer<'a> {
     /// The results of `op`.
@@ -65,11 +63,15 @@ fn translate<'a>(builder: Builder<'a>, op: Op<'a>, name: &str, operands: &[Value
                 ShuffleMode::Down => builder.apply(Kind::AddI, &[lane, offset]),
             };
             // `spmd` reads a distance modulo the gang size, which would turn a negative one around.
-            let is_plain = mode == ShuffleMode::Xor || offset.constant().is_some_and(|distance| distance < WARP);
+            let is_plain =
+                mode == ShuffleMode::Xor || offset.constant().is_some_and(|distance| distance < u64::from(WARP_SIZE));
             let moved =
                 if is_plain { shuffle(mode, value, offset) } else { shuffle(ShuffleMode::Index, value, source) };
-            let highest =
-                if width.constant() == Some(WARP) { source } else { builder.apply(Kind::MaxUI, &[source, lane]) };
+            let highest = if width.constant() == Some(u64::from(WARP_SIZE)) {
+                source
+            } else {
+                builder.apply(Kind::MaxUI, &[source, lane])
+            };
             let width = builder.apply(Kind::MinUI, &[width, query(Kind::GangSize)]);
             [moved, builder.compare(Predicate::Ult, highest, width)].into_iter().collect()
         }

@@ -3,11 +3,11 @@
 //! Those passes fold as they go. `math` folds with the host's libm, `complex` takes `(a + b) - b` for `a`, and `vector`
 //! crashes on poison, and `memref` loses track of the dimensions that a view drops. `gpu-to-spmd` removes the shields.
 
-use kopt_dialects::{Builder, Kind, Op, PassOptions, Result, Scalar, Value, Values};
+use kopt_dialects::{Builder, Kind, Op, PassContext, Result, Scalar, Value, Values};
 
 use super::{affine, views};
 
-pub(super) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(super) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     let ops = module.walk();
     ops.iter().try_for_each(|&op| affine::check(op))?;
     for view in ops.iter().filter(|op| views::is_view(**op)) {

@@ -3,7 +3,7 @@
 //! Calls are inlined and control flow is structured by now.
 
 use kopt_dialects::{
-    Block, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Translate, Type, Types, Value, Values,
+    Block, Builder, Function, Kind, Mapping, Op, PassContext, Result, Scalar, Translate, Type, Types, Value, Values,
     names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{affine, launches, memrefs::Shape, scalars, vectors};
 use crate::{UNTRANSLATED_KERNEL, llvm, numbers::rounding::Rounding, objects};
 
-pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn to_spmd(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     if Function::all(module).into_iter().any(Function::is_kernel) {
         return Ok(());
     }
@@ -24,7 +24,7 @@ pub(crate) fn to_spmd(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
     let mut importer = Importer {
         mapping: Mapping::default(),
         llvm: llvm::Importer::new(module),
-        bare_pointers: options.get("bare-ptr")?.unwrap_or(false),
+        bare_pointers: cx.option("bare-ptr")?.unwrap_or(false),
         kernel: module,
         symbols: old.iter().map(|&op| (op.symbol(), op)).collect(),
         defined: FxHashSet::default(),
@@ -145,7 +145,7 @@ impl<'a> Translate<'a> for Importer<'a> {
             _ if ty.ty().scalar == Scalar::Other => return self.llvm.part_types(builder, ty),
             _ => ty.ty(),
         };
-        (flat.scalar != Scalar::Other && flat.count() <= vectors::MOST_LANES)
+        (flat.scalar != Scalar::Other && flat.count() <= vectors::MAX_LANES)
             .then(|| Types::from_elem(builder.type_(flat), 1))
     }
 

@@ -1,6 +1,6 @@
 //! Atomic instructions and fences. An atomic of `spmd` orders nothing, so an ordering becomes fences.
 
-use kopt_dialects::{Attr, Builder, Combiner, Kind, Op, Predicate, Scalar, Scope, Value, Values};
+use kopt_dialects::{Attr, Builder, Combiner, Kind, Op, Predicate, Scalar, Scope, Value, Values, ops};
 
 use super::{layout::is_machine_size, origin::Origin};
 use crate::numbers::{integers, reals};
@@ -119,12 +119,15 @@ impl Atomicity {
     ) -> Value<'a> {
         let is_sum = value.scalar() == Scalar::F32 && matches!(combiner, Combiner::Add | Combiner::Sub);
         let atomic = builder.op(Kind::Atomic, &[address, value]).keyword(combiner);
-        atomic.marked("system", self.is_system).marked("flushes", self.flushes && is_sum).value(value.ty())
+        atomic
+            .marked(ops::AnyAtomic::SYSTEM, self.is_system)
+            .marked(ops::Atomic::FLUSHES, self.flushes && is_sum)
+            .value(value.ty())
     }
 
     /// `spmd.atomic_cas`, of an address, the expected value and the new one.
     pub(crate) fn compare_and_swap<'a>(self, builder: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
-        builder.op(Kind::AtomicCas, operands).marked("system", self.is_system).value(operands[1].ty())
+        builder.op(Kind::AtomicCas, operands).marked(ops::AnyAtomic::SYSTEM, self.is_system).value(operands[1].ty())
     }
 }
 
@@ -137,7 +140,7 @@ pub(crate) fn update<'a>(
     value: Value<'a>,
 ) -> Option<Value<'a>> {
     use kopt_dialects::Keyword;
-    if value.ty().lanes.is_some() {
+    if value.ty().length.is_some() {
         // Only each element is indivisible.
         let element = |(lane, element)| {
             update(builder, name, how, builder.offset(address, (lane * value.scalar().bytes()) as i64), element)

@@ -3,7 +3,7 @@
 use kopt_dialects::{Access, Attr, Builder, Kind, Op, Predicate, Scalar, Value};
 
 /// Longer copies become loops.
-const MOST_PIECES: u64 = 64;
+const MAX_PIECES: u64 = 64;
 
 /// The usual size of a field, so that the pieces of a struct line up with its other accesses.
 const PIECE_BYTES: u64 = 4;
@@ -42,7 +42,7 @@ impl<'a> Fill<'a> {
         let length = self.length.constant();
         let size = Access::align_at(self.align | source_align | PIECE_BYTES, length.unwrap_or(1));
         let piece = Scalar::Int(8 * size as u32);
-        match length.map(|length| length / size).filter(|&count| count <= MOST_PIECES) {
+        match length.map(|length| length / size).filter(|&count| count <= MAX_PIECES) {
             Some(count) => {
                 // Reading everything first is right even if the two overlap.
                 let offsets =

@@ -1,6 +1,9 @@
 //! What a kernel declares of its launches: blocks, clusters, registers and subnormals.
 
-use kopt_dialects::{Attr, Builder, Chip, Op, Result, names};
+use kopt_dialects::{
+    Attr, Builder, Op, Result, names,
+    target::{Feature, MAX_BLOCK_THREADS},
+};
 
 use super::parameters;
 
@@ -38,7 +41,7 @@ pub(crate) fn limits<'a>(builder: Builder<'a>, kernel: Op<'a>) -> Result<Vec<(&'
     if kernel.attr(BLOCKS_ARE_CLUSTERS).is_some() || strings.iter().any(|it| it.text() == Some(BLOCKS_ARE_CLUSTERS)) {
         return Err(kernel.error(format!("'{BLOCKS_ARE_CLUSTERS}' is not supported; launch the grid in blocks")));
     }
-    let chip = Chip::of(kernel.ancestors().last().unwrap_or(kernel))?;
+    let chip = kernel.ancestors().last().unwrap_or(kernel).chip()?;
     let mut found = Vec::new();
     for [in_llvm, in_nvvm, name] in LIMITS {
         let numbers: Vec<i64> = match (parameters::recorded(kernel, in_llvm), kernel.attr(in_nvvm)) {
@@ -53,15 +56,18 @@ pub(crate) fn limits<'a>(builder: Builder<'a>, kernel: Op<'a>) -> Result<Vec<(&'
         if numbers.len() > 3 || numbers.iter().any(|number| !(1..=i32::MAX.into()).contains(number)) {
             return Err(kernel.error(format!("'{in_llvm}' needs at most three positive numbers")));
         }
-        if [names::CLUSTER_SIZE, names::MAX_CLUSTER_SIZE].contains(&name) && chip.number() < 90 {
-            return Err(kernel.error(format!("this kernel's clusters need sm_90, but the chip is {chip}")));
+        if [names::CLUSTER_SIZE, names::MAX_CLUSTER_SIZE].contains(&name) && !chip.has(Feature::CLUSTERS) {
+            return Err(kernel.error(format!(
+                "this kernel's clusters need {}, but the chip is {chip}",
+                Feature::CLUSTERS.first_chip()
+            )));
         }
         let total = numbers.iter().copied().fold(1, i64::saturating_mul) as u64;
         found.push(match name {
             names::BLOCK_SIZE | names::CLUSTER_SIZE => {
                 (name, builder.i32s_attr(&[0, 1, 2].map(|axis| numbers.get(axis).map_or(1, |&side| side as i32))))
             }
-            names::MAX_BLOCK_SIZE => (name, builder.number_attr(total.min(1024))),
+            names::MAX_BLOCK_SIZE => (name, builder.number_attr(total.min(MAX_BLOCK_THREADS.into()))),
             _ => (name, builder.number_attr(total)),
         });
     }

@@ -1,6 +1,6 @@
 //! `llvm-to-func`: upstream's `lift-cf-to-scf` needs a `func.func`, `cf` branches and one kind of exit.
 
-use kopt_dialects::{Block, Builder, Kind, Op, PassOptions, Result, Scalar, names};
+use kopt_dialects::{Block, Builder, Kind, Op, PassContext, Result, Scalar, names};
 
 use crate::{UNTRANSLATED_KERNEL, calls};
 
@@ -12,7 +12,7 @@ fn is_kernel(op: Op<'_>) -> bool {
     op.name() == "llvm.func" && op.entry(0).is_some() && is_launched()
 }
 
-pub(crate) fn to_func(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn to_func(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     calls::reachable_calls(&calls::call_graph(module), is_kernel)?;
     for kernel in module.body().ops().into_iter().filter(|&op| is_kernel(op)) {
         simplify_locations(kernel);

@@ -3,6 +3,7 @@
 use kopt_dialects::{
     Attr, Builder, Diagnostic, Kind, Op, Result, Scalar, Space, Value,
     llvm::{ADDRESSES_SUFFIX, read_addresses},
+    ops,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -93,8 +94,8 @@ impl<'a> Globals<'a> {
     }
 
     /// Defines the variables that only the host uses.
-    pub(crate) fn define_external(&mut self, ops: &[Op<'a>]) -> Result<()> {
-        let variables = ops.iter().filter(|op| is_variable(op) && !op.symbol().ends_with(ADDRESSES_SUFFIX));
+    pub(crate) fn define_external(&mut self, all: &[Op<'a>]) -> Result<()> {
+        let variables = all.iter().filter(|op| is_variable(op) && !op.symbol().ends_with(ADDRESSES_SUFFIX));
         let external: Vec<_> = variables.filter(|&&variable| self.is_external(variable)).collect();
         external.into_iter().try_for_each(|&variable| self.define(variable, variable))
     }
@@ -161,10 +162,13 @@ impl<'a> Globals<'a> {
         };
         let entries: Vec<_> = addresses.iter().map(entry).collect();
         (objects::object(builder, variable.symbol(), space, size, align, contents))
-            .marked("external", space == Space::Constant && self.is_external(variable))
+            .marked(ops::Global::EXTERNAL, space == Space::Constant && self.is_external(variable))
             // OpenCL's constant pointers may be buffers, so all that they point to lies in global memory.
-            .marked("bank", declared == Space::Constant && self.origin != Origin::OpenCl && !self.spaces.is_spir)
-            .attrs((!entries.is_empty()).then(|| ("addresses", builder.array_attr(&entries))))
+            .marked(
+                ops::Global::BANK,
+                declared == Space::Constant && self.origin != Origin::OpenCl && !self.spaces.is_spir,
+            )
+            .attrs((!entries.is_empty()).then(|| (ops::Global::ADDRESSES, builder.array_attr(&entries))))
             .build();
         Ok(())
     }

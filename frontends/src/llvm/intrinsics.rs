@@ -76,7 +76,8 @@ pub(super) fn translate<'a>(
         }
         (["sadd" | "uadd", "sat"], &[x, y], _) => integers::with_sign(builder, AddSat, signed, x, y),
         (["ssub" | "usub", "sat"], &[x, y], _) => integers::with_sign(builder, SubSat, signed, x, y),
-        (&[word @ ("fptosi" | "fptoui"), "sat", ..], &[x], &[ty]) if matches!(ty.scalar.bits(), 2..=64) => {
+        (["sshl" | "ushl", "sat"], &[x, by], _) => integers::saturating_shift(builder, signed, x, by),
+        (&[word @ ("fptosi" | "fptoui"), "sat", ..], &[x], &[ty]) => {
             reals::saturate(builder, x, ty, word == "fptosi", 0)
         }
         (["fshl" | "fshr"], &[high, low, by], _) => integers::funnel_shift(builder, name == "fshl", high, low, by),

@@ -3,11 +3,11 @@
 use kopt_dialects::{Scalar, Space, Ty, Type};
 
 /// A struct or array that is used as one value becomes at most this many.
-const MOST_LEAVES: u64 = 4096;
+const MAX_LEAVES: u64 = 4096;
 
 /// The deepest that structs and arrays may nest, and the most fields that a type may have at all its depths.
-const MOST_DEPTH: u32 = 256;
-const MOST_PARTS: u32 = 1 << 16;
+const MAX_DEPTH: u32 = 256;
+const MAX_PARTS: u32 = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
@@ -57,7 +57,7 @@ impl Spaces {
         for index in 0..count {
             let (member, start) = member(ty, index as i64)?;
             found.extend(self.leaves(member)?.into_iter().map(|(leaf, offset)| (leaf, start as u64 + offset)));
-            if index.max(found.len() as u64) > MOST_LEAVES {
+            if index.max(found.len() as u64) > MAX_LEAVES {
                 return None;
             }
         }
@@ -96,7 +96,7 @@ pub(super) fn of(ty: Type<'_>) -> Option<Layout> {
 /// `parts` counts the types that have been looked at.
 fn measure(ty: Type<'_>, depth: u32, parts: &mut u32) -> Option<Layout> {
     *parts += 1;
-    if depth > MOST_DEPTH || *parts > MOST_PARTS {
+    if depth > MAX_DEPTH || *parts > MAX_PARTS {
         return None;
     }
     if let Some((element, length)) = ty.llvm_array() {
@@ -108,7 +108,7 @@ fn measure(ty: Type<'_>, depth: u32, parts: &mut u32) -> Option<Layout> {
     }
     let ty = if ty.llvm_pointer().is_some() { Scalar::I64.into() } else { plain(ty)? };
     let bytes = (u64::from(ty.scalar.bits()) * ty.count() as u64).div_ceil(8);
-    let align = if ty.lanes.is_some() { bytes.next_power_of_two() } else { bytes.next_power_of_two().min(32) };
+    let align = if ty.length.is_some() { bytes.next_power_of_two() } else { bytes.next_power_of_two().min(32) };
     Some(Layout { size: bytes.next_multiple_of(align), align })
 }
 

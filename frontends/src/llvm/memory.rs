@@ -13,7 +13,7 @@ const DYNAMIC_INDEX: i64 = i32::MIN as i64;
 
 pub(super) fn alloca<'a>(builder: Builder<'a>, op: Op<'a>, count: Value<'a>) -> Result<Value<'a>> {
     if op.ancestors().any(|outer| outer.kind() == Kind::While) {
-        return Err(op.error("a private array cannot be allocated anew in each round of a loop"));
+        return Err(op.error("a private array cannot be allocated anew in each iteration of a loop"));
     }
     let layout = op.attr("elem_type").and_then(Attr::as_type).and_then(layout::of);
     let size = layout.zip(count.constant()).and_then(|(layout, count)| layout.size.checked_mul(count));
@@ -79,6 +79,6 @@ fn load<'a>(builder: Builder<'a>, address: Value<'a>, ty: Ty, align: u64, volati
 
 /// LLVM packs a vector's elements bit to bit, as in one integer.
 fn in_memory(ty: Ty) -> Ty {
-    let is_packed = ty.lanes.is_some() && !layout::is_machine_size(ty.scalar);
+    let is_packed = ty.length.is_some() && !layout::is_machine_size(ty.scalar) && ty.scalar.bits() != 128;
     if is_packed { Scalar::Int(ty.scalar.bits() * ty.count() as u32).into() } else { ty }
 }

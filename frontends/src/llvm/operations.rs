@@ -1,6 +1,6 @@
 //! LLVM's operations on single values.
 
-use kopt_dialects::{Builder, Flags, Kind, Op, Predicate, Scalar, Ty, Value};
+use kopt_dialects::{Builder, Flags, Kind, Op, Predicate, Scalar, Ty, Value, ops};
 
 use crate::objects;
 
@@ -58,29 +58,32 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
     Some(match (name, operands) {
         // Both dialects number their predicates alike.
         ("icmp", &[left, right]) => builder.compare(op.keyword::<Predicate>(), as_number(left), as_number(right)),
-        ("fcmp", _) => {
-            builder.op(Kind::CmpF, operands).attr("predicate", op.attr("predicate")?).flags(op.flags()).value(ty)
-        }
+        ("fcmp", _) => builder
+            .op(Kind::CmpF, operands)
+            .attr(ops::CmpF::PREDICATE, op.attr("predicate")?)
+            .flags(op.flags())
+            .value(ty),
         ("ptrtoint" | "ptrtoaddr", &[pointer]) => builder.resize(as_number(pointer), ty.scalar, false),
         ("inttoptr", &[number]) => builder.convert(Kind::IntToPtr, builder.resize(number, Scalar::I64, false), ty),
         ("addrspacecast", &[pointer]) => objects::cast(builder, pointer, ty.scalar.space()?),
         ("bitcast", &[value]) => bitcast(builder, value, ty),
         ("extractelement", &[vector, index]) => element_op(builder, Kind::Extract, &[vector], index, ty),
         ("insertelement", &[vector, value, index]) => element_op(builder, Kind::Insert, &[value, vector], index, ty),
-        ("shufflevector", _) => {
-            builder.op(Kind::VectorShuffle, operands).attr("mask", builder.i64s_attr(&op.integers("mask"))).value(ty)
-        }
+        ("shufflevector", _) => builder
+            .op(Kind::VectorShuffle, operands)
+            .attr(ops::VectorShuffle::MASK, builder.i64s_attr(&op.integers("mask")))
+            .value(ty),
         _ => return None,
     })
 }
 
 pub(crate) fn bitcast<'a>(builder: Builder<'a>, value: Value<'a>, to: Ty) -> Value<'a> {
-    if value.ty().lanes == to.lanes {
+    if value.ty().length == to.length {
         return builder.convert(Kind::Bitcast, value, to);
     }
-    let vector = if value.ty().lanes.is_some() { value } else { builder.vector(&[value]) };
+    let vector = if value.ty().length.is_some() { value } else { builder.vector(&[value]) };
     let cast = builder.convert(Kind::VectorBitcast, vector, to.scalar.vector(to.count()));
-    if to.lanes.is_some() { cast } else { builder.extract(cast, 0) }
+    if to.length.is_some() { cast } else { builder.extract(cast, 0) }
 }
 
 /// `vector.extract` or `vector.insert`. The vector is the last of `operands`.
@@ -92,5 +95,5 @@ fn element_op<'a>(builder: Builder<'a>, kind: Kind, operands: &[Value<'a>], inde
         None => (DYNAMIC, Some(builder.resize(index, Scalar::Index, false))),
     };
     let operands: Vec<_> = operands.iter().copied().chain(dynamic).collect();
-    builder.op(kind, &operands).attr("static_position", builder.i64s_attr(&[position])).value(ty)
+    builder.op(kind, &operands).attr(ops::ExtractOrInsert::STATIC_POSITION, builder.i64s_attr(&[position])).value(ty)
 }

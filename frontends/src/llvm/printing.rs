@@ -1,15 +1,12 @@
 //! OpenCL's `printf`, and CUDA's `vprintf` and `__assertfail`.
 
-use kopt_dialects::{Builder, Kind, Op, Predicate, Result, Scalar, Space, Translate, Ty, Value, Values};
-
-use super::{
-    formats::{self, Conversion},
-    translation::Importer,
+use kopt_dialects::{
+    Builder, Kind, Op, Predicate, Result, Scalar, Space, Translate, Ty, Value, Values, ops,
+    target::printf::{self, Class, Conversion, MAX_VALUES, Piece},
 };
-use crate::{numbers::reals, objects};
 
-/// What one `spmd.print` takes.
-const MOST_VALUES: usize = 32;
+use super::translation::Importer;
+use crate::{numbers::reals, objects};
 
 impl<'a> Importer<'a> {
     /// Translates a call to one of these functions.
@@ -32,7 +29,7 @@ impl<'a> Importer<'a> {
                     text(file).zip(self.mapping.get(line).constant()).map(|(file, line)| format!("{file}:{line}: "));
                 let condition = text(condition).map(|condition| format!(" `{condition}`"));
                 let message = format!("{}assertion{} failed", place.unwrap_or_default(), condition.unwrap_or_default());
-                builder.op(Kind::Abort, &[]).attr("message", builder.string_attr(&message)).build();
+                builder.op(Kind::Abort, &[]).attr(ops::Abort::MESSAGE, builder.string_attr(&message)).build();
                 Ok(Some(Values::new()))
             }
             _ => Ok(None),
@@ -91,7 +88,16 @@ impl<'a> Importer<'a> {
     }
 
     fn print(&self, builder: Builder<'a>, op: Op<'a>, format: &[u8], is_cuda: bool) -> Result<Value<'a>> {
-        let (conversions, end) = formats::parse(format).map_err(|message| op.error(message))?;
+        let conversions = printf::scan(format).filter_map(|piece| match piece {
+            Piece::Conversion(conversion) => Some(conversion),
+            _ => None,
+        });
+        let conversions: Vec<_> = conversions.collect();
+        if let Some(unknown) = conversions.iter().find(|it| it.class().is_none() || it.has_star() || it.length == b"L")
+        {
+            let written = String::from_utf8_lossy(unknown.text);
+            return Err(op.error(format!("printf's conversion '{}' is not supported", written.escape_debug())));
+        }
         let given = self.mapping.all(&op.operands()[1..]);
         let arguments = if is_cuda { unpack(builder, given[0], &conversions) } else { given };
         if arguments.len() < conversions.len() {
@@ -99,32 +105,40 @@ impl<'a> Importer<'a> {
         }
         let (mut text, mut values) = (Vec::new(), Vec::new());
         let emit = |text: &[u8], values: &[Value<'a>]| {
-            _ = builder.op(Kind::Print, values).attr("format", builder.string_attr(text)).build()
+            _ = builder.op(Kind::Print, values).attr(ops::Print::FORMAT, builder.string_attr(text)).build()
         };
-        for (conversion, argument) in conversions.iter().zip(arguments) {
+        let mut arguments = arguments.into_iter();
+        for piece in printf::scan(format) {
+            let Piece::Conversion(conversion) = &piece else {
+                text.extend(piece.text());
+                continue;
+            };
+            let argument = arguments.next().expect("there are enough");
             let letter = char::from(conversion.letter);
             let argument = fit(builder, conversion, argument)
                 .ok_or_else(|| op.error(format!("printf's conversion '{letter}' does not fit its argument")))?;
-            if values.len() + argument.ty().count() > MOST_VALUES {
+            if values.len() + argument.ty().count() > MAX_VALUES {
                 emit(&std::mem::take(&mut text), &std::mem::take(&mut values));
             }
-            text.extend(conversion.text);
-            text.extend(vec![conversion.for_element(); argument.ty().count()].join(&b','));
+            // `spmd.print` takes sizes from types, but for `h` and `hh`.
+            let narrows = matches!(conversion.length, b"h" | b"hh") && conversion.class() != Some(Class::Float);
+            let element = conversion.with_length(if narrows { conversion.length } else { b"" });
+            text.extend(vec![element; argument.ty().count()].join(&b','));
             values.extend(builder.elements(argument));
         }
-        emit(&[&text, end].concat(), &values);
+        emit(&text, &values);
         Ok(builder.int(Scalar::I32, if is_cuda { conversions.len() as i64 } else { 0 }))
     }
 }
 
 /// C leaves it open what a conversion makes of another kind of number. clang warns, and here it reads the bits.
 fn fit<'a>(builder: Builder<'a>, conversion: &Conversion<'_>, argument: Value<'a>) -> Option<Value<'a>> {
-    let Ty { scalar, lanes } = argument.ty();
+    let Ty { scalar, length: lanes } = argument.ty();
     let kind = (scalar.is_float(), scalar.space().is_some());
-    if lanes != conversion.lanes {
+    if lanes != conversion.vector_length {
         return None;
     }
-    if kind == (conversion.takes_float(), conversion.takes_pointer()) {
+    if kind == (conversion.class() == Some(Class::Float), conversion.class() == Some(Class::Pointer)) {
         return Some(argument);
     }
     let word =
@@ -133,7 +147,9 @@ fn fit<'a>(builder: Builder<'a>, conversion: &Conversion<'_>, argument: Value<'a
     match conversion.letter {
         b'p' if lanes.is_none() => Some(builder.convert(Kind::IntToPtr, wide, Scalar::Ptr(Space::Generic))),
         b'p' | b's' => None,
-        _ if conversion.takes_float() => Some(builder.convert(Kind::Bitcast, wide, wide.ty().of(Scalar::F64))),
+        _ if conversion.class() == Some(Class::Float) => {
+            Some(builder.convert(Kind::Bitcast, wide, wide.ty().of(Scalar::F64)))
+        }
         _ => Some(word),
     }
 }
@@ -143,8 +159,8 @@ fn unpack<'a>(builder: Builder<'a>, buffer: Value<'a>, conversions: &[Conversion
     let mut end = 0u64;
     let read = |conversion: &Conversion<'_>| {
         let scalar = match conversion.length {
-            _ if conversion.takes_float() => Scalar::F64,
-            _ if conversion.takes_pointer() => Scalar::Ptr(Space::Generic),
+            _ if conversion.class() == Some(Class::Float) => Scalar::F64,
+            _ if conversion.class() == Some(Class::Pointer) => Scalar::Ptr(Space::Generic),
             b"" | b"h" | b"hh" => Scalar::I32,
             _ => Scalar::I64,
         };

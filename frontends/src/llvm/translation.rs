@@ -1,7 +1,7 @@
 //! `llvm-to-spmd`: kernels and their operations. A struct or array value becomes its leaves.
 
 use kopt_dialects::{
-    Attr, Builder, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Translate, Ty, Type, Types, Value, Values,
+    Attr, Builder, Function, Kind, Mapping, Op, PassContext, Result, Scalar, Translate, Ty, Type, Types, Value, Values,
     llvm::NEVER, names,
 };
 
@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{UNTRANSLATED_KERNEL, cuda, objects, opencl};
 
-pub(crate) fn to_spmd(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn to_spmd(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     let old = module.body().ops();
     let mut importer = Importer::new(module);
     for kernel in Function::all(module).into_iter().filter(|function| function.0.attr(UNTRANSLATED_KERNEL).is_some()) {

@@ -1,6 +1,6 @@
 //! Operations on integers.
 
-use kopt_dialects::{Builder, Kind, Predicate, Sign, Value};
+use kopt_dialects::{Builder, Kind, Predicate, Sign, Ty, Value};
 
 /// An operation of `spmd` that states how it reads its two operands.
 pub(crate) fn with_sign<'a>(builder: Builder<'a>, kind: Kind, signed: bool, x: Value<'a>, y: Value<'a>) -> Value<'a> {
@@ -90,4 +90,25 @@ pub(crate) fn reverse<'a>(builder: Builder<'a>, x: Value<'a>, unit: u32) -> Valu
 /// The least and greatest integers of a width.
 pub(crate) fn limits(bits: u32, signed: bool) -> (i128, i128) {
     if signed { (-(1 << (bits - 1)), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) }
+}
+
+/// `x` shifted left, or the end of its range if that loses a bit.
+pub(crate) fn saturating_shift<'a>(builder: Builder<'a>, signed: bool, x: Value<'a>, by: Value<'a>) -> Value<'a> {
+    let shifted = builder.apply(Kind::ShLI, &[x, by]);
+    let restored = builder.apply(if signed { Kind::ShRSI } else { Kind::ShRUI }, &[shifted, by]);
+    let end = match signed {
+        true => builder.apply(Kind::XOrI, &[sign_bits(builder, x), greatest(builder, x.ty(), true)]),
+        false => greatest(builder, x.ty(), false),
+    };
+    builder.select(builder.compare(Predicate::Eq, restored, x), shifted, end)
+}
+
+/// The greatest integer of a type of any width.
+pub(crate) fn greatest(builder: Builder<'_>, ty: Ty, signed: bool) -> Value<'_> {
+    let ones = builder.with_constant(Kind::SubI, builder.zero(ty), 1);
+    match (signed, ty.scalar.bits()) {
+        (false, _) => ones,
+        (true, 1) => builder.zero(ty),
+        (true, _) => builder.with_constant(Kind::ShRUI, ones, 1),
+    }
 }

@@ -110,6 +110,9 @@ pub(crate) fn next_after<'a>(builder: Builder<'a>, x: Value<'a>, y: Value<'a>) -
 pub(crate) fn saturate<'a>(builder: Builder<'a>, x: Value<'a>, ty: Ty, signed: bool, nan: i64) -> Value<'a> {
     let x = if x.scalar().bits() < 32 { resize(builder, x, Scalar::F32) } else { x };
     let (bits, sign) = (ty.scalar.bits(), if signed { Sign::Signed } else { Sign::Unsigned });
+    if bits > 64 {
+        return saturate_wide(builder, x, ty, signed);
+    }
     let machine = Scalar::Int(bits.next_power_of_two().max(8));
     let convert = |real| builder.op(Kind::ToInt, &[real]).keyword(sign).value(machine);
     let mut whole = builder.assemble(&builder.elements(x).into_iter().map(convert).collect::<Vec<_>>(), ty);
@@ -119,6 +122,17 @@ pub(crate) fn saturate<'a>(builder: Builder<'a>, x: Value<'a>, ty: Ty, signed: b
         whole = builder.resize(builder.with_constant(Kind::MaxSI, whole, least as i64), ty.scalar, false);
     }
     if nan == 0 { whole } else { builder.select(builder.compare_floats("uno", x, x), builder.int(ty, nan), whole) }
+}
+
+/// [`saturate`] for integers that no instruction gives. NaN gives 0.
+fn saturate_wide<'a>(builder: Builder<'a>, x: Value<'a>, ty: Ty, signed: bool) -> Value<'a> {
+    let limit = 2f64.powi(ty.scalar.bits() as i32 - i32::from(signed));
+    let is = |predicate, bound| builder.compare_floats(predicate, x, builder.float(x.ty(), bound));
+    let greatest = integers::greatest(builder, ty, signed);
+    let least = builder.apply(Kind::XOrI, &[greatest, integers::greatest(builder, ty, false)]);
+    let whole = builder.convert(if signed { Kind::FPToSI } else { Kind::FPToUI }, x, ty);
+    let whole = builder.select(is("ole", if signed { -limit } else { 0.0 }), least, whole);
+    builder.select(is("uno", 0.0), builder.zero(ty), builder.select(is("oge", limit), greatest, whole))
 }
 
 /// `x` clamped to the range from +0 to 1. NaN gives 0.

@@ -5,7 +5,10 @@
 
 use std::{fmt::Write, fs, path::Path};
 
-use kopt_dialects::llvm::{Function, Module};
+use kopt_dialects::{
+    llvm::{self, Function, Module},
+    process::MissingTool,
+};
 
 use super::mangling;
 use crate::tools;
@@ -39,13 +42,14 @@ const FROM_LIBDEVICE: &[&str] = &["ldexp", "remainder", "tgamma"];
 const IN_DOUBLE: &[&str] = &["remquo", "rootn"];
 
 /// libclc's bitcode, or what the user must do to get it.
-pub(crate) fn read(named: Option<&Path>) -> Result<Vec<u8>, String> {
+pub(crate) fn read(named: Option<&Path>) -> Result<Vec<u8>, MissingTool> {
     let path = tools::libclc(named)?;
-    fs::read(&path).map_err(|error| format!("libclc, but {} cannot be read: {error}", path.display()))
+    fs::read(&path)
+        .map_err(|error| MissingTool::new("libclc").because(format!("but {} cannot be read: {error}", path.display())))
 }
 
 /// Defines the wrappers that a module needs, and returns the symbols that libclc must give.
-pub(crate) fn wrap(module: &mut Module<'_>) -> Result<Vec<String>, String> {
+pub(crate) fn wrap(module: &mut Module<'_>) -> llvm::Result<Vec<String>> {
     let (mut text, mut symbols) = (String::new(), Vec::new());
     for function in module.declarations() {
         let Some(wrapper) = Wrapper::of(function) else { continue };

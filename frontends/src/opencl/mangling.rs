@@ -51,7 +51,11 @@ pub(super) fn demangle(symbol: &str) -> Option<Signature<'_>> {
             _ => {
                 let number = NUMBERS.iter().find(|number| parameters.starts_with(number.1));
                 let unsigned = number.is_some_and(|number| number.0.starts_with('u'));
-                return Some(Signature { name, first: number.map(|number| Ty { scalar: number.2, lanes }), unsigned });
+                return Some(Signature {
+                    name,
+                    first: number.map(|number| Ty { scalar: number.2, length: lanes }),
+                    unsigned,
+                });
             }
         };
     }
@@ -87,5 +91,5 @@ pub(crate) fn type_named(name: &str) -> Option<Ty> {
         Some((element, rest)) => (element, Some(rest.strip_suffix(")))")?.parse().ok()?)),
         None => (name, None),
     };
-    NUMBERS.iter().find(|number| number.0 == element).map(|number| Ty { scalar: number.2, lanes })
+    NUMBERS.iter().find(|number| number.0 == element).map(|number| Ty { scalar: number.2, length: lanes })
 }

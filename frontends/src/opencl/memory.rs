@@ -10,13 +10,13 @@ use crate::{llvm::atomics, numbers::rounding::Rounding, objects};
 const GLOBAL_MEM_FENCE: u64 = 2;
 
 /// What a member of the `vload` or `vstore` family touches.
-struct Place<'a> {
+struct Address<'a> {
     address: Value<'a>,
     ty: Ty,
     align: u64,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Address<'a> {
     /// `suffix` follows `vload` or `vstore`, and `ty` is the type in registers.
     fn new(call: &Call<'a>, suffix: &str, ty: Ty, index: Value<'a>, base: Value<'a>) -> Option<Self> {
         let halves = ty.of(Scalar::F16);
@@ -40,7 +40,7 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
             copy(call, to, from, count, stride).map(|()| event)
         }
         (name, &[index, base]) => {
-            let place = Place::new(call, name.strip_prefix("vload")?, ty, index, base)?;
+            let place = Address::new(call, name.strip_prefix("vload")?, ty, index, base)?;
             Some(builder.convert(Kind::ExtF, builder.load(place.address, place.ty, place.align, false), ty))
         }
         _ => None,
@@ -59,7 +59,7 @@ pub(super) fn narrow<'a>(builder: Builder<'a>, symbol: &str, pointer: Value<'a>,
 /// The block's instances copy the elements by turns, at once. Waiting for them is then a barrier.
 fn copy<'a>(call: &Call<'a>, to: Value<'a>, from: Value<'a>, count: Value<'a>, stride: Value<'a>) -> Option<()> {
     let (builder, element) = (call.builder, call.first?);
-    let element = Ty { lanes: element.lanes.map(usize::next_power_of_two), ..element };
+    let element = Ty { length: element.length.map(usize::next_power_of_two), ..element };
     let read = |kind, axis: Axis| builder.op(kind, &[]).keyword(axis).value(Scalar::I64);
     let (mut position, mut instances) = (read(Kind::ThreadId, Axis::Z), read(Kind::BlockDim, Axis::Z));
     for axis in [Axis::Y, Axis::X] {
@@ -106,7 +106,7 @@ pub(super) fn procedure(call: &Call<'_>) -> Option<()> {
         ("prefetch", [_, _]) => {}
         (name, &[value, index, base]) => {
             let (suffix, rounding) = split_rounding(name.strip_prefix("vstore")?);
-            let place = Place::new(call, suffix, value.ty(), index, base)?;
+            let place = Address::new(call, suffix, value.ty(), index, base)?;
             let value = match place.ty == value.ty() {
                 true => value,
                 false => rounding.unwrap_or(Rounding::Nearest).resize(builder, value, place.ty.scalar),

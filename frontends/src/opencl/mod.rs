@@ -86,7 +86,7 @@ impl<'a> Call<'a> {
     }
 
     fn splat(&self, value: Value<'a>, shape: Ty) -> Value<'a> {
-        if value.ty().lanes.is_some() {
+        if value.ty().length.is_some() {
             value
         } else {
             self.builder.convert(Kind::Broadcast, value, shape.of(value.scalar()))

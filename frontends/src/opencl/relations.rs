@@ -22,7 +22,7 @@ fn predicate(name: &str) -> Option<&'static str> {
 
 pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
     let builder = call.builder;
-    let truth = |condition| builder.resize(condition, ty.scalar, ty.lanes.is_some());
+    let truth = |condition| builder.resize(condition, ty.scalar, ty.length.is_some());
     let (bits, sign) = (|value| reals::bits(builder, value), |value| reals::sign(builder, value));
     Some(match (call.name, &call.arguments[..]) {
         ("isnan" | "isinf" | "isfinite" | "isnormal", &[x]) => truth(
@@ -33,7 +33,7 @@ pub(super) fn function<'a>(call: &Call<'a>, ty: Ty) -> Option<Value<'a>> {
             let kind = if call.name == "any" { Kind::OrI } else { Kind::AndI };
             truth(sign(builder.elements(x).into_iter().reduce(|all, lane| builder.apply(kind, &[all, lane]))?))
         }
-        ("select", &[no, yes, choice]) if ty.lanes.is_some() => builder.select(sign(choice), yes, no),
+        ("select", &[no, yes, choice]) if ty.length.is_some() => builder.select(sign(choice), yes, no),
         ("select", &[no, yes, choice]) => builder.select(builder.compare_with(Predicate::Ne, choice, 0), yes, no),
         ("bitselect", &[no, yes, choice]) => {
             let changes = builder.apply(Kind::AndI, &[builder.apply(Kind::XOrI, &[bits(no), bits(yes)]), bits(choice)]);

@@ -5,7 +5,7 @@ use kopt_dialects::{Combiner, Keyword, Kind, Result, Scalar, ShuffleMode};
 use crate::{
     datum::{Cause, Datum},
     program::Instruction,
-    step::{Data, Gang, Lanes, Step},
+    step::{Data, Execution, Gang, Lanes},
 };
 
 /// A lane, and the operation at which it waits for others.
@@ -41,7 +41,7 @@ impl<'a> Arrival<'_, 'a> {
     }
 }
 
-impl<'m, 'a> Step<'_, 'm, 'a, '_> {
+impl<'m, 'a> Execution<'_, 'm, 'a, '_> {
     /// Executes a warp operation if the active lanes are just its members, and says whether they were.
     pub fn meet_here(&mut self) -> Result<bool> {
         let mut is_whole = true;
@@ -73,16 +73,16 @@ impl<'m, 'a> Step<'_, 'm, 'a, '_> {
         };
         let agree = || lanes_with(value(own).bits) == self.active;
         let outcomes: &[u32] = match own.instruction.kind.warp_instruction() {
-            Some(SimtShuffle) => return self.shuffled(own, group),
-            Some(SimtRedux) => {
+            Some(SimtWarpShuffle) => return self.shuffled(own, group),
+            Some(SimtWarpRedux) => {
                 let join = |left, right| self.combine(own.instruction.op.keyword(), Scalar::I32, left, right);
                 return group.iter().map(value).reduce(join).into_iter().collect();
             }
-            Some(SimtBallot) => &[lanes_with(1).0],
-            Some(SimtAny) => &[(!lanes_with(1).is_empty()).into()],
-            Some(SimtAll) => &[lanes_with(0).is_empty().into()],
-            Some(SimtMatch) => &[lanes_with(value(own).bits).0],
-            Some(SimtSame | SimtMatchAll) => &[agree().into(), if agree() { self.active.0 } else { 0 }],
+            Some(SimtWarpBallot) => &[lanes_with(1).0],
+            Some(SimtWarpAny) => &[(!lanes_with(1).is_empty()).into()],
+            Some(SimtWarpAll) => &[lanes_with(0).is_empty().into()],
+            Some(SimtWarpMatch) => &[lanes_with(value(own).bits).0],
+            Some(SimtWarpSame | SimtWarpMatchAll) => &[agree().into(), if agree() { self.active.0 } else { 0 }],
             // Every store is seen at once.
             _ => return Data::new(),
         };

@@ -7,9 +7,9 @@ mod votes;
 
 use kopt_dialects::{Kind, Result};
 
-use crate::{datum::Datum, program::Slot, step::Step};
+use crate::{datum::Datum, program::Slot, step::Execution};
 
-impl<'m> Step<'_, 'm, '_, '_> {
+impl<'m> Execution<'_, 'm, '_, '_> {
     /// Executes an operation on the active lanes.
     pub fn across_lanes(&mut self) -> Option<Result<()>> {
         use Kind::*;
@@ -21,7 +21,9 @@ impl<'m> Step<'_, 'm, '_, '_> {
             Shuffle | Shuffle2 | Rotate | Shift | LaneBroadcast | LaneExtract | LaneInsert => {
                 active.for_each(|lane| self.give(lane, self.moved(active, lane)));
             }
-            ConvergedMask | SimtConvergedMask => active.for_each(|lane| self.give(lane, [Datum::new(active.0)])),
+            WarpConvergedMask | SimtWarpConvergedMask => {
+                active.for_each(|lane| self.give(lane, [Datum::new(active.0)]))
+            }
             _ => return kind.joins_active_lanes().then(|| self.vote(active)),
         }
         Some(Ok(()))

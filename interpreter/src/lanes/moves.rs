@@ -5,10 +5,10 @@ use kopt_dialects::{Kind, ShuffleMode};
 use crate::{
     datum::{Cause, Datum},
     program::Slot,
-    step::{Data, Lanes, Step},
+    step::{Data, Execution, Lanes},
 };
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     /// One member's results.
     pub(super) fn moved(&self, members: Lanes, lane: u32) -> Data<'a> {
         use Kind::*;

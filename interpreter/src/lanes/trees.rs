@@ -5,10 +5,10 @@ use kopt_dialects::{Combiner, Kind, Scalar};
 use crate::{
     datum::{Datum, truncate},
     integers::Integers,
-    step::{Lanes, Step},
+    step::{Execution, Lanes},
 };
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     pub(super) fn accumulate(&mut self, members: Lanes) {
         let (input, output) = (self.inputs()[0], self.instruction.results[0]);
         for index in 0..input.ty.count() {

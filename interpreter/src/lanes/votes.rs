@@ -4,10 +4,10 @@ use kopt_dialects::{Kind, Result};
 
 use crate::{
     datum::Datum,
-    step::{Data, Lanes, Step},
+    step::{Data, Execution, Lanes},
 };
 
-impl<'a> Step<'_, '_, 'a, '_> {
+impl<'a> Execution<'_, '_, 'a, '_> {
     pub(super) fn vote(&mut self, members: Lanes) -> Result<()> {
         use Kind::*;
         let mut values = vec![Data::new(); 32];

@@ -1,9 +1,9 @@
 //! `host-leave-blocks`: the ways out of the middle of an instance, which `scf` cannot say.
 //!
 //! An instance with a barrier becomes one of LLVM's coroutines, and the barrier suspends it. Its block resumes all its
-//! instances in rounds, so a barrier may be anywhere, and finished instances count as arrived.
+//! instances in iterations, so a barrier may be anywhere, and finished instances count as arrived.
 
-use kopt_dialects::{Attr, Axis, Block, Builder, Kind, Op, PassOptions, Predicate, Result, Scalar, Value};
+use kopt_dialects::{Attr, Axis, Block, Builder, Kind, Op, PassContext, Predicate, Result, Scalar, Value};
 
 use super::{call, instances::id, intrinsic, pointer};
 use crate::nvvm;
@@ -18,7 +18,7 @@ const FRAME: &str = "__kopt_frame";
 
 const KEEP: &str = "__kopt_keep";
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     let mut has_frames = false;
     for function in module.body().ops().into_iter().filter(|op| op.name() == "llvm.func") {
         let (ops, builder) = (function.walk(), Builder::before(function));

@@ -11,21 +11,22 @@ mod instances;
 use std::collections::{BTreeMap, BTreeSet};
 
 use kopt_dialects::{
-    Builder, Diagnostic, Function, Kind, Module, NewOp, Op, PassOptions, Result, Scalar, Space, Type, Value,
+    Builder, Diagnostic, Function, Kind, Module, NewOp, Op, PassContext, Result, Scalar, Space, Type, Value,
     llvm::{self, Target},
+    ops,
 };
 
 use crate::nvvm::{self, instructions, memory::bytes_type};
 
 /// The alignment of a block's shared memory, and of its coroutines' frames, in `runtime.ll`.
-const MOST_ALIGNMENT: u64 = 4096;
+const MAX_ALIGNMENT: u64 = 4096;
 
 /// The symbol that launches a kernel.
 pub fn entry_symbol(kernel: &str) -> String {
     format!("kopt_{kernel}")
 }
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     let old = module.body().ops();
     let Some(&first) = old.first() else { return Ok(()) };
     let top = Builder::before(first);
@@ -49,15 +50,14 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
 
 /// Compiles a lowered module for this processor. `inspect` sees LLVM's IR after it is optimised.
 pub fn emit(module: &mut Module<'_>, inspect: impl FnOnce(&llvm::Module<'_>)) -> Result<Vec<u8>> {
-    let failure = |message: String| Diagnostic::error(format!("LLVM: {message}"));
-    let (context, target) = (llvm::Context::default(), Target::host().map_err(failure)?);
+    let (context, target) = (llvm::Context::default(), Target::host()?);
     let mut code =
         module.to_llvm(&context).ok_or_else(|| Diagnostic::error("the module cannot be translated to LLVM IR"))?;
-    let runtime = context.parse(include_bytes!("runtime.ll"), "runtime.ll").map_err(failure)?;
-    target.link(&mut code, runtime).map_err(failure)?;
-    target.optimize(&mut code, "always-inline,always-inline,function(sroa),default<O3>").map_err(failure)?;
+    let runtime = context.parse(include_bytes!("runtime.ll"), "runtime.ll")?;
+    target.link(&mut code, runtime)?;
+    target.optimize(&mut code, "always-inline,always-inline,function(sroa),default<O3>")?;
     inspect(&code);
-    target.emit_object(code).map_err(failure)
+    Ok(target.emit_object(code)?)
 }
 
 /// The module's objects, and what has been added to it.
@@ -134,8 +134,7 @@ fn object_symbol(name: &str) -> String {
 /// Lowers an object in global or constant memory.
 fn define(op: Op<'_>) {
     let (builder, name) = (Builder::before(op), object_symbol(op.symbol()));
-    let start =
-        |ty| global(builder, &name, ty, op.number("align").unwrap_or(1), op.keyword::<Space>() == Space::Constant);
+    let start = |ty| global(builder, &name, ty, ops::Global(op).align(), op.keyword::<Space>() == Space::Constant);
     nvvm::objects::initialize(builder, op, start, |inside, target| address_of(inside, &object_symbol(target)));
 }
 

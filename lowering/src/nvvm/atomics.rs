@@ -1,20 +1,20 @@
 //! Atomics in the `llvm` dialect. LLVM makes loops of those that the hardware lacks.
 
-use kopt_dialects::{Builder, Combiner, Kind, NewOp, Op, Predicate, Result, Scalar, Space, Value, names};
+use kopt_dialects::{Builder, Combiner, Kind, NewOp, Op, Predicate, Result, Scalar, Space, Value, names, ops};
 
-use crate::combining;
+use kopt_passes::warp::combining;
 
 /// `llvm.atomicrmw`'s ordering that orders nothing else.
 const MONOTONIC: u64 = 2;
 
 /// Beside a term of this size, a subnormal is less than half an ulp, and a sum is either zero or normal.
-const LEAST_EXACT_TERM: f64 = 1.0 / (1u128 << 100) as f64;
+const MIN_EXACT_TERM: f64 = 1.0 / (1u128 << 100) as f64;
 
 /// In global memory, the hardware's `f32` sum flushes subnormals. A term for which that could show takes a loop.
 pub(super) fn on_gpu<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Result<Value<'a>> {
     let is_sum = op.kind() == Kind::SimtAtomic && matches!(op.keyword(), Combiner::Add | Combiner::Sub);
     let mode = names::in_simt(names::FLUSH_SUBNORMALS);
-    let may_flush = || op.attr("flushes").is_some() || op.ancestors().any(|holder| holder.attr(&mode).is_some());
+    let may_flush = || ops::Atomic(op).flushes() || op.ancestors().any(|ancestor| ancestor.attr(&mode).is_some());
     if !is_sum
         || op.result().scalar() != Scalar::F32
         || op.operand(0).scalar().space() == Some(Space::Shared)
@@ -22,7 +22,7 @@ pub(super) fn on_gpu<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>
     {
         return Ok(lower(builder, op, operands));
     }
-    let (term, least) = (operands[1], builder.float(Scalar::F32, LEAST_EXACT_TERM));
+    let (term, least) = (operands[1], builder.float(Scalar::F32, MIN_EXACT_TERM));
     let is_tiny = builder.compare_floats("olt", builder.apply(Kind::AbsF, &[term]), least);
     let arm = |inside, is_tiny| {
         Ok([if is_tiny { add_in_a_loop(inside, op, operands[0], term)? } else { lower(inside, op, operands) }]
@@ -56,7 +56,7 @@ fn add_in_a_loop<'a>(builder: Builder<'a>, op: Op<'a>, address: Value<'a>, term:
 fn scoped<'a>(builder: Builder<'a>, op: Op<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
     builder
         .named(name, operands)
-        .attrs(op.attr("system").is_none().then(|| ("syncscope", builder.string_attr("device"))))
+        .attrs((!ops::AnyAtomic(op).system()).then(|| ("syncscope", builder.string_attr("device"))))
 }
 
 pub(crate) fn lower<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Value<'a> {

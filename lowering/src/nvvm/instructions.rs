@@ -2,7 +2,7 @@
 
 use kopt_dialects::{
     Approximation, Axis, Builder, Chip, Combiner, Keyword, Kind, NewOp, Op, Result, Scalar, Scope, ShuffleMode, Space,
-    Type, Value, Values, names,
+    Type, Value, Values, names, ops, target::Feature,
 };
 
 /// Starts `llvm.call` or `llvm.call_intrinsic`, with no operand bundles.
@@ -39,9 +39,13 @@ pub(super) fn lower<'a>(
     chip: Chip,
 ) -> Result<Values<'a>> {
     use Kind::*;
-    let require = |least: u32| match chip.number() >= least {
+    let require = |feature| match chip.has(feature) {
         true => Ok(()),
-        false => Err(op.error(format!("this '{}' needs sm_{least}, but the chip is {chip}", op.name()))),
+        false => Err(op.error(format!(
+            "this '{}' needs {}, but the chip is {chip}",
+            op.name(),
+            Feature::first_chip(feature)
+        ))),
     };
     let with_kind = |name, operands: &[Value<'a>], kind: String| {
         builder.named(name, operands).attr("kind", builder.parse_attr(&format!("#nvvm<{kind}>")))
@@ -65,7 +69,7 @@ pub(super) fn lower<'a>(
         SimtGridDim => return register("nctaid"),
         SimtLaneId => builder.named("nvvm.read.ptx.sreg.laneid", &[]),
         SimtFreeze => builder.named("llvm.freeze", operands),
-        LowerLanes => builder.named("nvvm.read.ptx.sreg.lanemask.lt", &[]),
+        SimtLowerLanes => builder.named("nvvm.read.ptx.sreg.lanemask.lt", &[]),
         SimtClock => builder.named("nvvm.read.ptx.sreg.clock64", &[]),
         SimtPrefetch => {
             let text = match op.operand(0).scalar().space() {
@@ -76,8 +80,8 @@ pub(super) fn lower<'a>(
             // LLVM's intrinsic asks for a later PTX version than the instruction does.
             assembly(text, "l").marked("has_side_effects", true)
         }
-        SimtMatch => with_kind("nvvm.match.sync", operands, "match_sync_kind any".to_owned()),
-        SimtMatchAll => {
+        SimtWarpMatch => with_kind("nvvm.match.sync", operands, "match_sync_kind any".to_owned()),
+        SimtWarpMatchAll => {
             let both = with_kind("nvvm.match.sync", operands, "match_sync_kind all".to_owned());
             return Ok(with_flag(builder, both).into_iter().rev().take(types.len()).collect());
         }
@@ -86,16 +90,16 @@ pub(super) fn lower<'a>(
             Scope::Grid => intrinsic(builder, "membar.gl", &[]),
             Scope::System => intrinsic(builder, "membar.sys", &[]),
         },
-        SimtBarrier if op.attr("aligned").is_some() => builder.named("nvvm.barrier0", &[]),
+        SimtBarrier if ops::SimtBarrier(op).aligned() => builder.named("nvvm.barrier0", &[]),
         SimtBarrier => intrinsic(builder, "barrier.cta.sync.all", &[builder.int(Scalar::I32, 0)]),
         SimtExit => intrinsic(builder, "exit", &[]),
-        SimtConvergedMask => intrinsic(builder, "activemask", &[]),
-        SimtSame => vote("uni"),
+        SimtWarpConvergedMask => intrinsic(builder, "activemask", &[]),
+        SimtWarpSame => vote("uni"),
         SimtWarpSync => builder.named("nvvm.bar.warp.sync", operands),
-        SimtBallot => vote("ballot"),
-        SimtAny => vote("any"),
-        SimtAll => vote("all"),
-        SimtShuffle => {
+        SimtWarpBallot => vote("ballot"),
+        SimtWarpAny => vote("any"),
+        SimtWarpAll => vote("all"),
+        SimtWarpShuffle => {
             // The last operand is the lane at which the source is out of range.
             let (word, limit) = match op.keyword::<ShuffleMode>() {
                 ShuffleMode::Xor => ("bfly", 31),
@@ -110,22 +114,22 @@ pub(super) fn lower<'a>(
             }
             shuffle
         }
-        SimtRedux => {
-            require(80)?;
+        SimtWarpRedux => {
+            require(Feature::REDUX)?;
             with_kind(
                 "nvvm.redux.sync",
                 &[operands[1], operands[0]],
                 format!("redux_kind {}", op.keyword::<Combiner>().word()),
             )
         }
-        Approx if op.keyword::<Approximation>() == Approximation::Tanh => {
-            require(75)?;
+        SimtApprox if op.keyword::<Approximation>() == Approximation::Tanh => {
+            require(Feature::TANH)?;
             // LLVM has no intrinsic for it that needs no fast-math flag.
             assembly("tanh.approx.f32 $0, $1;", "=f,f")
         }
-        Approx => {
+        SimtApprox => {
             let flush = names::in_simt(names::FLUSH_SUBNORMALS);
-            let ftz = if op.ancestors().any(|holder| holder.attr(&flush).is_some()) { ".ftz" } else { "" };
+            let ftz = if op.ancestors().any(|ancestor| ancestor.attr(&flush).is_some()) { ".ftz" } else { "" };
             let name = match op.keyword::<Approximation>() {
                 Approximation::Exp2 => format!("ex2.approx{ftz}.f32"),
                 Approximation::Log2 => format!("lg2.approx{ftz}.f"),

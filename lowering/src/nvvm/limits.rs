@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kopt_dialects::{Attr, Function, Kind, Op, Result, Space, names, padded_size};
+use kopt_dialects::{Attr, Function, Kind, Op, Result, Space, names, ops, padded_size};
 
 /// More shared memory than this must be dynamic.
-const MOST_STATIC_SHARED: u64 = 48 * 1024;
+const MAX_STATIC_SHARED: u64 = 48 * 1024;
 
 /// What a GPU gives one thread.
 const MAX_PRIVATE_BYTES: u64 = 512 * 1024;
@@ -13,7 +13,7 @@ const MAX_PRIVATE_BYTES: u64 = 512 * 1024;
 const MAX_BANK_BYTES: u64 = 64 * 1024;
 
 /// What every driver and PTX version takes.
-const MOST_PARAMETER_BYTES: u64 = 4096;
+const MAX_PARAMETER_BYTES: u64 = 4096;
 
 /// Whether PTX can spell this name, and neither ptxas, LLVM, libdevice nor kopt has a use for it.
 pub(super) fn is_free_name(name: &str) -> bool {
@@ -30,8 +30,8 @@ fn is_word(name: &str) -> bool {
 
 /// Refuses the object that does not fit the constant bank.
 pub(super) fn check_bank(objects: &[Op<'_>]) -> Result<()> {
-    let banked: Vec<_> = objects.iter().copied().filter(|op| op.attr("bank").is_some()).collect();
-    let (size, largest) = (padded_size(&banked), banked.iter().max_by_key(|op| op.number("size")));
+    let banked: Vec<_> = objects.iter().copied().filter(|op| ops::Global(*op).bank()).collect();
+    let (size, largest) = (padded_size(&banked), banked.iter().max_by_key(|op| ops::Global(**op).size()));
     largest.filter(|_| size > MAX_BANK_BYTES).map_or(Ok(()), |op| {
         let limit = format!("the limit is {MAX_BANK_BYTES}, so put '{}' in global memory", op.symbol());
         Err(op.error(format!("the module declares {size} bytes of constant memory; {limit}")))
@@ -41,7 +41,7 @@ pub(super) fn check_bank(objects: &[Op<'_>]) -> Result<()> {
 /// `ops` are all the kernel's operations, and `objects` the module's named ones.
 pub(super) fn check<'a>(kernel: Function<'a>, ops: &[Op<'a>], objects: &BTreeMap<&str, Op<'a>>) -> Result<()> {
     let name = kernel.0.symbol();
-    let used: BTreeSet<_> = ops.iter().filter_map(|op| op.attr("object")?.text()).collect();
+    let used: BTreeSet<_> = ops.iter().filter_map(|op| ops::AddressOf::of(*op).map(ops::AddressOf::object)).collect();
     let shared = used.iter().map(|name| objects[name]).filter(|op| op.keyword::<Space>() == Space::Shared);
     let shared = padded_size(&shared.collect::<Vec<_>>());
     let private = padded_size(&ops.iter().copied().filter(|op| op.kind() == Kind::SimtAlloca).collect::<Vec<_>>());
@@ -50,17 +50,17 @@ pub(super) fn check<'a>(kernel: Function<'a>, ops: &[Op<'a>], objects: &BTreeMap
         format!("PTX cannot have a kernel named '{name}', since that name is reserved; choose another")
     } else if !is_free_name(name) {
         format!("PTX cannot have a kernel named '{name}'; choose another, of ASCII letters, digits and '_'")
-    } else if shared > MOST_STATIC_SHARED {
+    } else if shared > MAX_STATIC_SHARED {
         format!(
-            "'{name}' declares {shared} bytes of shared memory; the limit is {MOST_STATIC_SHARED}, so pass larger arrays as parameters"
+            "'{name}' declares {shared} bytes of shared memory; the limit is {MAX_STATIC_SHARED}, so pass larger arrays as parameters"
         )
     } else if private > MAX_PRIVATE_BYTES {
         format!(
             "'{name}' has {private} bytes of private arrays; the limit is {MAX_PRIVATE_BYTES}, so pass some in a buffer"
         )
-    } else if parameters > MOST_PARAMETER_BYTES {
+    } else if parameters > MAX_PARAMETER_BYTES {
         format!(
-            "'{name}' has {parameters} bytes of parameters; the limit is {MOST_PARAMETER_BYTES}, so pass larger data in a buffer"
+            "'{name}' has {parameters} bytes of parameters; the limit is {MAX_PARAMETER_BYTES}, so pass larger data in a buffer"
         )
     } else {
         return Ok(());

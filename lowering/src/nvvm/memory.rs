@@ -1,6 +1,6 @@
 //! Pointers and accesses in the `llvm` dialect.
 
-use kopt_dialects::{Access, Builder, Kind, Op, Scalar, Space, Type, Value, Values};
+use kopt_dialects::{Access, Builder, Kind, Op, Scalar, Space, Type, Value, Values, ops};
 
 /// LLVM finds the private pointers among generic ones itself. Constant memory is global memory that is only read,
 /// unless it is in the bank.
@@ -37,8 +37,8 @@ pub(super) fn offset<'a>(builder: Builder<'a>, pointer: Value<'a>, bytes: Value<
 
 pub(super) fn alloca<'a>(builder: Builder<'a>, op: Op<'a>) -> Value<'a> {
     (builder.named("llvm.alloca", &[builder.int(Scalar::I32, 1)]))
-        .number("alignment", op.number("align").unwrap_or(1))
-        .attr("elem_type", builder.type_attr(bytes_type(builder, op.number("size").unwrap_or(0))))
+        .number("alignment", ops::Alloca(op).align())
+        .attr("elem_type", builder.type_attr(bytes_type(builder, ops::Alloca(op).size())))
         .typed_value(pointer_type(builder, Space::Private))
 }
 
@@ -66,16 +66,16 @@ pub(super) fn lower<'a>(
 fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &[Type<'a>]) -> Values<'a> {
     let (address, stored) = (operands[0], &operands[1..]);
     let elements = if stored.is_empty() { op.results() } else { op.operands()[1..].into() };
-    let (scalar, count, volatile) = (elements[0].scalar(), elements.len(), op.attr("is_volatile").is_some());
+    let (scalar, count, volatile) = (elements[0].scalar(), elements.len(), ops::LoadOrStore(op).is_volatile());
     let start = |name, operands: &[Value<'a>]| {
         builder
             .named(name, operands)
-            .number("alignment", op.number("align").unwrap_or(Access::natural_align(scalar)))
+            .number("alignment", ops::LoadOrStore(op).align().unwrap_or(Access::natural_align(scalar)))
             .marked("volatile_", volatile)
     };
     let lane = |lane: usize| builder.int(Scalar::I32, lane as i64);
     if stored.is_empty() {
-        let is_fixed = op.operand(0).scalar().space() == Some(Space::Constant) || op.attr("is_read_only").is_some();
+        let is_fixed = op.operand(0).scalar().space() == Some(Space::Constant) || ops::LoadOrStore(op).is_read_only();
         let load = start("llvm.load", &[address]).marked("invariant", !volatile && is_fixed);
         if count == 1 {
             return load.result_types(types).build().results();

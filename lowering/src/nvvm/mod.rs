@@ -15,8 +15,8 @@ use std::{
 };
 
 use kopt_dialects::{
-    Attr, Builder, Chip, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Space, Translate, Type, Types,
-    Value, Values, names,
+    Attr, Builder, Chip, Function, Kind, Mapping, Op, PassContext, Result, Scalar, Space, Translate, Type, Types,
+    Value, Values, names, ops,
 };
 
 pub(crate) use self::debugging::SYSTEM_CALLS;
@@ -36,22 +36,22 @@ const LIMITS: [(&str, &str); 3] = [
     (names::MAX_CLUSTER_SIZE, "nvvm.cluster_max_blocks"),
 ];
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     let old = module.body().ops();
     let Some(&first) = old.first() else { return Ok(()) };
     let top = Builder::before(first);
     ["llvm", "nvvm"].into_iter().for_each(|dialect| top.load_dialect(dialect));
     let mut named: Vec<_> = old.iter().copied().filter(|op| op.kind() == Kind::SimtGlobal).collect();
     // This order needs the least padding.
-    named.sort_by_key(|op| Reverse(op.number("align")));
+    named.sort_by_key(|op| Reverse(ops::Global(*op).align()));
     limits::check_bank(&named)?;
     let mut lowering = Lowering {
-        chip: Chip::of(module)?,
+        chip: module.chip()?,
         mapping: Mapping::default(),
         top,
         entry: top,
         objects: named.iter().map(|&op| (op.symbol(), op)).collect(),
-        has_bank: named.iter().any(|op| op.attr("bank").is_some()),
+        has_bank: named.iter().any(|op| ops::Global(*op).bank()),
         declared: BTreeSet::new(),
         texts: BTreeMap::new(),
         dynamic_shared_align: None,
@@ -238,14 +238,13 @@ impl<'a> Translate<'a> for Lowering<'a> {
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
         use Kind::*;
         let (kind, operands) = (op.kind(), self.mapping.all(&op.operands()));
-        let is_wide = || op.operands().iter().chain(&op.results()).any(|value| value.scalar().bits() > 64);
         let results: Values<'a> = match (kind, libdevice::function(kind)) {
             (_, Some(stem)) => [self.call_libdevice(builder, op, stem, &operands)?].into_iter().collect(),
             (Return, _) => builder.named("llvm.return", &[]).build().results(),
             (SimtAtomic | SimtAtomicCas, _) => [atomics::on_gpu(builder, op, &operands)?].into_iter().collect(),
             (SimtToInt, _) => [instructions::to_int(builder, op, operands[0])].into_iter().collect(),
             (SimtAddressOf, _) => {
-                let object = self.objects[op.attr("object").and_then(Attr::text).unwrap_or_default()];
+                let object = self.objects[ops::AddressOf(op).object()];
                 [objects::pointer_to(builder, object, self.types_of(builder, &op.results())?[0])].into_iter().collect()
             }
             (SimtPrint, _) => return self.print(builder, op, &operands),
@@ -259,9 +258,6 @@ impl<'a> Translate<'a> for Lowering<'a> {
             }
             (SimtAlloca, _) => [memory::alloca(self.entry.at(op.location()), op)].into_iter().collect(),
             (Other | Call | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),
-            (SIToFP | UIToFP | FPToSI | FPToUI, _) if is_wide() => {
-                return Err(op.error("conversions between floats and integers of over 64 bits are not supported"));
-            }
             _ if kind.dialect() == "simt" => {
                 let types = self.types_of(builder, &op.results())?;
                 match memory::lower(builder, op, &operands, &types) {

@@ -1,6 +1,6 @@
 //! Named objects in the `llvm` dialect.
 
-use kopt_dialects::{Attr, Builder, NewOp, Op, Scalar, Space, Type, Value};
+use kopt_dialects::{Builder, NewOp, Op, Scalar, Space, Type, Value, ops};
 
 use super::{
     limits::is_free_name,
@@ -37,7 +37,7 @@ fn symbol(object: Op<'_>) -> String {
 }
 
 fn space_of(object: Op<'_>) -> u32 {
-    if object.attr("bank").is_some() { BANK } else { space_number(object.keyword()) }
+    if ops::Global(object).bank() { BANK } else { space_number(object.keyword()) }
 }
 
 /// The address of a `simt.global`, as a pointer of type `ty`.
@@ -48,17 +48,17 @@ pub(super) fn pointer_to<'a>(builder: Builder<'a>, object: Op<'a>, ty: Type<'a>)
 
 /// Lowers a `simt.global`. `find` gives the others by name.
 pub(super) fn define<'a>(builder: Builder<'a>, op: Op<'a>, find: impl Fn(&str) -> Op<'a>) {
-    let (space, is_external) = (op.keyword::<Space>(), op.attr("external").is_some());
+    let (space, is_external) = (op.keyword::<Space>(), ops::Global(op).external());
     // The host may look up an object in global memory by its name.
     let is_visible = (space == Space::Global || is_external) && is_free_name(op.symbol());
     let start = |ty| {
-        let (align, linkage) = (op.number("align").unwrap_or(1), if is_visible { "external" } else { "internal" });
+        let (align, linkage) = (ops::Global(op).align(), if is_visible { "external" } else { "internal" });
         (global(builder, &symbol(op), ty, space_of(op), align, linkage))
             .marked("constant", space == Space::Constant)
             .marked("externally_initialized", is_external)
     };
     match space {
-        Space::Shared => _ = start(bytes_type(builder, op.number("size").unwrap_or(0).max(1))).build(),
+        Space::Shared => _ = start(bytes_type(builder, ops::Global(op).size().max(1))).build(),
         _ => initialize(builder, op, start, |inside, name| pointer_to(inside, find(name), inside.llvm_pointer_type(0))),
     }
 }
@@ -70,8 +70,8 @@ pub(crate) fn initialize<'a>(
     start: impl Fn(Type<'a>) -> NewOp<'a>,
     generic_address: impl Fn(Builder<'a>, &str) -> Value<'a>,
 ) {
-    let (size, addresses) = (op.number("size").unwrap_or(0).max(1), op.initial_addresses());
-    let contents = op.attr("contents").and_then(Attr::bytes).unwrap_or_default();
+    let (size, addresses) = (ops::Global(op).size().max(1), op.initial_addresses());
+    let contents = ops::Global(op).contents().unwrap_or_default();
     if addresses.is_empty() {
         let ty = bytes_type(builder, size);
         let new = start(ty).attrs((!contents.is_empty()).then(|| ("value", builder.string_attr(contents)))).build();

@@ -4,8 +4,9 @@
 //! part in the votes that compute masks, and wait there for lanes that are at a barrier, which in turn waits for it to
 //! finish. So where a branch takes some lanes to a barrier, the others do at once what is left for them, and exit.
 
-use kopt_dialects::{Builder, Function, Kind, Op, Result, Translate, Value, Values, names};
-use kopt_passes::analysis::{PathFacts, Spread, Uniformity};
+use kopt_dialects::{Builder, Function, Kind, Op, Result, Translate, Value, Values};
+use kopt_passes::analysis::{PathFacts, Uniformity, UniformityAnalysis};
+use kopt_passes::warp::waits_for_others;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lowering, sources::MaskSources};
@@ -23,25 +24,27 @@ pub(super) enum Rest<'a> {
 /// For a branch and the outcome of its condition: what the lanes that go this way do after their arm.
 pub(super) type Exits<'a> = FxHashMap<(Op<'a>, bool), Vec<Rest<'a>>>;
 
-/// Whether `op` waits for lanes that are elsewhere, until they finish.
-pub(crate) fn waits_for_others(op: Op<'_>) -> bool {
-    op.is_block_barrier() || op.kind().warp_instruction().is_some() || op.attr(names::ALL_JOIN).is_some()
-}
-
-pub(super) fn find<'a>(kernel: Function<'a>, uniformity: &Uniformity<'a>, masks: &MaskSources<'a>) -> Exits<'a> {
+pub(super) fn find<'a>(
+    kernel: Function<'a>,
+    uniformity: &UniformityAnalysis<'a>,
+    masks: &MaskSources<'a>,
+) -> Exits<'a> {
     let mut exits = Exits::default();
     if !masks.is_computed(kernel.0) {
         return exits;
     }
     let ops = kernel.0.walk();
-    let holders = |wanted: fn(Op<'a>) -> bool| {
+    let ancestors_of = |wanted: fn(Op<'a>) -> bool| {
         let mut found = FxHashSet::default();
-        ops.iter().filter(|&&op| wanted(op)).for_each(|op| _ = op.ancestors().all(|holder| found.insert(holder)));
+        ops.iter().filter(|&&op| wanted(op)).for_each(|op| _ = op.ancestors().all(|ancestor| found.insert(ancestor)));
         found
     };
-    let (waiting, convergent) = (holders(waits_for_others), holders(|op| op.kind().is_convergent()));
+    let (waiting, convergent) = (ancestors_of(waits_for_others), ancestors_of(|op| op.kind().is_convergent()));
     for &branch in &ops {
-        if branch.kind() != Kind::If || !waiting.contains(&branch) || uniformity.of_control(branch) != Spread::Varying {
+        if branch.kind() != Kind::If
+            || !waiting.contains(&branch)
+            || uniformity.of_control(branch) != Uniformity::Varying
+        {
             continue;
         }
         for taken in [true, false] {
@@ -87,16 +90,16 @@ impl<'a> Path<'a, '_> {
 
     /// Returns the branch or loop that `end` leaves for good.
     fn leave(&mut self, end: Op<'a>) -> Option<Op<'a>> {
-        let (holder, passed) = (end.parent()?, end.operands());
-        match (holder.kind(), end.kind()) {
-            (Kind::If, _) => self.give(holder, &passed),
+        let (parent, passed) = (end.parent()?, end.operands());
+        match (parent.kind(), end.kind()) {
+            (Kind::If, _) => self.give(parent, &passed),
             (Kind::While, Kind::Condition) if self.facts.of(passed[0]) == Some(0) => {
-                self.votes |= self.masks.is_computed(holder);
-                self.give(holder, &passed[1..]);
+                self.votes |= self.masks.is_computed(parent);
+                self.give(parent, &passed[1..]);
             }
             _ => return None,
         }
-        Some(holder)
+        Some(parent)
     }
 
     fn pass(&mut self, op: Op<'a>) -> Option<()> {
@@ -116,8 +119,8 @@ impl<'a> Path<'a, '_> {
         Some(())
     }
 
-    fn give(&mut self, holder: Op<'a>, values: &[Value<'a>]) {
-        let results = holder.results();
+    fn give(&mut self, parent: Op<'a>, values: &[Value<'a>]) {
+        let results = parent.results();
         results.iter().zip(values).for_each(|(&result, &value)| self.facts.copy(result, value));
         self.rest.push(Rest::Give { results, values: values.into() });
     }

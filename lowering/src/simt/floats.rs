@@ -2,7 +2,9 @@
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 
-use kopt_dialects::{Approximation, Builder, Chip, Flags, Kind, Op, Result, Scalar, Value, Values};
+use kopt_dialects::{
+    Approximation, Builder, Chip, Flags, Kind, Op, Result, Scalar, Value, Values, ops, target::Feature,
+};
 
 use crate::nvvm::libdevice;
 
@@ -44,7 +46,7 @@ pub(super) fn settle<'a>(
                 &[magnitude("oge", builder.bits(x.ty(), 1 << fraction_bits)), magnitude("olt", infinity())],
             )
         }
-        (TruncF, &[x]) => match op.number("roundingmode") {
+        (TruncF, &[x]) => match op.number(ops::TruncF::ROUNDINGMODE) {
             None | Some(0) => builder.convert(TruncF, x, op.result().ty()),
             Some(_) => return Err(op.error("only rounding to the nearest value is supported")),
         },
@@ -79,7 +81,7 @@ impl<'a> Settler<'a> {
     }
 
     fn hardware(&self, function: Approximation, inputs: &[Value<'a>]) -> Value<'a> {
-        self.builder.op(Kind::Approx, inputs).keyword(function).value(Scalar::F32)
+        self.builder.op(Kind::SimtApprox, inputs).keyword(function).value(Scalar::F32)
     }
 
     /// `x` to the power `y`, by logarithms. `pow(x, 2)` is common, so signs must come out right.
@@ -104,7 +106,7 @@ impl<'a> Settler<'a> {
             Kind::Sin => hardware(Sin, operands),
             Kind::Cos => hardware(Cos, operands),
             Kind::Tan => hardware(Div, &[hardware(Sin, operands), hardware(Cos, operands)]),
-            Kind::Tanh if self.chip.number() >= 75 => hardware(Tanh, operands),
+            Kind::Tanh if self.chip.has(Feature::TANH) => hardware(Tanh, operands),
             Kind::Exp2 => hardware(Exp2, operands),
             Kind::Exp => hardware(Exp2, &[times(operands[0], LOG2_E)]),
             Kind::Log2 => hardware(Log2, operands),

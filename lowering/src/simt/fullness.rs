@@ -3,16 +3,16 @@
 //! A constant mask halves the machine instructions of a shuffle, and allows the butterfly forms.
 
 use kopt_dialects::{Block, Builder, Kind, Op, Predicate, Result, Scalar, Translate, Value, Values};
-use kopt_passes::analysis::Spread;
+use kopt_passes::analysis::Uniformity;
 use rustc_hash::FxHashSet;
 
 use super::{Lowering, trees};
 
 /// The most operations that one test copies.
-const LONGEST_RUN: usize = 400;
+const MAX_RUN: usize = 400;
 
 /// A run with fewer shuffles does not repay the test.
-const FEWEST_SHUFFLES: usize = 3;
+const MIN_SHUFFLES: usize = 3;
 
 /// An operation, with all that it holds.
 #[derive(Clone, Copy)]
@@ -58,13 +58,13 @@ impl<'a> Lowering<'a> {
         let (mut size, mut shuffles, mut length) = (0, 0, 0);
         for (position, weight) in ops.iter().map_while(|op| self.weights.get(op)).enumerate() {
             size += weight.size;
-            if size > LONGEST_RUN || position == 0 && weight.shuffles == 0 {
+            if size > MAX_RUN || position == 0 && weight.shuffles == 0 {
                 break;
             }
             shuffles += weight.shuffles;
             length = if weight.shuffles > 0 { position + 1 } else { length };
         }
-        if shuffles >= FEWEST_SHUFFLES { length } else { 0 }
+        if shuffles >= MIN_SHUFFLES { length } else { 0 }
     }
 
     fn shuffles(&self, op: Op<'a>) -> usize {
@@ -78,15 +78,16 @@ impl<'a> Lowering<'a> {
     /// A block's warps must reach the same barrier, an array must have one address, and a divergent branch has
     /// its own test.
     fn ends_run(&self, op: Op<'a>) -> bool {
-        let diverges =
-            op.region_count() > 0 && self.masks.is_computed(op) && self.uniformity.of_control(op) == Spread::Varying;
+        let diverges = op.region_count() > 0
+            && self.masks.is_computed(op)
+            && self.uniformity.of_control(op) == Uniformity::Varying;
         diverges || op.is_block_barrier() || op.kind() == Kind::Alloca
     }
 
     fn version(&mut self, builder: Builder<'a>, run: &[Op<'a>]) -> Result<()> {
         let members: FxHashSet<_> = run.iter().copied().collect();
         let escapes = |value: &Value<'a>| {
-            value.uses().into_iter().any(|(user, _)| !user.ancestors().any(|holder| members.contains(&holder)))
+            value.uses().into_iter().any(|(user, _)| !user.ancestors().any(|ancestor| members.contains(&ancestor)))
         };
         let results: Values<'a> = run.iter().flat_map(|op| op.results()).filter(escapes).collect();
         let (mask, partial_mask, types) = (self.mask(), self.partial_mask, self.types_of(builder, &results)?);

@@ -1,20 +1,13 @@
 //! Member masks, computed from the structure of the code.
 //!
 //! `activemask` would only say which lanes happen to run together. Here the mask starts as the lanes that exist,
-//! and each divergent branch or loop round narrows it by a ballot. After the branch or loop the outer mask
+//! and each divergent branch or loop iteration narrows it by a ballot. After the branch or loop the outer mask
 //! applies again, so the next warp operation waits for all its lanes.
 
 use kopt_dialects::{Axis, Block, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Translate, Types, Value, Values};
+use kopt_passes::warp::linear_thread;
 
 use super::{Lowering, ids};
-
-/// This instance's number in its block, from the ids that `read` gives.
-pub(crate) fn linear_thread<'a>(read: impl Fn(Kind, Axis) -> Value<'a>, builder: Builder<'a>) -> Value<'a> {
-    [Axis::Y, Axis::X].into_iter().fold(read(Kind::ThreadId, Axis::Z), |outer, axis| {
-        let start = builder.apply(Kind::MulI, &[outer, read(Kind::BlockDim, axis)]);
-        builder.apply(Kind::AddI, &[start, read(Kind::ThreadId, axis)])
-    })
-}
 
 /// The lanes of this warp that exist: all but in the last warp of a block.
 pub(super) fn existing_lanes(builder: Builder<'_>, block_size: Option<[i64; 3]>) -> Value<'_> {

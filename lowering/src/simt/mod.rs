@@ -10,11 +10,14 @@ mod sources;
 mod trees;
 mod warp;
 
+use std::rc::Rc;
+
 use kopt_dialects::{
-    Access, Attr, Builder, Chip, Function, Kind, Mapping, Op, PassOptions, Result, Scalar, Scope, Space, Translate,
-    Type, Types, Value, Values, names,
+    Access, Attr, Builder, Chip, Function, Kind, Mapping, Op, PassContext, Result, Scalar, Scope, Space, Translate,
+    Type, Types, Value, Values, WARP_SIZE, names, ops,
 };
-use kopt_passes::analysis::{Spread, Uniformity};
+use kopt_passes::analysis::{Uniformity, UniformityAnalysis};
+use kopt_passes::warp::linear_thread;
 use rustc_hash::FxHashMap;
 
 use self::{
@@ -22,14 +25,13 @@ use self::{
     sources::{MaskSource, MaskSources},
     warp::Warp,
 };
-pub(crate) use self::{exits::waits_for_others, masks::linear_thread};
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
-    let chip = Chip::of(module)?;
+pub(crate) fn run<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
+    let chip = module.chip()?;
     for op in module.body().ops() {
         let builder = Builder::before(op);
         match op.kind() {
-            Kind::Func if Function(op).is_kernel() => Lowering::new(Function(op), chip).kernel()?,
+            Kind::Func if Function(op).is_kernel() => Lowering::new(Function(op), chip, cx).kernel()?,
             Kind::Func if Function(op).is_simt_kernel() => continue,
             Kind::SimtGlobal => continue,
             // Its callers have their own copies.
@@ -46,7 +48,7 @@ struct Lowering<'a> {
     kernel: Function<'a>,
     chip: Chip,
     mapping: Mapping<'a>,
-    uniformity: Uniformity<'a>,
+    uniformity: Rc<UniformityAnalysis<'a>>,
     masks: MaskSources<'a>,
     exits: Exits<'a>,
     /// The active lanes here, if they are needed.
@@ -73,8 +75,8 @@ fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
 }
 
 impl<'a> Lowering<'a> {
-    fn new(kernel: Function<'a>, chip: Chip) -> Self {
-        let uniformity = Uniformity::new(kernel);
+    fn new(kernel: Function<'a>, chip: Chip, cx: &PassContext<'a>) -> Self {
+        let uniformity = cx.analysis::<UniformityAnalysis>(kernel);
         let masks = MaskSources::new(kernel, &uniformity);
         Self {
             kernel,
@@ -104,7 +106,7 @@ impl<'a> Lowering<'a> {
                     .error(format!("a private pointer parameter needs the attribute {}", names::BY_VALUE)));
             }
             // A vector is passed as its bytes.
-            if value.ty().lanes.is_some() {
+            if value.ty().length.is_some() {
                 ty = builder.type_(Scalar::SimtPtr(Space::Private));
                 facts = [names::BY_VALUE, names::ALIGN].map(|name| (name, builder.number_attr(size))).into();
             }
@@ -122,7 +124,7 @@ impl<'a> Lowering<'a> {
                 );
                 inside.op(Kind::SimtLoad, &[address]).value(old.scalar())
             };
-            match old.ty().lanes {
+            match old.ty().length {
                 Some(lanes) => self.mapping.set_parts(old, (0..lanes).map(element)),
                 None => self.mapping.set(old, new),
             }
@@ -139,8 +141,8 @@ impl<'a> Lowering<'a> {
             builder.op(Kind::SimtWarpSync, &[self.mask()]).build();
             return;
         }
-        let is_aligned = op.attr("unaligned").is_none() && self.uniformity.of_reaching(op) == Spread::BlockUniform;
-        builder.op(Kind::SimtBarrier, &[]).marked("aligned", is_aligned).build();
+        let is_aligned = !ops::Barrier(op).unaligned() && self.uniformity.of_reaching(op) == Uniformity::Block;
+        builder.op(Kind::SimtBarrier, &[]).marked(ops::SimtBarrier::ALIGNED, is_aligned).build();
     }
 
     fn warp(&self, builder: Builder<'a>) -> Warp<'a> {
@@ -156,9 +158,9 @@ impl<'a> Lowering<'a> {
             MaskSource::Full => builder.int(Scalar::I32, -1),
             MaskSource::Running => {
                 let existing = masks::existing_lanes(builder, self.kernel.block_size());
-                builder.op(Kind::SimtBallot, &[existing, builder.int(Scalar::BOOL, 1)]).value(Scalar::I32)
+                builder.op(Kind::SimtWarpBallot, &[existing, builder.int(Scalar::BOOL, 1)]).value(Scalar::I32)
             }
-            MaskSource::Converged => builder.op(Kind::SimtConvergedMask, &[]).value(Scalar::I32),
+            MaskSource::Converged => builder.op(Kind::SimtWarpConvergedMask, &[]).value(Scalar::I32),
         }
     }
 
@@ -180,30 +182,30 @@ impl<'a> Lowering<'a> {
             Call => return Err(op.error("this call could not be inlined")),
             FromElements | Assume => Some(operands),
             Extract => {
-                let lane = op
-                    .integers("static_position")
+                let lane = ops::Extract(op)
+                    .static_position()
                     .first()
                     .and_then(|&lane| operands.get(usize::try_from(lane).ok()?).copied());
                 one(lane.ok_or_else(not_scalarized)?)
             }
             // Folding makes these of the values of wide stores.
-            Constant | Poison | Broadcast if op.result().ty().lanes.is_some() => {
+            Constant | Poison | Broadcast if op.result().ty().length.is_some() => {
                 Some(self.repeat(builder, op, &operands, &types))
             }
-            _ if op.operands().iter().chain(&op.results()).any(|value| value.ty().lanes.is_some()) => {
+            _ if op.operands().iter().chain(&op.results()).any(|value| value.ty().length.is_some()) => {
                 return Err(not_scalarized());
             }
             ThreadId | BlockId | BlockDim | GridDim | GlobalId | GlobalSize => {
                 one(ids::lower(builder, op.kind(), op.keyword(), op.result().scalar()))
             }
-            GangSize => one(builder.int(Scalar::I32, 32)),
+            GangSize => one(builder.int(Scalar::I32, WARP_SIZE.into())),
             Barrier => {
                 self.barrier(builder, op);
                 Some(Values::new())
             }
             GangId => {
                 let thread = linear_thread(|kind, axis| ids::lower(builder, kind, axis, Scalar::I32), builder);
-                one(builder.with_constant(ShRUI, thread, 5))
+                one(builder.with_constant(ShRUI, thread, WARP_SIZE.ilog2().into()))
             }
             kind if kind.joins_active_lanes() => {
                 one(self.warp(builder).lower(op, &operands).ok_or_else(not_expanded)?)
@@ -220,11 +222,13 @@ impl<'a> Lowering<'a> {
 
     /// The lanes of a vector constant, poison or broadcast.
     fn repeat(&self, builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &[Type<'a>]) -> Values<'a> {
-        let lane = |(lane, &ty): (usize, &Type<'a>)| match op.attr("value").and_then(|value| value.element(lane)) {
-            Some(number) => builder.constant_of(ty.ty(), number),
-            None if operands.is_empty() => builder.op(Kind::Poison, &[]).typed_value(ty),
-            None => operands[lane % operands.len()],
-        };
+        let lane =
+            |(lane, &ty): (usize, &Type<'a>)| match op.attr(ops::Constant::VALUE).and_then(|value| value.element(lane))
+            {
+                Some(number) => builder.constant_of(ty.ty(), number),
+                None if operands.is_empty() => builder.op(Kind::Poison, &[]).typed_value(ty),
+                None => operands[lane % operands.len()],
+            };
         types.iter().enumerate().map(lane).collect()
     }
 }
@@ -247,7 +251,8 @@ impl<'a> Translate<'a> for Lowering<'a> {
         let has_exit = || [true, false].into_iter().any(|taken| self.exits.contains_key(&(op, taken)));
         let parts = match (is_structure, self.masks.other(op)) {
             (true, _)
-                if (self.masks.is_computed(op) || has_exit()) && self.uniformity.of_control(op) == Spread::Varying =>
+                if (self.masks.is_computed(op) || has_exit())
+                    && self.uniformity.of_control(op) == Uniformity::Varying =>
             {
                 Some(self.diverge(builder, op)?)
             }

@@ -1,7 +1,7 @@
 //! Where each cross-lane operation gets its member mask.
 
 use kopt_dialects::{Function, Kind, Op, names};
-use kopt_passes::analysis::Uniformity;
+use kopt_passes::analysis::UniformityAnalysis;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A member mask that does not follow from the structure of the code.
@@ -23,7 +23,7 @@ pub(super) struct MaskSources<'a> {
 }
 
 impl<'a> MaskSources<'a> {
-    pub fn new(kernel: Function<'a>, uniformity: &Uniformity<'a>) -> Self {
+    pub fn new(kernel: Function<'a>, uniformity: &UniformityAnalysis<'a>) -> Self {
         let needs_mask = |op: &Op<'a>| op.kind().joins_active_lanes() && !op.is_block_barrier();
         let ops: Vec<_> = kernel.0.walk().into_iter().filter(needs_mask).collect();
         let waits = |op: Op<'a>| op.attr(names::ALL_JOIN).is_some() && uniformity.is_divergent(op);
@@ -39,7 +39,7 @@ impl<'a> MaskSources<'a> {
             } else if outermost_loop(op).is_some_and(|it| loose.contains(&it)) && uniformity.is_divergent(op) {
                 others.insert(op, MaskSource::Converged);
             } else {
-                _ = op.ancestors().all(|holder| computed.insert(holder));
+                _ = op.ancestors().all(|ancestor| computed.insert(ancestor));
             }
         }
         Self { computed, others }

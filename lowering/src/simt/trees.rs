@@ -1,16 +1,21 @@
 //! Reductions and scans. Each has a form for a full mask, and one for any mask that combines in the same order.
 
-use kopt_dialects::{Builder, Chip, Combiner, Kind, Op, Predicate, Scalar, ShuffleMode, Value};
+use kopt_dialects::{
+    Builder, Chip, Combiner, Kind, Op, Predicate, Scalar, ShuffleMode, Value, WARP_SIZE, ops, target::Feature,
+};
 
 use super::{keys::Key, warp::Warp};
-use crate::combining;
+use kopt_passes::warp::combining;
 
 /// The distances between the lanes that each level combines.
 const LEVELS: [i64; 5] = [1, 2, 4, 8, 16];
 
 /// Whether `op` is a reduction that the chip has an instruction for.
 pub(super) fn is_redux(op: Op<'_>, chip: Chip) -> bool {
-    if op.kind() != Kind::Reduce || chip.number() < 80 || op.number("cluster").is_some_and(|lanes| lanes < 32) {
+    if op.kind() != Kind::Reduce
+        || !chip.has(Feature::REDUX)
+        || ops::Reduce(op).cluster().is_some_and(|lanes| lanes < WARP_SIZE.into())
+    {
         return false;
     }
     has_redux(op.keyword(), op.result().scalar())
@@ -30,11 +35,13 @@ impl<'a> Warp<'a> {
         let builder = self.builder;
         let key = Key { builder, ty: value.scalar(), given: op.keyword() };
         let (combiner, own) = (key.combiner(), key.encode(value));
-        let stride = op.number("stride").unwrap_or(1) as i64;
-        let span = op.number("cluster").map_or(32, |lanes| lanes as i64 * stride);
+        let stride = ops::Reduce::of(op).and_then(ops::Reduce::stride).unwrap_or(1) as i64;
+        let span =
+            ops::Reduce::of(op).and_then(ops::Reduce::cluster).map_or(WARP_SIZE.into(), |lanes| lanes as i64 * stride);
         let total = if is_redux(op, self.chip) {
             self.in_halves(combiner, own, |combiner, value| {
-                let redux = |word| builder.op(Kind::SimtRedux, &[self.mask, word]).keyword(combiner).value(Scalar::I32);
+                let redux =
+                    |word| builder.op(Kind::SimtWarpRedux, &[self.mask, word]).keyword(combiner).value(Scalar::I32);
                 self.by_words(value, redux)
             })
         } else if op.kind() == Kind::Reduce {

@@ -21,15 +21,15 @@ impl<'a> Warp<'a> {
             (LanesBelow, _) => self.below(self.mask),
             (Ballot, &[condition]) => self.ballot(condition),
             (CountBelow, &[condition]) => builder.apply(CountOnes, &[self.below(self.ballot(condition))]),
-            (Any, &[condition]) => self.vote(SimtAny, condition),
-            (All, &[condition]) => self.vote(SimtAll, condition),
+            (Any, &[condition]) => self.vote(SimtWarpAny, condition),
+            (All, &[condition]) => self.vote(SimtWarpAll, condition),
             (Shuffle, &[value, selector]) => self.shuffle(op.keyword(), value, selector),
             (AllEqual, &[value]) if value.scalar().is_float() => {
                 let first = self.shuffle(ShuffleMode::Index, value, builder.apply(CountTrailingZeros, &[self.mask]));
-                self.vote(SimtAll, builder.compare_floats("oeq", value, first))
+                self.vote(SimtWarpAll, builder.compare_floats("oeq", value, first))
             }
-            (AllEqual, &[value]) => self.matching(SimtMatchAll, value, Scalar::BOOL),
-            (Match, &[value]) => self.matching(SimtMatch, value, Scalar::I32),
+            (AllEqual, &[value]) => self.matching(SimtWarpMatchAll, value, Scalar::BOOL),
+            (Match, &[value]) => self.matching(SimtWarpMatch, value, Scalar::I32),
             (Reduce | InclusiveScan | ExclusiveScan, &[value]) => self.combine(op, value),
             _ => return None,
         })
@@ -43,7 +43,7 @@ impl<'a> Warp<'a> {
         if condition.constant() == Some(1) {
             return self.mask;
         }
-        self.builder.op(Kind::SimtBallot, &[self.mask, condition]).value(Scalar::I32)
+        self.builder.op(Kind::SimtWarpBallot, &[self.mask, condition]).value(Scalar::I32)
     }
 
     fn vote(self, kind: Kind, condition: Value<'a>) -> Value<'a> {
@@ -52,7 +52,7 @@ impl<'a> Warp<'a> {
 
     /// Those of `lanes` that are below this one.
     pub fn below(self, lanes: Value<'a>) -> Value<'a> {
-        self.builder.apply(Kind::AndI, &[lanes, self.builder.op(Kind::LowerLanes, &[]).value(Scalar::I32)])
+        self.builder.apply(Kind::AndI, &[lanes, self.builder.op(Kind::SimtLowerLanes, &[]).value(Scalar::I32)])
     }
 
     fn matching(self, kind: Kind, value: Value<'a>, outcome: Scalar) -> Value<'a> {
@@ -76,7 +76,7 @@ impl<'a> Warp<'a> {
 
     pub fn shuffle(self, mode: ShuffleMode, value: Value<'a>, selector: Value<'a>) -> Value<'a> {
         self.by_words(value, |word| {
-            self.builder.op(Kind::SimtShuffle, &[self.mask, word, selector]).keyword(mode).value(Scalar::I32)
+            self.builder.op(Kind::SimtWarpShuffle, &[self.mask, word, selector]).keyword(mode).value(Scalar::I32)
         })
     }
 
@@ -84,7 +84,7 @@ impl<'a> Warp<'a> {
     pub fn shuffle_up(self, value: Value<'a>, distance: i64) -> (Value<'a>, Value<'a>) {
         let (builder, mut exists) = (self.builder, None);
         let moved = self.by_words(value, |word| {
-            let new = builder.op(Kind::SimtShuffle, &[self.mask, word, builder.int(Scalar::I32, distance)]);
+            let new = builder.op(Kind::SimtWarpShuffle, &[self.mask, word, builder.int(Scalar::I32, distance)]);
             let types = [Scalar::I32, Scalar::BOOL].map(|scalar| builder.type_(scalar));
             let results = new.keyword(ShuffleMode::Up).result_types(&types).build().results();
             exists = Some(results[1]);

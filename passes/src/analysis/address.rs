@@ -1,19 +1,20 @@
-//! Each address as a root pointer and an affine offset, with its alignment; and which accesses may overlap.
+//! Address and alias analysis: each address as a root pointer and an affine offset, with its alignment.
+//!
+//! `&x[4 * i + 1]` for an aligned `float *x` is `x + 16·i + 4`, and is 4 modulo 16. So it cannot alias `x[4 * j]`.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, rc::Rc};
 
-use bumpalo::Bump;
-use kopt_dialects::{Access, Attr, Function, Kind, Space, Value, names};
+use kopt_dialects::{Access, Analysis, Attr, Function, Kind, PassContext, Space, Value, names, ops};
 use rustc_hash::FxHashMap;
 
 use super::{
     affine::{Affine, Forms, Term},
-    known::{Globals, Known},
     operator::Operator,
+    ranges::Ranges,
 };
 
 /// No alignment beyond 2 to this power is of use.
-const MOST_ZEROS: u32 = 10;
+const MAX_ZEROS: u32 = 10;
 
 /// An address is `residue` modulo `modulus`, a power of two.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub(crate) struct Congruence {
 
 impl Congruence {
     fn aligned(zeros: u32) -> Self {
-        Self { modulus: 1 << zeros.min(MOST_ZEROS), residue: 0 }
+        Self { modulus: 1 << zeros.min(MAX_ZEROS), residue: 0 }
     }
 
     pub fn moved(self, bytes: u64) -> Self {
@@ -57,41 +58,45 @@ pub(crate) enum Root<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Address<'a, 'b> {
+pub(crate) struct Address<'a> {
     pub root: Root<'a>,
     /// The root's address space.
     pub space: Space,
-    pub offset: Affine<'b>,
+    pub offset: Affine<'a>,
     pub congruence: Congruence,
 }
 
 /// The bytes that an access touches.
 #[derive(Clone, Copy)]
-pub(crate) struct Footprint<'a, 'b> {
-    pub address: Address<'a, 'b>,
+pub(crate) struct Footprint<'a> {
+    pub address: Address<'a>,
     pub bytes: u64,
     pub writes: bool,
 }
 
-pub(crate) struct Addresses<'a, 'b> {
-    pub known: &'b Known<'a>,
-    forms: RefCell<Forms<'a, 'b>>,
-    addresses: FxHashMap<Value<'a>, Address<'a, 'b>>,
+pub(crate) struct Addresses<'a> {
+    pub ranges: Rc<Ranges<'a>>,
+    forms: RefCell<Forms<'a>>,
+    addresses: FxHashMap<Value<'a>, Address<'a>>,
 }
 
-/// Analyses a function as it is now, and lends the result to `work`.
-pub(crate) fn with_addresses<'a, T>(
-    function: Function<'a>,
-    globals: &Globals<'a>,
-    work: impl FnOnce(&Addresses<'a, '_>) -> T,
-) -> T {
-    let (known, arena) = (Known::new(function, globals, &[]), Bump::new());
-    work(&Addresses::new(function, &known, &arena))
+impl Analysis for Addresses<'static> {
+    type Of<'a> = Addresses<'a>;
+
+    fn compute<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Addresses<'a> {
+        Addresses::new(function, cx, cx.analysis::<Ranges>(function))
+    }
 }
 
-impl<'a, 'b> Addresses<'a, 'b> {
-    pub fn new(function: Function<'a>, known: &'b Known<'a>, arena: &'b Bump) -> Self {
-        let mut all = Self { known, forms: Forms::new(arena, known).into(), addresses: FxHashMap::default() };
+impl<'a> Addresses<'a> {
+    /// The addresses if some parameters had more trailing zeros than they are known to have.
+    pub fn supposing(function: Function<'a>, cx: &PassContext<'a>, hypotheses: &[(Value<'a>, u32)]) -> Self {
+        Self::new(function, cx, Ranges::supposing(function, cx, hypotheses).into())
+    }
+
+    fn new(function: Function<'a>, cx: &PassContext<'a>, ranges: Rc<Ranges<'a>>) -> Self {
+        let forms = Forms::new(cx.arena(), ranges.clone()).into();
+        let mut all = Self { ranges, forms, addresses: FxHashMap::default() };
         for (value, attributes) in function.parameters() {
             let has = |name| Attr::among(&attributes, name).is_some();
             // Only a kernel's caller is known to have no pointer to the objects that the module names.
@@ -107,17 +112,15 @@ impl<'a, 'b> Addresses<'a, 'b> {
         for op in function.0.walk() {
             let address = match op.kind() {
                 Kind::Alloca => all.rooted(op.result(), Root::Private(op.result())),
-                Kind::AddressOf => {
-                    all.rooted(op.result(), Root::Named(op.attr("object").and_then(Attr::text).unwrap_or_default()))
-                }
-                Kind::Cast => all.of(op.operand(0)),
+                Kind::AddressOf => all.rooted(op.result(), Root::Named(ops::AddressOf(op).object())),
+                Kind::Cast => all.of(ops::Cast(op).source()),
                 Kind::Assume if op.result().scalar().space().is_some() => {
-                    let address = all.of(op.operand(0));
-                    let assumed = Congruence::aligned(known.of(op.result()).zeros);
+                    let address = all.of(ops::Assume(op).value());
+                    let assumed = Congruence::aligned(all.ranges.of(op.result()).zeros);
                     Address { congruence: address.congruence.stronger(assumed), ..address }
                 }
                 Kind::PtrAdd => {
-                    let (base, step) = (all.of(op.operand(0)), forms.of(op.operand(1)));
+                    let (base, step) = (all.of(ops::PtrAdd(op).base()), forms.of(ops::PtrAdd(op).offset()));
                     let Some(offset) = forms.combine(base.offset, 1, step) else { continue };
                     let kept = Congruence::aligned(forms.zeros(step.terms)).modulus;
                     Address { offset, congruence: base.congruence.within(kept).moved(step.constant), ..base }
@@ -136,7 +139,7 @@ impl<'a, 'b> Addresses<'a, 'b> {
     }
 
     /// The form of an integer's sign extension, in the atoms that the addresses use.
-    pub fn form(&self, value: Value<'a>) -> Affine<'b> {
+    pub fn form(&self, value: Value<'a>) -> Affine<'a> {
         self.forms.borrow_mut().signed(value)
     }
 
@@ -145,21 +148,21 @@ impl<'a, 'b> Addresses<'a, 'b> {
         self.forms.borrow().zeros(terms)
     }
 
-    fn rooted(&self, pointer: Value<'a>, root: Root<'a>) -> Address<'a, 'b> {
+    fn rooted(&self, pointer: Value<'a>, root: Root<'a>) -> Address<'a> {
         let space = pointer.scalar().space().unwrap_or(Space::Generic);
         Address {
             root,
             space,
             offset: Affine::number(0),
-            congruence: Congruence::aligned(self.known.of(pointer).zeros),
+            congruence: Congruence::aligned(self.ranges.of(pointer).zeros),
         }
     }
 
-    pub fn of(&self, pointer: Value<'a>) -> Address<'a, 'b> {
+    pub fn of(&self, pointer: Value<'a>) -> Address<'a> {
         self.addresses.get(&pointer).copied().unwrap_or_else(|| self.rooted(pointer, Root::Unknown(pointer)))
     }
 
-    pub fn footprint(&self, access: &Access<'a>) -> Footprint<'a, 'b> {
+    pub fn footprint(&self, access: &Access<'a>) -> Footprint<'a> {
         let mut address = self.of(access.address);
         address.congruence = address.congruence.stronger(Congruence::aligned(access.align.trailing_zeros()));
         Footprint { address, bytes: access.ty.bytes(), writes: access.stored.is_some() }
@@ -167,15 +170,15 @@ impl<'a, 'b> Addresses<'a, 'b> {
 }
 
 /// What the addresses that differ by constants have in common.
-pub(crate) type Family<'a, 'b> = (Root<'a>, &'b [Term]);
+pub(crate) type Family<'a> = (Root<'a>, &'a [Term]);
 
-impl<'a, 'b> Address<'a, 'b> {
-    pub fn family(&self) -> Family<'a, 'b> {
+impl<'a> Address<'a> {
+    pub fn family(&self) -> Family<'a> {
         (self.root, self.offset.terms)
     }
 }
 
-impl Footprint<'_, '_> {
+impl Footprint<'_> {
     /// Whether the two touch exactly the same bytes.
     pub fn coincides(&self, other: &Self) -> bool {
         (self.address.root, self.address.offset, self.bytes) == (other.address.root, other.address.offset, other.bytes)
@@ -187,7 +190,7 @@ impl Footprint<'_, '_> {
         if !(self.writes || other.writes) || are_apart(a, b) {
             return false;
         }
-        // Whether the two overlap, if `other` starts `distance` bytes further round a circle of `mask + 1`.
+        // Whether the two overlap, if `other` starts `distance` bytes later, modulo `mask + 1`.
         let overlap =
             |distance: u64, mask: u64| distance & mask < self.bytes || distance.wrapping_neg() & mask < other.bytes;
         if a.root == b.root && a.offset.terms == b.offset.terms {
@@ -201,7 +204,7 @@ impl Footprint<'_, '_> {
 }
 
 /// Whether a write through one address can never be seen through the other.
-pub(crate) fn are_apart<'a>(a: Address<'a, '_>, b: Address<'a, '_>) -> bool {
+pub(crate) fn are_apart<'a>(a: Address<'a>, b: Address<'a>) -> bool {
     let spaces = [a.space, b.space];
     if spaces.contains(&Space::Constant) || a.space != b.space && !spaces.contains(&Space::Generic) {
         return true;

@@ -1,27 +1,30 @@
-//! Integers as `Σ coefficient·atom + constant`, with wrap-around respected.
+//! Affine forms, like the additive part of scalar evolution: integers as
+//! `Σ coefficient·atom + constant`, with wrap-around respected.
 //!
 //! A form is a number modulo 2⁶⁴. For a narrower value there are three: one that agrees with it in its own
 //! bits, its sign extension, and its zero extension. An extension distributes over a sum only if the sum cannot
 //! wrap. If it can, the extended sum is an atom of its own, less the low bits that cannot carry: as a `u8`,
 //! `4i + 6` is `atom(4i + 4) + 2`, which is next to `4i + 7` but not to `4i + 8`.
 
+use std::rc::Rc;
+
 use bumpalo::Bump;
 use kopt_dialects::{Flags, Kind, Op, Scalar, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{facts::Facts, known::Known, operator::Operator};
+use super::{operator::Operator, range::Range, ranges::Ranges};
 
 /// A longer sum becomes an atom, which keeps the analysis linear.
-const MOST_TERMS: usize = 12;
+const MAX_TERMS: usize = 12;
 
 /// An atom's number, and its coefficient.
 pub(crate) type Term = (u32, u64);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Affine<'b> {
+pub(crate) struct Affine<'a> {
     /// Sorted by atom, with no zero coefficient.
-    pub terms: &'b [Term],
+    pub terms: &'a [Term],
     pub constant: u64,
 }
 
@@ -33,17 +36,17 @@ enum View {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Atom<'a, 'b> {
+enum Atom<'a> {
     Opaque(Value<'a>),
     /// A form cut to a type, then extended.
-    Extended(View, Scalar, Affine<'b>),
+    Extended(View, Scalar, Affine<'a>),
 }
 
-pub(crate) struct Forms<'a, 'b> {
-    arena: &'b Bump,
-    known: &'b Known<'a>,
-    forms: FxHashMap<(Value<'a>, View), Affine<'b>>,
-    atoms: FxHashMap<Atom<'a, 'b>, u32>,
+pub(crate) struct Forms<'a> {
+    arena: &'a Bump,
+    ranges: Rc<Ranges<'a>>,
+    forms: FxHashMap<(Value<'a>, View), Affine<'a>>,
+    atoms: FxHashMap<Atom<'a>, u32>,
     /// Each atom's trailing zeros, by its number.
     atom_zeros: Vec<u32>,
 }
@@ -54,9 +57,9 @@ impl Affine<'_> {
     }
 }
 
-impl<'a, 'b> Forms<'a, 'b> {
-    pub fn new(arena: &'b Bump, known: &'b Known<'a>) -> Self {
-        Self { arena, known, forms: FxHashMap::default(), atoms: FxHashMap::default(), atom_zeros: Vec::new() }
+impl<'a> Forms<'a> {
+    pub fn new(arena: &'a Bump, ranges: Rc<Ranges<'a>>) -> Self {
+        Self { arena, ranges, forms: FxHashMap::default(), atoms: FxHashMap::default(), atom_zeros: Vec::new() }
     }
 
     /// Works out an operation's forms from its operands'. Visiting in program order needs no recursion.
@@ -71,12 +74,12 @@ impl<'a, 'b> Forms<'a, 'b> {
     }
 
     /// The form of a 64-bit value.
-    pub fn of(&mut self, value: Value<'a>) -> Affine<'b> {
+    pub fn of(&mut self, value: Value<'a>) -> Affine<'a> {
         self.view(value, View::Modular)
     }
 
     /// The form of an integer's sign extension.
-    pub fn signed(&mut self, value: Value<'a>) -> Affine<'b> {
+    pub fn signed(&mut self, value: Value<'a>) -> Affine<'a> {
         self.view(value, View::Signed)
     }
 
@@ -88,12 +91,12 @@ impl<'a, 'b> Forms<'a, 'b> {
     }
 
     /// `left + factor·right`, unless that has too many terms.
-    pub fn combine(&self, left: Affine<'b>, factor: u64, right: Affine<'b>) -> Option<Affine<'b>> {
+    pub fn combine(&self, left: Affine<'a>, factor: u64, right: Affine<'a>) -> Option<Affine<'a>> {
         let constant = left.constant.wrapping_add(factor.wrapping_mul(right.constant));
         if right.terms.is_empty() {
             return Some(Affine { constant, ..left });
         }
-        let mut terms = SmallVec::<[Term; MOST_TERMS]>::from_slice(left.terms);
+        let mut terms = SmallVec::<[Term; MAX_TERMS]>::from_slice(left.terms);
         for &(atom, coefficient) in right.terms {
             let scaled = coefficient.wrapping_mul(factor);
             match terms.binary_search_by_key(&atom, |term| term.0) {
@@ -102,24 +105,24 @@ impl<'a, 'b> Forms<'a, 'b> {
             }
         }
         terms.retain(|term| term.1 != 0);
-        (terms.len() <= MOST_TERMS).then(|| Affine { terms: self.arena.alloc_slice_copy(&terms), constant })
+        (terms.len() <= MAX_TERMS).then(|| Affine { terms: self.arena.alloc_slice_copy(&terms), constant })
     }
 
-    fn view(&mut self, value: Value<'a>, view: View) -> Affine<'b> {
-        let (ty, facts) = (value.scalar(), self.known.of(value));
+    fn view(&mut self, value: Value<'a>, view: View) -> Affine<'a> {
+        let (ty, range) = (value.scalar(), self.ranges.of(value));
         let view = match view {
             _ if ty.bits() == 64 => View::Modular,
-            View::Unsigned if facts.min >= 0 => View::Signed,
+            View::Unsigned if range.min >= 0 => View::Signed,
             view => view,
         };
-        if let Some(number) = facts.constant() {
+        if let Some(number) = range.constant() {
             return Affine::number(if view == View::Unsigned { ty.truncate(number as u64) } else { number as u64 });
         }
         if let Some(&form) = self.forms.get(&(value, view)) {
             return form;
         }
         let form = match view {
-            View::Modular => self.atom(Atom::Opaque(value), facts.zeros),
+            View::Modular => self.atom(Atom::Opaque(value), range.zeros),
             _ => {
                 let modular = self.view(value, View::Modular);
                 self.extend(modular, ty, view)
@@ -129,7 +132,7 @@ impl<'a, 'b> Forms<'a, 'b> {
         form
     }
 
-    fn atom(&mut self, atom: Atom<'a, 'b>, zeros: u32) -> Affine<'b> {
+    fn atom(&mut self, atom: Atom<'a>, zeros: u32) -> Affine<'a> {
         let number = *self.atoms.entry(atom).or_insert_with(|| {
             self.atom_zeros.push(zeros);
             self.atom_zeros.len() as u32 - 1
@@ -138,10 +141,10 @@ impl<'a, 'b> Forms<'a, 'b> {
     }
 
     /// The extension of a sum that may have wrapped.
-    fn extend(&mut self, modular: Affine<'b>, ty: Scalar, view: View) -> Affine<'b> {
+    fn extend(&mut self, modular: Affine<'a>, ty: Scalar, view: View) -> Affine<'a> {
         let cut = modular.terms.iter().map(|&(atom, coefficient)| (atom, ty.truncate(coefficient)));
         let terms =
-            self.arena.alloc_slice_copy(&cut.filter(|term| term.1 != 0).collect::<SmallVec<[Term; MOST_TERMS]>>());
+            self.arena.alloc_slice_copy(&cut.filter(|term| term.1 != 0).collect::<SmallVec<[Term; MAX_TERMS]>>());
         // The sign bit stays in the atom.
         let zeros = self.zeros(terms).min(ty.bits() - 1);
         let low = modular.constant & ((1 << zeros) - 1);
@@ -150,15 +153,15 @@ impl<'a, 'b> Forms<'a, 'b> {
     }
 
     /// The form of `op`'s result, if it follows from those of its operands.
-    fn derive(&mut self, op: Op<'a>, operator: Operator, view: View) -> Option<Affine<'b>> {
+    fn derive(&mut self, op: Op<'a>, operator: Operator, view: View) -> Option<Affine<'a>> {
         use Kind::*;
         if !matches!(operator.kind, AddI | SubI | MulI | ShLI | OrI | ExtSI | ExtUI | TruncI) {
             return None;
         }
-        let (operands, facts) = (op.operands(), self.known.of_operands(op));
+        let (operands, ranges) = (op.operands(), self.ranges.of_operands(op));
         let is_exact = match view {
             View::Modular => true,
-            View::Signed => operator.flags.contains(Flags::NSW) || Facts::never_overflows(operator, &facts),
+            View::Signed => operator.flags.contains(Flags::NSW) || Range::never_overflows(operator, &ranges),
             View::Unsigned => operator.flags.contains(Flags::NUW),
         };
         let zero = Affine::number(0);
@@ -169,7 +172,7 @@ impl<'a, 'b> Forms<'a, 'b> {
             (OrI, &[x, y]) => {
                 // Setting bits that are zero adds, and cannot carry.
                 let bits =
-                    y.signed_constant().filter(|&bits| bits >= 0 && 64 - bits.leading_zeros() <= facts[0].1.zeros)?;
+                    y.signed_constant().filter(|&bits| bits >= 0 && 64 - bits.leading_zeros() <= ranges[0].1.zeros)?;
                 let base = self.view(x, view);
                 self.combine(base, 1, Affine::number(bits as u64))
             }

@@ -3,7 +3,7 @@
 use kopt_dialects::{Kind, Predicate, Value};
 
 /// A longer chain of `&&` and `||` is not taken apart further.
-const MOST_DEPTH: u32 = 16;
+const MAX_DEPTH: u32 = 16;
 
 /// A condition, and the outcome that is meant.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ impl<'a> Literal<'a> {
     pub fn conjuncts(self) -> Vec<Self> {
         let (mut found, mut pending) = (Vec::new(), vec![(self, 0)]);
         while let Some((literal, depth)) = pending.pop() {
-            match literal.parts().filter(|_| depth + found.len() as u32 <= MOST_DEPTH) {
+            match literal.parts().filter(|_| depth + found.len() as u32 <= MAX_DEPTH) {
                 Some(parts) => pending.extend(parts.into_iter().rev().map(|part| (part, depth + 1))),
                 None => found.push(literal),
             }
@@ -41,7 +41,7 @@ impl<'a> Literal<'a> {
 
     /// The comparison of integers that it states.
     pub fn comparison(self) -> Option<(Predicate, Value<'a>, Value<'a>)> {
-        let op = self.condition.def_of(Kind::CmpI).filter(|op| op.result().ty().lanes.is_none())?;
+        let op = self.condition.def_of(Kind::CmpI).filter(|op| op.result().ty().length.is_none())?;
         let predicate: Predicate = op.keyword();
         Some((if self.holds { predicate } else { predicate.negated() }, op.operand(0), op.operand(1)))
     }

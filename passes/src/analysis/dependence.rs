@@ -1,4 +1,6 @@
-//! Which of a block's accesses must stay in order.
+//! Memory dependence analysis: which of a block's accesses must stay in order.
+//!
+//! In `x = a[0]; b[0] = x; y = a[1];` the second load must follow the store, unless `a` or `b` is `restrict`.
 
 use kopt_dialects::{Access, Block, Kind, Op};
 use petgraph::{
@@ -10,35 +12,35 @@ use smallvec::{SmallVec, smallvec};
 use super::address::{Addresses, Footprint};
 
 /// A segment ends after this many comparisons, which keeps the analysis linear.
-const MOST_COMPARISONS: usize = 1 << 16;
+const MAX_COMPARISONS: usize = 1 << 16;
 
 /// Nothing moves across a branch or loop that holds more accesses than this, or is nested more deeply.
-const MOST_FOOTPRINTS: usize = 128;
-const MOST_DEPTH: u32 = 5;
+const MAX_FOOTPRINTS: usize = 128;
+const MAX_DEPTH: u32 = 5;
 
 /// A load, a store, or a branch or loop that holds some.
-pub(crate) struct Event<'a, 'b> {
+pub(crate) struct Event<'a> {
     /// Absent for a branch or loop.
     pub access: Option<Access<'a>>,
-    pub footprints: SmallVec<[Footprint<'a, 'b>; 1]>,
+    pub footprints: SmallVec<[Footprint<'a>; 1]>,
 }
 
 /// A run of events that all happen if one does, with nothing between that orders memory. Nodes are numbered in
 /// program order, and an edge leads to each later event that conflicts.
 #[derive(Default)]
-pub(crate) struct Segment<'a, 'b> {
-    pub graph: DiGraph<Event<'a, 'b>, ()>,
+pub(crate) struct Segment<'a> {
+    pub graph: DiGraph<Event<'a>, ()>,
     writers: Vec<NodeIndex>,
     comparisons: usize,
 }
 
-impl<'a, 'b> Segment<'a, 'b> {
-    pub fn all_in(block: Block<'a>, addresses: &Addresses<'a, 'b>) -> Vec<Self> {
+impl<'a> Segment<'a> {
+    pub fn all_in(block: Block<'a>, addresses: &Addresses<'a>) -> Vec<Self> {
         let mut segments = vec![Self::default()];
         for op in block.ops() {
             let footprints = footprints(op, addresses);
             let current = segments.last_mut().expect("there is always one");
-            let ends = footprints.is_none() || current.comparisons > MOST_COMPARISONS;
+            let ends = footprints.is_none() || current.comparisons > MAX_COMPARISONS;
             if ends && current.graph.node_count() > 0 {
                 segments.push(Self::default());
             }
@@ -49,7 +51,7 @@ impl<'a, 'b> Segment<'a, 'b> {
         segments
     }
 
-    fn push(&mut self, event: Event<'a, 'b>) {
+    fn push(&mut self, event: Event<'a>) {
         let writes = event.footprints.iter().any(|footprint| footprint.writes);
         let earlier = if writes { self.graph.node_indices().collect() } else { self.writers.clone() };
         let node = self.graph.add_node(event);
@@ -82,18 +84,11 @@ impl<'a, 'b> Segment<'a, 'b> {
 }
 
 /// All that `op` touches, or nothing if no access may move across it.
-pub(crate) fn footprints<'a, 'b>(
-    op: Op<'a>,
-    addresses: &Addresses<'a, 'b>,
-) -> Option<SmallVec<[Footprint<'a, 'b>; 1]>> {
-    footprints_within(op, addresses, MOST_DEPTH)
+pub(crate) fn footprints<'a>(op: Op<'a>, addresses: &Addresses<'a>) -> Option<SmallVec<[Footprint<'a>; 1]>> {
+    footprints_within(op, addresses, MAX_DEPTH)
 }
 
-fn footprints_within<'a, 'b>(
-    op: Op<'a>,
-    addresses: &Addresses<'a, 'b>,
-    depth: u32,
-) -> Option<SmallVec<[Footprint<'a, 'b>; 1]>> {
+fn footprints_within<'a>(op: Op<'a>, addresses: &Addresses<'a>, depth: u32) -> Option<SmallVec<[Footprint<'a>; 1]>> {
     if let Some(access) = Access::of(op) {
         return (!access.volatile).then(|| smallvec![addresses.footprint(&access)]);
     }
@@ -102,7 +97,7 @@ fn footprints_within<'a, 'b>(
             let mut all = SmallVec::new();
             for inner in op.blocks().into_iter().flat_map(Block::ops) {
                 all.extend(footprints_within(inner, addresses, depth.checked_sub(1)?)?);
-                (all.len() <= MOST_FOOTPRINTS).then_some(())?;
+                (all.len() <= MAX_FOOTPRINTS).then_some(())?;
             }
             Some(all)
         }

@@ -1,21 +1,26 @@
 //! What can be known about a function without changing it.
+//!
+//! Analyses of values run on the solver of [`dataflow`]. Those that passes share implement
+//! [`Analysis`](kopt_dialects::Analysis), and come from the cache: `cx.analysis::<Ranges>(function)`.
 
 pub(crate) mod address;
 pub(crate) mod affine;
 pub(crate) mod bounds;
 pub(crate) mod conditions;
-pub(crate) mod cost;
+pub(crate) mod dataflow;
 pub(crate) mod dependence;
-pub(crate) mod facts;
+pub(crate) mod flow;
 pub(crate) mod fold;
-pub(crate) mod known;
+pub(crate) mod induction;
 pub(crate) mod operator;
 mod path;
 pub(crate) mod print;
+pub(crate) mod range;
+pub(crate) mod ranges;
 pub(crate) mod strides;
 mod uniformity;
 pub(crate) mod wide;
 pub(crate) mod writes;
 
 pub use path::PathFacts;
-pub use uniformity::{Spread, Uniformity};
+pub use uniformity::{Uniformity, UniformityAnalysis};

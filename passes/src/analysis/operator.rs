@@ -1,6 +1,6 @@
 //! A computation on scalars, apart from its operands.
 
-use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, Predicate, Scalar, Sign, Value};
+use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, Predicate, Scalar, Sign, Value, ops};
 
 /// Two operations with equal operators and equal operands have equal results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,34 +18,31 @@ pub(crate) fn is_tracked(scalar: Scalar) -> bool {
     (1..=64).contains(&scalar.bits())
 }
 
-pub(crate) fn is_id(kind: Kind) -> bool {
-    use Kind::*;
-    matches!(kind, ThreadId | BlockId | BlockDim | GridDim | GlobalId | GlobalSize)
-}
-
 impl Operator {
     /// The operator of `op`, if it makes one scalar from scalars and has no effect. Division may still fault.
     pub fn of(op: Op<'_>) -> Option<Self> {
         use Kind::*;
         let kind = op.kind();
         let is_plain = match kind {
+            _ if kind.dialect() == "simt" => false,
             Constant => false,
-            TruncF => op.attr("roundingmode").is_none(),
+            TruncF => ops::TruncF(op).roundingmode().is_none(),
             PtrAdd | Cast | PtrToInt | IntToPtr | Mad | LaneId | ToInt => true,
-            _ => is_id(kind) || matches!(kind.dialect(), "arith" | "math"),
+            _ => kind.is_launch_id() || matches!(kind.dialect(), "arith" | "math"),
         };
-        let is_scalar = |value: &Value<'_>| value.ty().lanes.is_none() && is_tracked(value.scalar());
+        let is_scalar = |value: &Value<'_>| value.ty().length.is_none() && is_tracked(value.scalar());
         let &[result] = &is_plain.then(|| op.results())?[..] else { return None };
         if !is_scalar(&result) || !op.operands().iter().all(is_scalar) {
             return None;
         }
         let detail = match kind {
-            CmpI | CmpF => op.number("predicate")? as u8,
+            CmpI => ops::CmpI(op).predicate() as u8,
+            CmpF => ops::CmpF(op).predicate() as u8,
             ToInt => op.keyword::<Sign>() as u8,
-            _ if is_id(kind) => op.keyword::<Axis>() as u8,
+            _ if kind.is_launch_id() => op.keyword::<Axis>() as u8,
             _ => 0,
         };
-        // Negation is exact, so its flags license nothing.
+        // Negation is exact, so its fast-math flags have no effect.
         let flags = if kind == NegF { Flags::empty() } else { op.flags() };
         Some(Self { kind, ty: result.scalar(), flags, detail })
     }
@@ -57,9 +54,9 @@ impl Operator {
     pub fn build<'a>(self, builder: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
         let op = builder.op(self.kind, operands).flags(self.flags);
         match self.kind {
-            Kind::CmpI | Kind::CmpF => op.number("predicate", self.detail.into()),
+            Kind::CmpI | Kind::CmpF => op.number(ops::CmpI::PREDICATE, self.detail.into()),
             Kind::ToInt => op.keyword(Sign::ALL[usize::from(self.detail)]),
-            kind if is_id(kind) => op.keyword(Axis::ALL[usize::from(self.detail)]),
+            kind if kind.is_launch_id() => op.keyword(Axis::ALL[usize::from(self.detail)]),
             _ => op,
         }
         .value(self.ty)

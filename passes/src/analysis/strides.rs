@@ -1,84 +1,91 @@
-//! Roughly how far each value moves from one thread to the next. It only feeds estimates, so it ignores wrapping.
+//! Stride analysis: roughly how far each value moves from one thread to the next.
+//!
+//! In `a[2 * id + k]` with 4-byte elements the address has a stride of 8, so a warp touches 8 sectors. Strides only feed
+//! estimates. So they ignore wrapping, may be fractions, and are those of a loop's first iteration.
 
-use kopt_dialects::{Axis, Function, Kind, Loop, Op, Value};
-use rustc_hash::FxHashMap;
+use kopt_dialects::{
+    Axis, Function, Kind, Loop, Op, Value, WARP_SIZE,
+    target::{CACHE_LINE_BYTES, SECTOR_BYTES},
+};
 
-use super::operator::is_id;
+use super::{
+    dataflow::{Dataflow, Solution},
+    flow::EdgeKind,
+};
 
 /// The stride of a value that follows no pattern.
 pub(crate) const SCATTERED: f64 = 1e6;
 
-const SECTOR_BYTES: f64 = 32.0;
-const LINE_BYTES: f64 = 128.0;
-const WARP: f64 = 32.0;
+pub(crate) struct Strides<'a> {
+    solution: Solution<'a, f64>,
+    axis: Axis,
+    /// Then it is blocks that follow each other.
+    has_one_thread_blocks: bool,
+}
 
-pub(crate) struct Strides<'a>(FxHashMap<Value<'a>, f64>);
+impl<'a> Dataflow<'a> for Strides<'a> {
+    type Fact = f64;
+
+    fn solution(&mut self) -> &mut Solution<'a, f64> {
+        &mut self.solution
+    }
+
+    fn join(one: f64, other: f64) -> f64 {
+        if other.abs() > one.abs() { other } else { one }
+    }
+
+    fn top(_: Value<'a>) -> f64 {
+        SCATTERED
+    }
+
+    fn transfer(&self, op: Op<'a>) -> Option<f64> {
+        let moves = match op.kind() {
+            Kind::ThreadId | Kind::GlobalId => true,
+            Kind::BlockId => self.has_one_thread_blocks,
+            _ => return Some(self.after(op)),
+        };
+        Some((moves && op.keyword::<Axis>() == self.axis).into())
+    }
+
+    fn induction_variable(&self, counted: &Loop<'a>) -> f64 {
+        self.of(counted.lower)
+    }
+
+    fn incoming(&self, source: Value<'a>, edge: EdgeKind) -> Option<f64> {
+        (edge != EdgeKind::Back).then(|| self.of(source))
+    }
+}
 
 impl<'a> Strides<'a> {
     /// For threads that follow each other along `axis`.
     pub fn new(function: Function<'a>, axis: Axis) -> Self {
-        let (mut strides, has_one_thread) = (Self(FxHashMap::default()), function.block_size() == Some([1; 3]));
-        for op in function.0.walk() {
-            match (op.kind(), Loop::of(op)) {
-                (_, Some(counted)) => {
-                    strides.pass(&[counted.index], &[counted.lower]);
-                    strides.pass(&counted.carried, &counted.initial);
-                }
-                (Kind::While, _) => strides.pass(&op.body().arguments(), &op.operands()),
-                (Kind::Condition | Kind::Yield, _) => {
-                    let (holder, passed) = (op.parent().expect("it ends a region"), op.operands());
-                    match (op.kind(), holder.kind()) {
-                        (Kind::Condition, _) => {
-                            strides.pass(&holder.blocks()[1].arguments(), &passed[1..]);
-                            strides.pass(&holder.results(), &passed[1..]);
-                        }
-                        (_, Kind::While) => {}
-                        _ => strides.pass(&holder.results(), &passed),
-                    }
-                }
-                (kind, _) if is_id(kind) && op.keyword::<Axis>() == axis => {
-                    let moves =
-                        matches!(kind, Kind::ThreadId | Kind::GlobalId) || kind == Kind::BlockId && has_one_thread;
-                    strides.0.insert(op.result(), moves.into());
-                }
-                _ if op.region_count() == 0 => {
-                    let stride = strides.after(op);
-                    strides.0.extend(op.results().into_iter().map(|result| (result, stride)));
-                }
-                _ => {}
-            }
-        }
-        strides
+        let has_one_thread_blocks = function.block_size() == Some([1; 3]);
+        Self { solution: Solution::default(), axis, has_one_thread_blocks }.solve(function.body())
     }
 
     /// How many sectors a warp touches with one access at `address`, if it starts `shift` bytes past a sector's start.
     pub fn sectors(&self, address: Value<'a>, shift: u64) -> f64 {
         let stride = self.of(address);
-        let spills = (1.0..SECTOR_BYTES).contains(&stride) && (shift % SECTOR_BYTES as u64) as f64 >= stride;
+        let spills = (1.0..SECTOR_BYTES as f64).contains(&stride) && (shift % SECTOR_BYTES) as f64 >= stride;
         self.pieces(address, SECTOR_BYTES) + f64::from(spills)
     }
 
     /// How many cache lines it touches.
     pub fn lines(&self, address: Value<'a>) -> f64 {
-        self.pieces(address, LINE_BYTES)
+        self.pieces(address, CACHE_LINE_BYTES)
     }
 
-    fn pieces(&self, address: Value<'a>, bytes: f64) -> f64 {
-        (self.of(address).abs() * WARP / bytes).clamp(1.0, WARP)
+    fn pieces(&self, address: Value<'a>, bytes: u64) -> f64 {
+        let lanes = f64::from(WARP_SIZE);
+        (self.of(address).abs() * lanes / bytes as f64).clamp(1.0, lanes)
     }
 
     pub fn of(&self, value: Value<'a>) -> f64 {
-        self.0.get(&value).copied().unwrap_or_default()
-    }
-
-    fn pass(&mut self, targets: &[Value<'a>], sources: &[Value<'a>]) {
-        for (&target, &source) in targets.iter().zip(sources) {
-            self.0.insert(target, self.largest(&[target, source]));
-        }
+        self.solution.get(&value).copied().unwrap_or_default()
     }
 
     fn largest(&self, values: &[Value<'a>]) -> f64 {
-        values.iter().map(|&value| self.of(value)).fold(0.0, |a, b| if b.abs() > a.abs() { b } else { a })
+        values.iter().map(|&value| self.of(value)).fold(0.0, Self::join)
     }
 
     fn after(&self, op: Op<'a>) -> f64 {
@@ -95,10 +102,10 @@ impl<'a> Strides<'a> {
             MulI => number(1).or(number(0)).map(|factor| factor * self.largest(&operands)),
             ShLI => power().map(|factor| factor * self.of(operands[0])),
             ShRSI | ShRUI => power().map(|divisor| self.of(operands[0]) / divisor),
-            // The quotient by a size changes once a row.
+            // A quotient by a large or unknown size is nearly constant in a warp.
             DivSI | DivUI => Some(
                 number(1)
-                    .filter(|&divisor| divisor.abs() < WARP)
+                    .filter(|&divisor| divisor.abs() < WARP_SIZE.into())
                     .map_or(0.0, |divisor| self.of(operands[0]) / divisor.abs().max(1.0)),
             ),
             Select => Some(self.largest(&operands[1..])),

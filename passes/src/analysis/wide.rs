@@ -4,7 +4,7 @@
 //! move up to the group's first, and stores down to its last, across nothing that they depend on.
 
 use indexmap::IndexMap;
-use kopt_dialects::{Access, Block, Scalar};
+use kopt_dialects::{Access, Block, Scalar, target::MAX_ACCESS_BYTES};
 use petgraph::graph::NodeIndex;
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
 };
 
 /// The widths of a wide access, in bytes, the best first.
-const WIDTHS: [u64; 3] = [16, 8, 4];
+const WIDTHS: [u64; 3] = [MAX_ACCESS_BYTES, 8, 4];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Member<'a> {
@@ -58,13 +58,25 @@ impl<'a> Group<'a> {
     }
 }
 
-/// The groups among a segment's stores, or among its loads.
-pub(crate) fn groups<'a>(segment: &Segment<'a, '_>, stores: bool) -> Vec<Group<'a>> {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Direction {
+    Loads,
+    Stores,
+}
+
+/// The groups among a segment's loads, and then among its stores.
+pub(crate) fn all_groups<'a>(segment: &Segment<'a>) -> impl Iterator<Item = Group<'a>> + use<'a> {
+    [Direction::Loads, Direction::Stores].map(|direction| groups(segment, direction)).into_iter().flatten()
+}
+
+pub(crate) fn groups<'a>(segment: &Segment<'a>, direction: Direction) -> Vec<Group<'a>> {
     // Accesses whose addresses differ by constants. Each member's offset is that constant, for now.
     let mut families = IndexMap::<_, (Congruence, Vec<Member<'a>>)>::new();
     for (node, access) in segment.accesses() {
         let element = access.ty.scalar;
-        if access.stored.is_some() != stores || element.space().is_some() || ![8, 16, 32, 64].contains(&element.bits())
+        if access.stored.is_some() != (direction == Direction::Stores)
+            || element.space().is_some()
+            || ![8, 16, 32, 64].contains(&element.bits())
         {
             continue;
         }
@@ -87,7 +99,8 @@ pub(crate) fn groups<'a>(segment: &Segment<'a, '_>, stores: bool) -> Vec<Group<'
                     windows.entry(position / bytes).or_default().push(Member { offset, ..*member });
                 }
             }
-            let new: Vec<_> = windows.into_values().flat_map(|window| fill(segment, window, bytes, stores)).collect();
+            let new: Vec<_> =
+                windows.into_values().flat_map(|window| fill(segment, window, bytes, direction)).collect();
             let mut taken: Vec<_> = new.iter().flat_map(|group| &group.members).map(|member| member.node).collect();
             taken.sort_unstable();
             members.retain(|member| taken.binary_search(&member.node).is_err());
@@ -98,21 +111,19 @@ pub(crate) fn groups<'a>(segment: &Segment<'a, '_>, stores: bool) -> Vec<Group<'
 }
 
 /// How many of a block's accesses would go, were its groups merged.
-pub(crate) fn savings<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>) -> usize {
-    let segments = Segment::all_in(block, addresses);
-    let all = segments.iter().flat_map(|segment| [false, true].map(|stores| groups(segment, stores)));
-    all.flatten().map(|group| group.members.len() - 1).sum()
+pub(crate) fn savings<'a>(block: Block<'a>, addresses: &Addresses<'a>) -> usize {
+    Segment::all_in(block, addresses).iter().flat_map(all_groups).map(|group| group.members.len() - 1).sum()
 }
 
 /// Splits one window's accesses into runs that can meet in one place, and keeps those that fill it.
-fn fill<'a>(segment: &Segment<'a, '_>, window: Vec<Member<'a>>, bytes: u64, stores: bool) -> Vec<Group<'a>> {
+fn fill<'a>(segment: &Segment<'a>, window: Vec<Member<'a>>, bytes: u64, direction: Direction) -> Vec<Group<'a>> {
     let mut runs = Vec::<Group<'a>>::new();
     for next in window {
-        let can_join = |run: &&mut Group<'a>| match stores {
-            true => {
+        let can_join = |run: &&mut Group<'a>| match direction {
+            Direction::Stores => {
                 run.members.iter().all(|member| segment.first_after(member.node).is_none_or(|node| node > next.node))
             }
-            false => segment.last_before(next.node).is_none_or(|node| node < run.members[0].node),
+            Direction::Loads => segment.last_before(next.node).is_none_or(|node| node < run.members[0].node),
         };
         match runs.last_mut().filter(can_join) {
             Some(run) => run.members.push(next),

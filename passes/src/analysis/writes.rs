@@ -12,7 +12,7 @@ pub(crate) struct Writes<'a> {
 }
 
 impl<'a> Writes<'a> {
-    pub fn new(function: Function<'a>, addresses: &Addresses<'a, '_>) -> Self {
+    pub fn new(function: Function<'a>, addresses: &Addresses<'a>) -> Self {
         let ops = function.0.walk();
         let may_write = |op: &&Op<'a>| {
             op.region_count() == 0

@@ -1,27 +1,26 @@
 //! Why adjacent accesses do not merge.
 
 use indexmap::IndexMap;
-use kopt_dialects::{Access, Block, Function, Kind, Op, Space};
+use kopt_dialects::{Access, Block, Function, Kind, Op, Space, target::MAX_ACCESS_BYTES};
 use rustc_hash::FxHashMap;
 
-use super::{at_line, memory_name};
 use crate::analysis::{
     address::{Addresses, Footprint, Root},
     dependence::{Segment, footprints},
     wide,
 };
+use crate::source_names::{at_line, memory_name};
 
-const LEAST_BYTES: u64 = 4;
-const WIDEST_BYTES: u64 = 16;
+const MIN_BYTES: u64 = 4;
 
 /// How many operations between two accesses are searched for one that stands in the way.
-const MOST_BETWEEN: usize = 1024;
+const MAX_BETWEEN: usize = 1024;
 
-pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>) {
-    // Code is copied for odd alignments and for a loop's last rounds. A line that merges in one copy has not missed.
+pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a>) {
+    // Code is copied for odd alignments and for a loop's last iterations. A line that merges in one copy has not missed.
     let blocks = function.blocks();
     let segments = blocks.iter().flat_map(|&block| Segment::all_in(block, addresses));
-    let groups = segments.flat_map(|segment| [false, true].map(|stores| wide::groups(&segment, stores))).flatten();
+    let groups = segments.flat_map(|segment| wide::all_groups(&segment));
     let source = |op: Op<'a>| op.location().place().map(|place| (place.line, place.column, op.kind())).ok_or(op);
     let mut widths = FxHashMap::<_, u64>::default();
     for group in groups {
@@ -34,8 +33,8 @@ pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>)
         let order: FxHashMap<_, _> = block.ops().into_iter().zip(0..).collect();
         for accesses in runs(block, addresses) {
             let merged = accesses.iter().filter_map(|access| widths.get(&source(access.op))).copied().max();
-            let needed = (2 * merged.unwrap_or(accesses[0].ty.bytes())).max(LEAST_BYTES);
-            if needed <= WIDEST_BYTES.min(accesses.len() as u64 * accesses[0].ty.bytes()) {
+            let needed = (2 * merged.unwrap_or(accesses[0].ty.bytes())).max(MIN_BYTES);
+            if needed <= MAX_ACCESS_BYTES.min(accesses.len() as u64 * accesses[0].ty.bytes()) {
                 Run { accesses, needed, is_partly_merged: merged.is_some(), addresses, order: &order }.explain();
             }
         }
@@ -43,11 +42,11 @@ pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>)
 }
 
 /// The sets of loads, or stores, that lie end to end, each in the order of its addresses.
-fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>) -> Vec<Vec<Access<'a>>> {
+fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a>) -> Vec<Vec<Access<'a>>> {
     let mut families = IndexMap::<_, Vec<_>>::new();
     for access in block.ops().into_iter().filter_map(Access::of) {
         let is_number = access.ty.scalar.space().is_none() && access.ty.bytes().is_power_of_two();
-        if is_number && access.ty.bytes() < WIDEST_BYTES && access.space() != Space::Private {
+        if is_number && access.ty.bytes() < MAX_ACCESS_BYTES && access.space() != Space::Private {
             let address = addresses.of(access.address);
             let key = (address.family(), access.stored.is_some(), access.ty.bytes());
             families.entry(key).or_default().push((address.offset.constant as i64, access));
@@ -63,27 +62,27 @@ fn runs<'a>(block: Block<'a>, addresses: &Addresses<'a, '_>) -> Vec<Vec<Access<'
     found
 }
 
-struct Run<'a, 'b, 'r> {
+struct Run<'a, 'r> {
     accesses: Vec<Access<'a>>,
     /// The size of the next wider access that they could make.
     needed: u64,
     is_partly_merged: bool,
-    addresses: &'r Addresses<'a, 'b>,
+    addresses: &'r Addresses<'a>,
     /// Each operation's position in the block.
     order: &'r FxHashMap<Op<'a>, usize>,
 }
 
-impl<'a, 'b> Run<'a, 'b, '_> {
-    /// Gives the first reason whose cure would not be in vain.
+impl<'a> Run<'a, '_> {
+    /// Reports the first obstacle that the user could remove.
     fn explain(&self) {
         let first = self.accesses[0];
         let address = self.addresses.footprint(&first).address;
         let (name, needed) = (memory_name(address.root), self.needed);
-        let step = 1 << self.addresses.zeros(address.offset.terms).min(WIDEST_BYTES.ilog2());
+        let step = 1 << self.addresses.zeros(address.offset.terms).min(MAX_ACCESS_BYTES.ilog2());
         let (op, reason) = if let Some(access) = self.accesses.iter().find(|access| access.volatile) {
             (access.op, "they are volatile; drop `volatile`, and order them with barriers or atomics".to_owned())
         } else if step < needed && address.congruence.modulus < needed {
-            // The last round of a tree is like this, and has no cure.
+            // The last iteration of a tree is like this, and has no cure.
             if first.space() == Space::Shared {
                 return;
             }
@@ -124,7 +123,7 @@ impl<'a, 'b> Run<'a, 'b, '_> {
         let (early, late) = if self.order[&one.op] < self.order[&other.op] { (one, other) } else { (other, one) };
         let moving = self.addresses.footprint(if early.stored.is_some() { &early } else { &late });
         let between = std::iter::successors(early.op.next(), |op| op.next()).take_while(|&op| op != late.op);
-        between.take(MOST_BETWEEN).find_map(|op| match footprints(op, self.addresses) {
+        between.take(MAX_BETWEEN).find_map(|op| match footprints(op, self.addresses) {
             Some(touched) => Some((op, aliasing(&moving, touched.iter().find(|other| moving.conflicts(other))?))),
             None => {
                 let what = match op.kind() {
@@ -140,7 +139,7 @@ impl<'a, 'b> Run<'a, 'b, '_> {
     }
 }
 
-fn aliasing<'a, 'b>(moving: &Footprint<'a, 'b>, other: &Footprint<'a, 'b>) -> String {
+fn aliasing<'a>(moving: &Footprint<'a>, other: &Footprint<'a>) -> String {
     let what = if other.writes { "store" } else { "load" };
     let written = if other.writes { other } else { moving }.address.root;
     let cure = match [moving.address.root, other.address.root] {

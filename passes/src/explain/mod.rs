@@ -1,61 +1,23 @@
 //! `spmd-explain`: makes remarks on what the source keeps the optimiser from doing, each with its cure.
 //!
-//! It changes nothing, and does nothing unless remarks are wanted. What a pass does, that pass tells.
+//! It changes nothing, and does nothing unless remarks are wanted. Each pass reports its own successes.
 
 mod coalescing;
 mod divergence;
 mod fusion;
 mod patterns;
 
-use kopt_dialects::{Attr, Function, Op, PassOptions, Remark, Result, Value, names};
+use kopt_dialects::{Function, PassContext, Remark, Result};
 
-use crate::{
-    analysis::{
-        address::{Root, with_addresses},
-        known::Globals,
-    },
-    plan::is_specialised,
-};
+use crate::analysis::address::Addresses;
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
     if Remark::is_wanted() {
-        let globals = Globals::of(module);
-        // A specialised entry has the same source lines as its kernel.
-        for function in Function::all_spmd(module).into_iter().filter(|&function| !is_specialised(function)) {
-            with_addresses(function, &globals, |addresses| {
-                coalescing::explain(function, addresses);
-                patterns::explain(function, addresses);
-            });
-            fusion::explain(function);
-            divergence::explain(function);
-        }
+        let addresses = cx.analysis::<Addresses>(function);
+        coalescing::explain(function, &addresses);
+        patterns::explain(function, &addresses);
+        fusion::explain(function);
+        divergence::explain(function, cx);
     }
     Ok(())
-}
-
-/// What a remark calls a parameter.
-pub(crate) fn parameter_name(parameter: Value<'_>) -> String {
-    let function = parameter.block().and_then(|block| block.parent());
-    let facts = function.and_then(|op| op.attr("arg_attrs")?.members().get(parameter.position()).copied());
-    let name = facts.and_then(|facts| Attr::among(&facts.entries(), names::NAME)?.text());
-    name.map_or_else(|| format!("parameter {}", parameter.position()), |name| format!("`{name}`"))
-}
-
-/// What a remark calls the memory that an address points into.
-pub(crate) fn memory_name(root: Root<'_>) -> String {
-    match root {
-        Root::Parameter { value, .. } => parameter_name(value),
-        // clang names a kernel's own arrays `kernel.array`.
-        Root::Named(name) => {
-            format!("`{}`", name.rsplit('.').find(|part| part.parse::<u32>().is_err()).unwrap_or(name))
-        }
-        Root::Private(_) => "a private array".to_owned(),
-        Root::Unknown(_) => "this pointer".to_owned(),
-    }
-}
-
-/// How a remark points at another operation than its own.
-fn at_line(op: Op<'_>) -> String {
-    let line = op.location().place().map(|place| place.line).filter(|&line| line > 0);
-    line.map(|line| format!(" at line {line}")).unwrap_or_default()
 }

@@ -1,18 +1,15 @@
 //! Launches and accesses that waste most of a warp, or most of the memory that it fetches.
 
 use indexmap::{IndexMap, IndexSet};
-use kopt_dialects::{Access, Axis, Function, Kind, Space};
+use kopt_dialects::{Access, Axis, Function, Kind, Space, target::SECTOR_BYTES};
 
-use super::memory_name;
 use crate::analysis::{
     address::Addresses,
     strides::{SCATTERED, Strides},
 };
+use crate::source_names::memory_name;
 
-/// A thread that uses this much of one place fills a sector by itself.
-const SECTOR_BYTES: u64 = 32;
-
-pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>) {
+pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a>) {
     if function.is_kernel() && has_one_thread_blocks(function) {
         return function.0.missed("launch", || {
             "one-thread blocks: 31 of a warp's 32 lanes are idle; give the work to the threads of larger blocks, \

@@ -1,41 +1,83 @@
-//! The plan as attributes of the specialised entries, so that every dump of the IR carries it.
+//! The plan and the drafts as attributes, so that every dump of the IR carries them.
 
 use kopt_dialects::{Attr, Builder, Function, Op, Result, Scalar};
-use kopt_runtime::plan::{Entry, Kernel, Plan};
+use kopt_runtime::plan::{Kernel, Plan};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::KERNEL;
+use super::draft::{Detail, Draft, State};
 
-/// The entry's JSON, as a dictionary.
+/// On a specialised entry: the name of its kernel.
+const KERNEL: &str = "plan.kernel";
+
+/// On a specialised entry: its JSON in the plan, as a dictionary.
 const ENTRY: &str = "plan.entry";
 
-pub(super) fn write<'a>(function: Function<'a>, kernel: Function<'a>, entry: &Entry) {
-    let builder = Builder::before(function.0);
-    let mut json = serde_json::to_value(entry).expect("an entry has only strings and numbers");
-    json.as_object_mut().map(|fields| fields.remove("name"));
-    function.0.set_attr(KERNEL, builder.string_attr(kernel.0.symbol()));
-    function.0.set_attr(ENTRY, to_attr(builder, &json));
+/// On an entry that is not finished: its [`State`].
+const DRAFT: &str = "plan.draft";
+
+/// The name of the kernel that `function` is a specialised entry of.
+pub(super) fn kernel_of<'a>(function: Function<'a>) -> Option<&'a str> {
+    function.0.attr(KERNEL).and_then(Attr::text)
+}
+
+fn json(value: &impl serde::Serialize) -> Json {
+    serde_json::to_value(value).expect("it has only strings and numbers")
+}
+
+/// Records how the draft can be launched now, and what is left to do.
+pub(super) fn save(draft: &Draft<'_>) {
+    let (op, builder) = (draft.function.0, Builder::before(draft.function.0));
+    let mut entry = json(&draft.recipe().entry("", draft.state.layout));
+    entry.as_object_mut().map(|fields| fields.remove("name"));
+    op.set_attr(KERNEL, builder.string_attr(draft.kernel.0.symbol()));
+    op.set_attr(ENTRY, to_attr(builder, &entry));
+    op.set_attr(DRAFT, to_attr(builder, &json(&draft.state)));
+}
+
+/// Makes a draft a finished entry.
+pub(super) fn seal(draft: &Draft<'_>) {
+    draft.function.0.remove_attr(DRAFT);
+}
+
+/// The entries of a module that are not finished.
+pub(super) fn drafts<'a>(module: Op<'a>) -> Result<Vec<Draft<'a>>> {
+    let functions = Function::all_spmd(module);
+    let by_name: FxHashMap<_, _> = functions.iter().map(|&function| (function.0.symbol(), function)).collect();
+    let load = |(function, state): (Function<'a>, Attr<'a>)| {
+        let kernel = kernel_of(function).and_then(|name| by_name.get(name).copied());
+        let state = serde_json::from_value(to_json(state)).ok().filter(is_well_formed);
+        let (kernel, state) = kernel.zip(state).ok_or_else(|| function.0.error(format!("'{DRAFT}' is malformed")))?;
+        Ok(Draft { kernel, function, state, detail: Detail::Full, fallbacks: 0 })
+    };
+    functions.iter().filter_map(|&function| Some((function, function.0.attr(DRAFT)?))).map(load).collect()
+}
+
+/// A dump may have been edited.
+fn is_well_formed(state: &State) -> bool {
+    let layout = state.recipe.layout;
+    [0, 1, 2].iter().all(|axis| layout.axes.contains(axis))
+        && layout.instances.iter().all(|count| [1, 2, 4, 8].contains(count))
 }
 
 /// The plan of a module of `spmd` or `simt`.
-pub fn read_plan(module: Op<'_>) -> Result<Plan> {
+pub fn read_plan<'a>(module: Op<'a>) -> Result<Plan> {
     let functions = Function::all(module);
-    let kernel_of = |function: &Function<'_>| function.0.attr(KERNEL).and_then(Attr::text).map(str::to_owned);
     let entry = |function: &Function<'_>| {
         let mut json = function.0.attr(ENTRY).map(to_json).unwrap_or_default();
         json.as_object_mut().map(|fields| fields.insert("name".to_owned(), function.0.symbol().into()));
         serde_json::from_value(json).map_err(|error| function.0.error(format!("'{ENTRY}' is malformed: {error}")))
     };
     let mut entries = FxHashMap::<_, Vec<_>>::default();
-    for (function, kernel) in functions.iter().filter_map(|function| Some((function, kernel_of(function)?))) {
+    for (function, kernel) in functions.iter().filter_map(|function| Some((function, kernel_of(*function)?))) {
         entries.entry(kernel).or_default().push(entry(function)?);
     }
-    let kernel = |general: &Function<'_>| {
+    let kernel = |general: &Function<'a>| {
         Kernel::new(general.0.symbol(), entries.remove(general.0.symbol()).unwrap_or_default())
     };
-    let is_general =
-        |function: &&Function<'_>| (function.is_kernel() || function.is_simt_kernel()) && kernel_of(function).is_none();
+    let is_general = |function: &&Function<'_>| {
+        (function.is_kernel() || function.is_simt_kernel()) && kernel_of(**function).is_none()
+    };
     Ok(Plan::new(functions.iter().filter(is_general).map(kernel).collect()))
 }
 

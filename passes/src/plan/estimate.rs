@@ -1,21 +1,17 @@
-//! The cost model by which a plan picks its entries. It counts what one thread will run once its accesses have merged.
+//! An entry's cost by the cost model: what one thread will run once its accesses have merged.
 
-use kopt_dialects::{Axis, Block, Function, Kind, Op, Value};
+use kopt_dialects::{Axis, Block, Chip, Function, Kind, Op, PassContext, Value, ops};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{
-    address::{Addresses, Root},
-    cost::{cost, frequency, is_global_access, rounds},
-    dependence::Segment,
-    strides::Strides,
-    wide,
+use crate::{
+    analysis::{
+        address::{Addresses, Root},
+        dependence::Segment,
+        strides::Strides,
+        wide,
+    },
+    cost::{self, frequency, is_global_access},
 };
-
-/// The instructions that start and end any thread.
-const THREAD: f64 = 6.0;
-
-/// Each cache line that a warp touches with one access is a pass through the L1 cache.
-const LINE: f64 = 0.125;
 
 #[derive(Clone, Default)]
 pub(super) struct Estimate {
@@ -29,15 +25,20 @@ pub(super) struct Estimate {
     pub widths: FxHashMap<usize, u64>,
 }
 
-pub(super) fn estimate<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>) -> Estimate {
-    let mut estimator = Estimator { addresses, strides: Strides::new(function, Axis::X), total: Estimate::default() };
+pub(super) fn estimate<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Estimate {
+    let (addresses, strides) = (&*cx.analysis::<Addresses>(function), Strides::new(function, Axis::X));
+    let mut estimator = Estimator { chip: cx.chip(), addresses, strides, total: Estimate::default() };
     estimator.block(function.body(), 1.0);
     let total = estimator.total;
-    Estimate { cost: total.cost + THREAD, registers: pressure(function.body(), &mut FxHashSet::default()), ..total }
+    Estimate {
+        cost: total.cost + cost::THREAD,
+        registers: pressure(function.body(), &mut FxHashSet::default()),
+        ..total
+    }
 }
 
 /// The sectors that the accesses touch as they are written, if a warp lies along `axis`.
-pub(super) fn sectors_as_written<'a>(function: Function<'a>, addresses: &Addresses<'a, '_>, axis: Axis) -> f64 {
+pub(super) fn sectors_as_written<'a>(function: Function<'a>, addresses: &Addresses<'a>, axis: Axis) -> f64 {
     let strides = Strides::new(function, axis);
     function
         .0
@@ -48,21 +49,22 @@ pub(super) fn sectors_as_written<'a>(function: Function<'a>, addresses: &Address
         .sum()
 }
 
-fn sectors<'a>(access: Op<'a>, strides: &Strides<'a>, addresses: &Addresses<'a, '_>) -> f64 {
+fn sectors<'a>(access: Op<'a>, strides: &Strides<'a>, addresses: &Addresses<'a>) -> f64 {
     strides.sectors(access.operand(0), addresses.of(access.operand(0)).offset.constant)
 }
 
-struct Estimator<'a, 'b, 'e> {
-    addresses: &'e Addresses<'a, 'b>,
+struct Estimator<'a, 'e> {
+    chip: Chip,
+    addresses: &'e Addresses<'a>,
     strides: Strides<'a>,
     total: Estimate,
 }
 
-impl<'a> Estimator<'a, '_, '_> {
+impl<'a> Estimator<'a, '_> {
     fn block(&mut self, block: Block<'a>, times: f64) {
         let mut merged = FxHashSet::default();
         for segment in Segment::all_in(block, self.addresses) {
-            for group in [false, true].into_iter().flat_map(|stores| wide::groups(&segment, stores)) {
+            for group in wide::all_groups(&segment) {
                 merged.extend(group.members[1..].iter().map(|member| member.access.op));
                 if let Root::Parameter { value, .. } = self.addresses.of(group.members[0].access.address).root {
                     let width = self.total.widths.entry(value.position()).or_default();
@@ -73,23 +75,28 @@ impl<'a> Estimator<'a, '_, '_> {
         for op in block.body().into_iter().filter(|op| !merged.contains(op)) {
             if is_global_access(op) {
                 self.total.sectors += times * sectors(op, &self.strides, self.addresses);
-                self.total.cost += times * LINE * self.strides.lines(op.operand(0));
+                self.total.cost += times * cost::CACHE_LINE * self.strides.lines(op.operand(0));
             }
-            self.total.cost += times * cost(op);
+            self.total.cost += times * cost::of_op(self.chip, op);
             for inner in op.blocks() {
-                let times = times * rounds(op);
-                self.total.cost += if op.kind() == Kind::If { 0.0 } else { times };
+                let times = times * cost::trip_count(op);
+                self.total.cost += if op.kind() == Kind::If { 0.0 } else { times * cost::BACK_EDGE };
                 self.block(inner, times);
             }
         }
     }
 }
 
-/// The most words that are live in `block`, given those that are live after it. `live` becomes those before it.
+/// Register pressure: the most words that are live in `block`, given those that are live after it. `live` becomes those before it.
 fn pressure<'a>(block: Block<'a>, live: &mut FxHashSet<Value<'a>>) -> u64 {
     // Constants and parameters are operands of the instructions themselves.
     let words = |value: &Value<'a>| match value.def() {
-        Some(op) if op.kind() == Kind::Constant || op.kind() == Kind::PtrAdd && op.operand(1).constant().is_some() => 0,
+        Some(op)
+            if op.kind() == Kind::Constant
+                || ops::PtrAdd::of(op).is_some_and(|sum| sum.offset().constant().is_some()) =>
+        {
+            0
+        }
         None if value.block().and_then(Block::parent).is_some_and(|op| op.kind() == Kind::Func) => 0,
         _ => value.ty().bytes().div_ceil(4),
     };

@@ -2,11 +2,8 @@
 
 use kopt_dialects::{Access, Attr, Function, Kind, Op, Space, names};
 
-use super::Obstacle;
-use crate::analysis::{
-    address::{Addresses, Root},
-    operator::is_id,
-};
+use super::draft::Obstacle;
+use crate::analysis::address::{Addresses, Root};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Freedom {
@@ -19,14 +16,14 @@ pub(super) enum Freedom {
 }
 
 /// The kernel's freedom, or what ties each instance to a thread of its own.
-pub(super) fn of<'a>(kernel: Function<'a>, addresses: &Addresses<'a, '_>) -> Result<Freedom, Obstacle<'a>> {
+pub(super) fn of<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> Result<Freedom, Obstacle<'a>> {
     let ops = kernel.0.walk();
     let has_copies = kernel.parameters().iter().any(|(_, facts)| Attr::among(facts, names::BY_VALUE).is_some());
     if let Some(obstacle) = ops.iter().find_map(|&op| Some(Obstacle { op, reason: tie(op, addresses, has_copies)? })) {
         return Err(obstacle);
     }
     let is_shared = |op: &Op<'a>| op.operands().iter().any(|value| value.scalar().space() == Some(Space::Shared));
-    let sees_blocks = |op: &Op<'a>| is_id(op.kind()) && !matches!(op.kind(), Kind::GlobalId | Kind::GlobalSize);
+    let sees_blocks = |op: &Op<'a>| op.kind().is_launch_id() && !matches!(op.kind(), Kind::GlobalId | Kind::GlobalSize);
     Ok(if ops.iter().any(|op| op.kind() == Kind::Barrier || is_shared(op)) {
         Freedom::WithinBlocks
     } else if ops.iter().any(sees_blocks) {
@@ -36,7 +33,7 @@ pub(super) fn of<'a>(kernel: Function<'a>, addresses: &Addresses<'a, '_>) -> Res
     })
 }
 
-fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a, '_>, has_copies: bool) -> Option<&'static str> {
+fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a>, has_copies: bool) -> Option<&'static str> {
     use Kind::*;
     let may_be_parameter_copy = |address| match addresses.of(address) {
         address if matches!(address.space, Space::Global | Space::Shared) => false,
@@ -51,7 +48,7 @@ fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a, '_>, has_copies: bool) -> Optio
         (Store | VStore | Atomic | AtomicCas, _) if has_copies && may_be_parameter_copy(op.operand(0)) => {
             Some("this may write to a parameter that is passed by value; copy the parameter to a variable first")
         }
-        (Atomic | AtomicCas, _) if op.result().is_used() && op.ancestors().any(|holder| holder.kind() == While) => {
+        (Atomic | AtomicCas, _) if op.result().is_used() && op.ancestors().any(|ancestor| ancestor.kind() == While) => {
             Some("this loop may spin on an atomic until another instance acts")
         }
         (Barrier, _) if op.is_block_barrier() => None,

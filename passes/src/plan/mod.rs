@@ -1,65 +1,66 @@
-//! `spmd-plan`: adds specialised entries to each kernel, with the plan that says when each may run.
+//! Launch plans: specialised entries for each kernel, and when each may run.
 //!
-//! An [`Entry`] of the plan is also the recipe for its code: [`build`] copies the kernel, assumes exactly what the
-//! entry requires, and gives each thread the instances that it names. [`search`] tries recipes against [`estimate`].
+//! `plan-search` tries [`recipe`]s against [`estimate`], and starts a [`draft`] for each that pays. Each of [`steps`] is
+//! then a pass over the drafts, and `spmd-plan` finishes them. Run alone, it does all of that. A trial takes the same
+//! steps, on a sketch that is then erased.
 
 mod assume;
 mod attribute;
-mod branches;
-mod build;
 mod describe;
+mod draft;
 mod estimate;
 mod freedom;
-mod ids;
-mod jam;
+mod recipe;
 mod search;
 mod steps;
+mod trial;
 
 pub use attribute::read_plan;
-use kopt_dialects::{Function, Op, PassOptions, Remark, Result};
-use kopt_runtime::plan::Entry;
+use kopt_dialects::{Builder, Function, Op, Pass, PassContext, Result};
 use rustc_hash::FxHashSet;
 
-use self::build::Detail;
-use crate::analysis::known::Globals;
+use self::{
+    draft::{Detail, Draft},
+    steps::STEPS,
+};
 
-/// On a specialised entry: the name of its kernel.
-const KERNEL: &str = "plan.kernel";
+/// On the module, from the search until the entries are finished.
+const SEARCHED: &str = "plan.searched";
 
-/// Why something was not done, at the operation that stands in the way.
-#[derive(Clone, Copy)]
-struct Obstacle<'a> {
-    op: Op<'a>,
-    reason: &'static str,
+static SEARCH: Pass = Pass::new("plan-search", "Choose each kernel's entries, and copy the kernel for each", search);
+static FINISH: Pass = Pass::new("spmd-plan", "Add specialised and coarsened entries, and their launch plan", finish);
+
+/// The passes that make a plan, in order.
+pub fn passes() -> impl Iterator<Item = &'static Pass> {
+    [&SEARCH].into_iter().chain(STEPS.iter().map(|step| &step.pass)).chain([&FINISH])
 }
 
-/// Whether `function` is a specialised entry of another kernel.
-pub(crate) fn is_specialised(function: Function<'_>) -> bool {
-    function.0.attr(KERNEL).is_some()
+/// Whether `function` is the source's own, and no specialised entry.
+pub fn is_general(function: Function<'_>) -> bool {
+    attribute::kernel_of(function).is_none()
 }
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
-    let (globals, functions) = (Globals::of(module), Function::all_spmd(module));
+fn search<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
+    if module.attr(SEARCHED).is_some() {
+        return Ok(());
+    }
+    module.set_attr(SEARCHED, Builder::at_end(module.body(), module.location()).unit_attr());
+    let functions = Function::all_spmd(module);
     let mut taken = module.body().ops().iter().map(|op| op.symbol().to_owned()).collect();
-    let planned: FxHashSet<_> = functions.iter().filter_map(|function| function.0.attr(KERNEL)?.text()).collect();
-    for &kernel in functions.iter().filter(|&&function| function.is_kernel() && !is_specialised(function)) {
-        if planned.contains(&kernel.0.symbol()) {
-            continue;
-        }
-        let mut entries = search::entries(kernel, &globals)?;
-        for (entry, number) in entries.iter_mut().zip(1..) {
-            entry.name = free_name(&mut taken, format!("{}__plan{number}", kernel.0.symbol()));
-            kernel.0.remark("coarsening", || describe::entry(kernel, entry));
+    let planned: FxHashSet<_> = functions.iter().filter_map(|&function| attribute::kernel_of(function)).collect();
+    let is_unplanned = |it: &Function<'a>| it.is_kernel() && is_general(*it) && !planned.contains(it.0.symbol());
+    for kernel in functions.into_iter().filter(is_unplanned) {
+        let recipes = search::recipes(kernel, cx)?;
+        let name = |number| free_name(&mut taken, format!("{}__plan{number}", kernel.0.symbol()));
+        let entries: Vec<_> = recipes.iter().zip((1..).map(name)).collect();
+        for (recipe, name) in &entries {
+            kernel.0.remark("coarsening", || describe::entry(kernel, name, recipe));
         }
         // Each goes straight after its kernel, so the last comes first.
-        Remark::muted(|| entries.iter().rev().try_for_each(|entry| add(kernel, entry, &globals)))?;
+        for (recipe, name) in entries.iter().rev() {
+            attribute::save(&Draft::new(kernel, name, recipe, Detail::Full)?);
+        }
     }
-    Ok(())
-}
-
-fn add<'a>(kernel: Function<'a>, entry: &Entry, globals: &Globals<'a>) -> Result<()> {
-    let built = build::build(kernel, entry, globals, Detail::Full)?;
-    built.into_iter().for_each(|built| attribute::write(built.function, kernel, entry));
     Ok(())
 }
 
@@ -68,4 +69,11 @@ fn free_name(taken: &mut FxHashSet<String>, mut name: String) -> String {
         name.push('_');
     }
     name
+}
+
+fn finish<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
+    search(module, cx)?;
+    steps::advance_all(module, cx, STEPS)?.iter().for_each(attribute::seal);
+    module.remove_attr(SEARCHED);
+    Ok(())
 }

@@ -85,16 +85,16 @@ pub(super) fn round_repeated_products<'a>(function: Function<'a>) {
 }
 
 /// Fuses each product that has several uses with all of them, where that is allowed and saves more than it costs.
-pub(super) fn fuse_shared_products(function: Function<'_>, tells: bool) {
-    let is_candidate = |op: &Op<'_>| may_contract(*op, &[Kind::MulF]) && op.result().ty().lanes.is_none();
+pub(super) fn fuse_shared_products(function: Function<'_>, is_reported: bool) {
+    let is_candidate = |op: &Op<'_>| may_contract(*op, &[Kind::MulF]) && op.result().ty().length.is_none();
     for product in function.0.walk().into_iter().filter(is_candidate) {
         match sums(product.result()) {
             // A sum fuses with one product, so two that have one of their own lose more than this saves.
             Ok(sums) if sums.len() > 1 && sums.iter().filter(|sum| sum.has_own_product()).count() < 2 => {
-                sums.into_iter().for_each(|sum| sum.fuse(product, tells));
+                sums.into_iter().for_each(|sum| sum.fuse(product, is_reported));
             }
             Err(user)
-                if tells
+                if is_reported
                     && product.result().uses().iter().any(|&(op, _)| may_contract(op, &[Kind::AddF, Kind::SubF])) =>
             {
                 let line = user.error("").place.map_or(0, |place| place.line);
@@ -116,12 +116,12 @@ impl<'a> Sum<'a> {
         self.other().def().is_some_and(|op| may_contract(op, &[Kind::MulF])) && self.other().only_use().is_some()
     }
 
-    fn fuse(self, product: Op<'a>, tells: bool) {
+    fn fuse(self, product: Op<'a>, is_reported: bool) {
         let (builder, subtracts) = (Builder::before(self.op), self.op.kind() == Kind::SubF);
         let signed = |value, is_negative| if is_negative { builder.apply(Kind::NegF, &[value]) } else { value };
         let factor = signed(product.operand(0), self.is_negated != (subtracts && self.position == 1));
         let operands = [factor, product.operand(1), signed(self.other(), subtracts && self.position == 0)];
-        if tells {
+        if is_reported {
             self.op.remark("fusion", || "fused a product and a sum into one fma".to_owned());
         }
         self.op.replace_with(&[builder.flagged(Kind::Fma, &operands, self.op.flags() & product.flags())]);

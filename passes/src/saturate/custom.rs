@@ -43,41 +43,64 @@ fn shape(kind: Kind) -> Option<(usize, bool)> {
     })
 }
 
-fn operation(word: &str) -> Result<(usize, bool), String> {
+/// What is wrong with a rule's two sides or its flags.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("'{0}' is no expression")]
+    Syntax(String),
+    #[error("a rule cannot use '{0}'")]
+    Unsupported(String),
+    #[error("'{0}' has no flag '{1}'")]
+    OverflowFlag(String, String),
+    #[error("'{0}' is no fast-math flag")]
+    FastMathFlag(String),
+    #[error("only rules on floats take fast-math flags")]
+    FlagsOnIntegers,
+    #[error("'{0}' takes {1} operands, not {2}")]
+    Arity(&'static str, usize, usize),
+    #[error("it mixes integers and floats")]
+    MixedTypes,
+    #[error("{0} is not on the left")]
+    Unbound(&'static str),
+    #[error("'{0}' is no {1}")]
+    NotA(&'static str, &'static str),
+}
+
+fn operation(word: &str) -> Result<(usize, bool), Problem> {
     let (name, suffix) = word.split_once('.').unwrap_or((word, ""));
     let kinds = ["arith", "math", "spmd"].map(|dialect| Kind::from_name(&format!("{dialect}.{name}")));
-    let found = kinds.into_iter().find_map(shape).ok_or_else(|| format!("a rule cannot use '{name}'"))?;
+    let found = kinds.into_iter().find_map(shape).ok_or_else(|| Problem::Unsupported(name.into()))?;
     let can_overflow = ["addi", "subi", "muli", "shli"].contains(&name);
     if word == name || can_overflow && ["nsw", "nuw"].contains(&suffix) {
         Ok(found)
     } else {
-        Err(format!("'{name}' has no flag '{suffix}'"))
+        Err(Problem::OverflowFlag(name.into(), suffix.into()))
     }
 }
 
-fn check(left: &str, right: &str, needs: Flags) -> Result<(), String> {
-    let read = |side: &str| side.parse::<RecExpr<SymbolLang>>().map_err(|_| format!("'{side}' is no expression"));
+fn check(left: &str, right: &str, needs: Flags) -> Result<(), Problem> {
+    let read = |side: &str| side.parse::<RecExpr<SymbolLang>>().map_err(|_| Problem::Syntax(side.into()));
     let (left, right) = (read(left)?, read(right)?);
     let (_, is_float) = operation(left[left.root()].op.as_str())?;
     if !is_float && !needs.is_empty() {
-        return Err("only rules on floats take fast-math flags".to_owned());
+        return Err(Problem::FlagsOnIntegers);
     }
     for node in left.iter().chain(right.iter()) {
         let (word, count) = (node.op.as_str(), node.children.len());
         if word.starts_with(char::is_alphabetic) {
             match operation(word)? {
-                (arity, _) if arity != count => return Err(format!("'{word}' takes {arity} operands, not {count}")),
-                (_, takes_floats) if takes_floats != is_float => return Err("it mixes integers and floats".to_owned()),
+                (arity, _) if arity != count => return Err(Problem::Arity(word, arity, count)),
+                (_, takes_floats) if takes_floats != is_float => return Err(Problem::MixedTypes),
                 _ => {}
             }
         } else if count > 0 {
-            return Err(format!("'{word}' is no operation"));
+            return Err(Problem::NotA(word, "operation"));
         } else if word.starts_with(['?', '#']) {
             if !left.iter().any(|bound| bound.op == node.op) {
-                return Err(format!("{word} is not on the left"));
+                return Err(Problem::Unbound(word));
             }
         } else if literal(if is_float { Scalar::F64 } else { Scalar::I64 }, word).is_none() {
-            return Err(format!("'{word}' is no {}", if is_float { "number" } else { "integer" }));
+            return Err(Problem::NotA(word, if is_float { "number" } else { "integer" }));
         }
     }
     Ok(())
@@ -98,10 +121,11 @@ impl FromStr for RewriteRule {
         let (right, flags) = rest.split_once(" if ").unwrap_or((rest, ""));
         let flag = |word: &str| {
             let flag = Flags::from_name(&word.to_uppercase()).filter(|&flag| flag < Flags::NSW);
-            flag.ok_or_else(|| format!("in the rule {name}: '{word}' is no fast-math flag"))
+            flag.ok_or_else(|| Problem::FastMathFlag(word.into()))
         };
-        let needs = flags.split([',', ' ']).filter(|word| !word.is_empty()).map(flag).collect::<Result<_, _>>()?;
-        check(left.trim(), right.trim(), needs).map_err(|problem| format!("in the rule {name}: {problem}"))?;
+        let needs = flags.split([',', ' ']).filter(|word| !word.is_empty()).map(flag).collect::<Result<_, _>>();
+        let needs = needs.and_then(|needs| check(left.trim(), right.trim(), needs).map(|()| needs));
+        let needs = needs.map_err(|problem| format!("in the rule {name}: {problem}"))?;
         Ok(Self { name: name.to_owned(), left: left.trim().to_owned(), right: right.trim().to_owned(), needs })
     }
 }

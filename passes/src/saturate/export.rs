@@ -8,17 +8,17 @@ use super::{extract::Choices, graph::Head, import::Imported};
 
 pub(super) fn export(imported: &Imported<'_>, choices: &Choices) {
     let mut exporter = Exporter { imported, choices, values: FxHashMap::default() };
-    for step in &imported.steps {
-        let classes = step.wide.into_iter().chain([step.class]).map(|class| imported.graph.find(class));
+    for old in &imported.replaced {
+        let classes = old.wide.into_iter().chain([old.class]).map(|class| imported.graph.find(class));
         for class in classes.filter(|class| choices.contains_key(class)) {
-            exporter.make(Builder::before(step.op), class);
+            exporter.make(Builder::before(old.op), class);
         }
     }
-    for step in imported.steps.iter().rev() {
-        if step.is_root {
-            step.op.result().replace_with(exporter.values[&imported.graph.find(step.class)]);
+    for old in imported.replaced.iter().rev() {
+        if old.is_root {
+            old.op.result().replace_with(exporter.values[&imported.graph.find(old.class)]);
         }
-        step.op.erase();
+        old.op.erase();
     }
 }
 

@@ -5,6 +5,7 @@
 //! as it is, and a greedy choice that splits shared costs. So the result is never worse than the input.
 
 use egg::Id;
+use kopt_dialects::Chip;
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -15,7 +16,7 @@ use super::{
     import::Imported,
 };
 
-const MOST_SWEEPS: usize = 6;
+const MAX_SWEEPS: usize = 6;
 
 /// One change can swap a whole long chain for another, so the search ends after this many visits for each class.
 const VISITS_PER_CLASS: usize = 32;
@@ -46,8 +47,8 @@ struct Problem {
     group_moves: Vec<Vec<(usize, usize)>>,
 }
 
-pub(super) fn extract(imported: &Imported<'_>) -> Extraction {
-    let problem = Problem::new(imported);
+pub(super) fn extract(imported: &Imported<'_>, chip: Chip) -> Extraction {
+    let problem = Problem::new(imported, chip);
     let as_given = Solution::new(&problem, vec![0; problem.classes.len()]);
     let greedy = problem.greedy(&as_given.references);
     // What the input does not need starts in its best form, in case a change comes to need it.
@@ -60,7 +61,7 @@ pub(super) fn extract(imported: &Imported<'_>) -> Extraction {
 }
 
 impl Problem {
-    fn new(imported: &Imported<'_>) -> Self {
+    fn new(imported: &Imported<'_>, chip: Chip) -> Self {
         let graph = &imported.graph;
         let mut ids: Vec<_> = graph.classes().map(|class| class.id).collect();
         ids.sort_by_key(|&id| graph[id].data.birth);
@@ -96,7 +97,7 @@ impl Problem {
             let candidate = |node: Node| {
                 let children: SmallVec<_> = node.children.iter().map(|child| positions[child]).collect();
                 children.iter().all(|&child| child < position).then(|| Candidate {
-                    cost: cost::of(graph, &node),
+                    cost: cost::of(chip, graph, &node),
                     node,
                     children,
                 })
@@ -112,7 +113,7 @@ impl Problem {
             Some((position(lane), classes[position(lane)].1.iter().position(is_part)?))
         };
         Self {
-            roots: imported.steps.iter().filter(|step| step.is_root).map(|step| position(step.class)).collect(),
+            roots: imported.replaced.iter().filter(|old| old.is_root).map(|old| position(old.class)).collect(),
             group_moves: imported
                 .lane_groups
                 .iter()
@@ -156,7 +157,7 @@ impl<'p> Solution<'p> {
     fn new(problem: &'p Problem, choices: Vec<usize>) -> Self {
         let mut solution =
             Self { problem, references: vec![0; choices.len()], choices, cost: 0, pending: Vec::new(), visits: 0 };
-        solution.count(&problem.roots, true);
+        solution.count(&problem.roots, 1);
         solution
     }
 
@@ -164,16 +165,16 @@ impl<'p> Solution<'p> {
         &self.problem.classes[class].1[self.choices[class]]
     }
 
-    /// Adds a reference to each class, or takes one away. A class that gains its first or loses its last passes that on.
-    fn count(&mut self, classes: &[usize], adds: bool) {
+    /// Adds 1 or -1 to the references of each class. A class that gains its first or loses its last passes that on.
+    fn count(&mut self, classes: &[usize], change: i32) {
         self.pending.extend(classes);
         while let Some(class) = self.pending.pop() {
             self.visits += 1;
             let before = self.references[class];
-            self.references[class] = if adds { before + 1 } else { before - 1 };
+            self.references[class] = before.wrapping_add_signed(change);
             if before.min(self.references[class]) == 0 {
                 let chosen = self.chosen(class);
-                self.cost += if adds { chosen.cost } else { -chosen.cost };
+                self.cost += Cost::from(change) * chosen.cost;
                 self.pending.extend(&chosen.children);
             }
         }
@@ -187,8 +188,8 @@ impl<'p> Solution<'p> {
             let new = self.chosen(class);
             self.cost += new.cost - old.cost;
             // Adding first stops the walk at what the two have in common.
-            self.count(&new.children, true);
-            self.count(&old.children, false);
+            self.count(&new.children, 1);
+            self.count(&old.children, -1);
         }
         previous
     }
@@ -208,7 +209,7 @@ impl<'p> Solution<'p> {
 
     fn improved(mut self) -> Self {
         let problem = self.problem;
-        for _ in 0..MOST_SWEEPS {
+        for _ in 0..MAX_SWEEPS {
             let before = self.cost;
             problem.group_moves.iter().for_each(|changes| self.attempt(changes));
             for (class, (_, candidates)) in problem.classes.iter().enumerate().rev() {

@@ -9,7 +9,7 @@ use egg::{Analysis, DidMerge, EGraph, Id, Language};
 use kopt_dialects::{Kind, Scalar, Ty};
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::{facts::Facts, fold::fold, operator::Operator};
+use crate::analysis::{fold::fold, operator::Operator, range::Range};
 
 pub(super) type Children = SmallVec<[Id; 3]>;
 
@@ -60,7 +60,7 @@ impl Language for Node {
 pub(super) struct Class {
     /// For a vector, the element type.
     pub ty: Scalar,
-    pub facts: Facts,
+    pub range: Range,
     /// A class with a constant is always written as that.
     pub constant: Option<u64>,
     /// The id of its first node. That node's children are all older, so first nodes never form a cycle.
@@ -71,8 +71,8 @@ pub(super) struct Class {
 
 #[derive(Default)]
 pub(super) struct Classes {
-    /// The type and facts of each input.
-    pub inputs: Vec<(Scalar, Facts)>,
+    /// The type and range of each input.
+    pub inputs: Vec<(Scalar, Range)>,
     pub block_size: Option<[i64; 3]>,
 }
 
@@ -83,31 +83,31 @@ impl Analysis<Node> for Classes {
 
     fn make(graph: &mut Graph, node: &Node, id: Id) -> Class {
         let children: SmallVec<[Class; 3]> = node.children.iter().map(|&child| graph[child].data).collect();
-        let unknown = |ty| (ty, Facts::unknown(ty), None);
-        let (ty, facts, constant) = match node.head {
-            Head::Constant(ty, bits) => (ty, Facts::unknown(ty), Some(bits)),
+        let unknown = |ty| (ty, Range::unknown(ty), None);
+        let (ty, range, constant) = match node.head {
+            Head::Constant(ty, bits) => (ty, Range::unknown(ty), Some(bits)),
             Head::Input(index) => {
-                graph.analysis.inputs.get(index as usize).map(|&(ty, facts)| (ty, facts, None)).expect("it is listed")
+                graph.analysis.inputs.get(index as usize).map(|&(ty, range)| (ty, range, None)).expect("it is listed")
             }
             Head::Load { ty, .. } => unknown(ty.scalar),
             // An integer's stand-in differs from it only where it is poison. A float's may round differently.
-            Head::StandIn(_) if children[0].ty.is_int() => (children[0].ty, children[0].facts, None),
+            Head::StandIn(_) if children[0].ty.is_int() => (children[0].ty, children[0].range, None),
             Head::StandIn(_) | Head::Lane(_) => unknown(children[0].ty),
             Head::Apply(operator) => {
-                let facts: SmallVec<[_; 3]> = children.iter().map(|child| (child.ty, child.facts)).collect();
+                let range: SmallVec<[_; 3]> = children.iter().map(|child| (child.ty, child.range)).collect();
                 let numbers: Option<SmallVec<[_; 3]>> =
                     children.iter().map(|child| Some((child.ty, child.constant?))).collect();
                 let folded = numbers.and_then(|numbers| fold(operator, &numbers));
-                (operator.ty, Facts::after(operator, &facts, graph.analysis.block_size), folded)
+                (operator.ty, Range::after(operator, &range, graph.analysis.block_size), folded)
             }
         };
         if !ty.is_int() {
-            return Class { ty, facts, constant, birth: id, is_rounded: false };
+            return Class { ty, range, constant, birth: id, is_rounded: false };
         }
-        let constant = constant.or(facts.constant().map(|number| ty.truncate(number as u64)));
+        let constant = constant.or(range.constant().map(|number| ty.truncate(number as u64)));
         Class {
             ty,
-            facts: constant.map_or(facts, |bits| Facts::exactly(ty, bits)),
+            range: constant.map_or(range, |bits| Range::exactly(ty, bits)),
             constant,
             birth: id,
             is_rounded: false,
@@ -116,11 +116,11 @@ impl Analysis<Node> for Classes {
 
     fn merge(&mut self, class: &mut Class, other: Class) -> DidMerge {
         let before = *class;
-        class.facts = class.facts.both(other.facts);
+        class.range = class.range.intersection(other.range);
         class.constant = class.constant.or(other.constant);
         class.is_rounded |= other.is_rounded;
         class.birth = class.birth.min(other.birth);
-        let differs = |old: Class| (old.facts, old.constant) != (class.facts, class.constant);
+        let differs = |old: Class| (old.range, old.constant) != (class.range, class.constant);
         DidMerge(differs(before), differs(other))
     }
 }
@@ -149,7 +149,7 @@ pub(super) fn add_real(graph: &mut Graph, kind: Kind, flags: kopt_dialects::Flag
     add(graph, Head::Apply(operator), children)
 }
 
-/// Lets `replacement` stand in for `class`. Returns whether that is news.
+/// Lets `replacement` stand in for `class`. Returns whether the e-graph changed.
 pub(super) fn allow(graph: &mut Graph, class: Id, replacement: Id) -> bool {
     graph.find(class) != graph.find(replacement) && {
         let stand_in =

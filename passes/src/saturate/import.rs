@@ -1,7 +1,7 @@
 //! Reads a block into an e-graph, and gives adjacent loads their wide form.
 
 use egg::Id;
-use kopt_dialects::{Access, Block, Flags, Kind, Op, Scalar, Value};
+use kopt_dialects::{Access, Block, Flags, Kind, Op, Scalar, Value, ops};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -11,16 +11,16 @@ use super::{
 };
 use crate::analysis::{
     dependence::Segment,
-    known::Known,
     operator::{Operator, is_tracked},
-    wide::{self, Group},
+    ranges::Ranges,
+    wide::{self, Direction, Group},
 };
 
 /// How many levels of an outer value's definition are shown: enough for `-(a * b)`.
 const OUTER_DEPTH: u32 = 2;
 
 /// An operation that the e-graph replaces.
-pub(super) struct Step<'a> {
+pub(super) struct Replaced<'a> {
     pub op: Op<'a>,
     pub class: Id,
     /// Whether an operation that stays uses its result.
@@ -32,7 +32,7 @@ pub(super) struct Step<'a> {
 pub(super) struct Imported<'a> {
     pub graph: Graph,
     /// In program order.
-    pub steps: Vec<Step<'a>>,
+    pub replaced: Vec<Replaced<'a>>,
     pub inputs: Vec<Value<'a>>,
     /// For each wide load, the scalar classes that can come from it, each with its stand-in's child.
     pub lane_groups: Vec<Vec<(Id, Id)>>,
@@ -41,36 +41,36 @@ pub(super) struct Imported<'a> {
 struct Importer<'a, 'k> {
     imported: Imported<'a>,
     block: Block<'a>,
-    known: &'k Known<'a>,
+    ranges: &'k Ranges<'a>,
     classes: FxHashMap<Value<'a>, Id>,
     /// The state of memory that each load reads.
     memories: FxHashMap<Op<'a>, u32>,
-    step_numbers: FxHashMap<Op<'a>, usize>,
+    positions: FxHashMap<Op<'a>, usize>,
 }
 
-pub(super) fn import<'a>(block: Block<'a>, segments: &[Segment<'a, '_>], known: &Known<'a>) -> Imported<'a> {
-    let graph = Graph::new(Classes { inputs: Vec::new(), block_size: known.block_size });
-    let groups: Vec<_> = segments.iter().flat_map(|segment| wide::groups(segment, false)).collect();
+pub(super) fn import<'a>(block: Block<'a>, segments: &[Segment<'a>], ranges: &Ranges<'a>) -> Imported<'a> {
+    let graph = Graph::new(Classes { inputs: Vec::new(), block_size: ranges.block_size });
+    let groups: Vec<_> = segments.iter().flat_map(|segment| wide::groups(segment, Direction::Loads)).collect();
     let mut importer = Importer {
-        imported: Imported { graph, steps: Vec::new(), inputs: Vec::new(), lane_groups: Vec::new() },
+        imported: Imported { graph, replaced: Vec::new(), inputs: Vec::new(), lane_groups: Vec::new() },
         block,
-        known,
+        ranges,
         classes: FxHashMap::default(),
         memories: memories(segments, &groups),
-        step_numbers: FxHashMap::default(),
+        positions: FxHashMap::default(),
     };
     block.ops().into_iter().for_each(|op| importer.read(op));
     groups.iter().for_each(|group| importer.coalesce(group));
-    let Importer { mut imported, classes, step_numbers, .. } = importer;
-    for step in &mut imported.steps {
-        step.is_root = step.op.result().uses().iter().any(|(user, _)| !step_numbers.contains_key(user));
-        sums::offer_forms(&mut imported.graph, step.op, &classes);
+    let Importer { mut imported, classes, positions, .. } = importer;
+    for old in &mut imported.replaced {
+        old.is_root = old.op.result().uses().iter().any(|(user, _)| !positions.contains_key(user));
+        sums::offer_forms(&mut imported.graph, old.op, &classes);
     }
     imported
 }
 
 /// Numbers the start of each segment and each event in it, and gives each load the last of those that it follows.
-fn memories<'a>(segments: &[Segment<'a, '_>], groups: &[Group<'a>]) -> FxHashMap<Op<'a>, u32> {
+fn memories<'a>(segments: &[Segment<'a>], groups: &[Group<'a>]) -> FxHashMap<Op<'a>, u32> {
     let (mut memories, mut start) = (FxHashMap::default(), 0);
     for segment in segments {
         for (node, access) in segment.accesses().filter(|(_, access)| access.stored.is_none()) {
@@ -92,7 +92,7 @@ fn movable(op: Op<'_>) -> Option<Operator> {
 
 impl<'a> Importer<'a, '_> {
     fn read(&mut self, op: Op<'a>) {
-        let lane = (op.kind() == Kind::Extract).then(|| op.integers("static_position"));
+        let lane = ops::Extract::of(op).map(ops::Extract::static_position);
         let head = match (movable(op), self.memories.get(&op).zip(Access::of(op)), lane.as_deref()) {
             (Some(operator), ..) => Head::Apply(operator),
             (_, Some((&memory, Access { ty, align, .. })), _) if is_tracked(ty.scalar) => {
@@ -103,8 +103,8 @@ impl<'a> Importer<'a, '_> {
         };
         let class = self.add(head, op, OUTER_DEPTH);
         self.name(op.result(), class);
-        self.step_numbers.insert(op, self.imported.steps.len());
-        self.imported.steps.push(Step { op, class, is_root: false, wide: None });
+        self.positions.insert(op, self.imported.replaced.len());
+        self.imported.replaced.push(Replaced { op, class, is_root: false, wide: None });
     }
 
     fn name(&mut self, value: Value<'a>, class: Id) {
@@ -125,7 +125,7 @@ impl<'a> Importer<'a, '_> {
         let head = match value.constant() {
             Some(bits) => Head::Constant(value.scalar(), bits),
             None => {
-                graph.analysis.inputs.push((value.scalar(), self.known.of(value)));
+                graph.analysis.inputs.push((value.scalar(), self.ranges.of(value)));
                 self.imported.inputs.push(value);
                 Head::Input(self.imported.inputs.len() as u32 - 1)
             }
@@ -161,13 +161,13 @@ impl<'a> Importer<'a, '_> {
         let memory = self.memories[&first.access.op];
         let wide =
             graph::add(graph, Head::Load { ty: element.vector(group.lanes()), align: group.bytes, memory }, &[address]);
-        self.imported.steps[self.step_numbers[&first.access.op]].wide = Some(wide);
+        self.imported.replaced[self.positions[&first.access.op]].wide = Some(wide);
 
         let mut lanes = Vec::new();
         for member in &group.members {
             let (loaded, ty) = (self.classes[&member.access.op.result()], member.access.ty);
             for lane in 0..ty.count() {
-                let narrow = if ty.lanes.is_some() { graph::add(graph, Head::Lane(lane), &[loaded]) } else { loaded };
+                let narrow = if ty.length.is_some() { graph::add(graph, Head::Lane(lane), &[loaded]) } else { loaded };
                 let mut part = graph::add(graph, Head::Lane(group.first_lane(member) + lane), &[wide]);
                 if ty.scalar != element {
                     part = graph::add(graph, apply(Kind::Bitcast, ty.scalar), &[part]);

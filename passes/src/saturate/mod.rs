@@ -9,6 +9,7 @@ mod custom;
 mod export;
 mod extract;
 mod graph;
+pub(crate) mod identities;
 mod import;
 mod pattern;
 #[cfg(test)]
@@ -20,44 +21,37 @@ mod rewrite;
 mod rules;
 mod sums;
 
-use bumpalo::Bump;
-use kopt_dialects::{Function, Op, PassOptions, Remark, Result};
+use kopt_dialects::{Function, Op, PassContext, Remark, Result};
 
 pub use self::custom::RewriteRule;
-use self::{remarks::Teller, rewrite::Budget};
-use crate::analysis::{
-    address::Addresses,
-    dependence::Segment,
-    known::{Globals, Known},
-};
+use self::{remarks::RemarkEmitter, rewrite::Budget};
+use crate::analysis::{address::Addresses, dependence::Segment};
 
-pub(crate) fn run(module: Op<'_>, options: &PassOptions<'_>) -> Result<()> {
+/// Only the functions that pass `is_reported` get remarks on their arithmetic.
+pub(crate) fn run<'a>(module: Op<'a>, cx: &PassContext<'a>, is_reported: fn(Function<'_>) -> bool) -> Result<()> {
     let budget =
-        Budget { rounds: options.get("max-rounds")?.unwrap_or(8), growth: options.get("max-growth")?.unwrap_or(8) };
-    let rules = custom::with_built_in(options.get("rules")?)?;
-    let globals = Globals::of(module);
+        Budget { iterations: cx.option("max-rounds")?.unwrap_or(8), growth: cx.option("max-growth")?.unwrap_or(8) };
+    let rules = custom::with_built_in(cx.option("rules")?)?;
     for function in Function::all_spmd(module) {
-        // A specialised entry fuses what its kernel does.
-        let tells = Remark::is_wanted() && !crate::plan::is_specialised(function);
+        let reports_arithmetic = Remark::is_wanted() && is_reported(function);
         contraction::round_repeated_products(function);
-        contraction::fuse_shared_products(function, tells);
-        let (known, arena) = (Known::new(function, &globals, &[]), Bump::new());
-        let addresses = Addresses::new(function, &known, &arena);
+        contraction::fuse_shared_products(function, reports_arithmetic);
+        let addresses = cx.analysis::<Addresses>(function);
         // Rewriting a block replaces its values, so all the analysis comes first.
         let blocks: Vec<_> =
             function.blocks().into_iter().map(|block| (block, Segment::all_in(block, &addresses))).collect();
         // Inner blocks first: a product that they all fuse is dead by the time that its own block is read.
         for (block, segments) in blocks.into_iter().rev() {
-            let mut imported = import::import(block, &segments, &known);
+            let mut imported = import::import(block, &segments, &addresses.ranges);
             let outcome = rewrite::saturate(&mut imported.graph, &rules, budget);
-            let extraction = extract::extract(&imported);
+            let extraction = extract::extract(&imported, cx.chip());
+            let emitter = RemarkEmitter { imported: &imported, outcome: &outcome, extraction: &extraction };
             if Remark::is_wanted() {
-                let teller = Teller { imported: &imported, outcome: &outcome, extraction: &extraction };
-                teller.wide_loads(&addresses);
-                if tells {
-                    teller.fusions();
-                    teller.summary();
-                }
+                emitter.wide_loads(&addresses);
+            }
+            if reports_arithmetic {
+                emitter.fusions();
+                emitter.summary();
             }
             export::export(&imported, &extraction.choices);
             block.erase_dead_ops();

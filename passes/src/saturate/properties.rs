@@ -10,7 +10,7 @@ use super::{
     rewrite::{self, Budget},
     rules,
 };
-use crate::analysis::{facts::Facts, fold::fold, operator::Operator};
+use crate::analysis::{fold::fold, operator::Operator, range::Range};
 
 const TYPES: [Scalar; 4] = [Scalar::BOOL, Scalar::I8, Scalar::I32, Scalar::I64];
 
@@ -25,7 +25,7 @@ fn program(random: &mut Rng) -> Graph {
     let mut graph = Graph::default();
     let mut pool = Vec::new();
     for (index, ty) in (0..).zip(TYPES.repeat(2)) {
-        graph.analysis.inputs.push((ty, Facts::unknown(ty)));
+        graph.analysis.inputs.push((ty, Range::unknown(ty)));
         pool.push((ty, graph::add(&mut graph, Head::Input(index), &[])));
     }
     for _ in 0..40 {
@@ -87,7 +87,7 @@ fn every_form_of_a_class_has_its_value() {
     for seed in 0..2000 {
         let random = &mut Rng::with_seed(seed);
         let mut graph = program(random);
-        rewrite::saturate(&mut graph, rules::all(), Budget { rounds: 8, growth: 8 });
+        rewrite::saturate(&mut graph, rules::all(), Budget { iterations: 8, growth: 8 });
         let mut classes: Vec<_> = graph.classes().collect();
         classes.sort_by_key(|class| class.data.birth);
         for _ in 0..12 {
@@ -102,7 +102,7 @@ fn every_form_of_a_class_has_its_value() {
             for (class, bits) in classes.iter().filter_map(|class| Some((class, values[&class.id]?))) {
                 let (data, signed) = (class.data, class.data.ty.signed(bits));
                 let fits =
-                    (data.facts.min..=data.facts.max).contains(&signed) && signed.trailing_zeros() >= data.facts.zeros;
+                    (data.range.min..=data.range.max).contains(&signed) && signed.trailing_zeros() >= data.range.zeros;
                 assert!(fits && data.constant.is_none_or(|known| known == bits), "seed {seed}: {signed} in {class:?}");
                 for node in class.nodes.iter().filter(|_| data.constant.is_none()) {
                     assert_eq!(

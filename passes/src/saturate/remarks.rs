@@ -1,4 +1,4 @@
-//! Tells what saturation made of one block, while the block's old operations still give the source lines.
+//! Remarks on what saturation made of one block, while the block's old operations still give the source lines.
 
 use egg::Id;
 use indexmap::IndexMap;
@@ -12,47 +12,44 @@ use super::{
     rewrite::Outcome,
 };
 use crate::{
-    analysis::{
-        address::Addresses,
-        operator::{Operator, is_id},
-    },
-    explain::{memory_name, parameter_name},
+    analysis::{address::Addresses, operator::Operator},
+    source_names::{memory_name, parameter_name},
 };
 
 /// A larger e-graph is no use as a drawing.
-const MOST_DRAWN_NODES: usize = 120;
+const MAX_DRAWN_NODES: usize = 120;
 
-pub(super) struct Teller<'a, 't> {
+pub(super) struct RemarkEmitter<'a, 't> {
     pub imported: &'t Imported<'a>,
     pub outcome: &'t Outcome<'t>,
     pub extraction: &'t Extraction,
 }
 
-impl<'a> Teller<'a, '_> {
+impl<'a> RemarkEmitter<'a, '_> {
     /// One remark for each operation in whose place new `fma`s are made.
     pub fn fusions(&self) {
         let mut made = FxHashSet::default();
-        for step in &self.imported.steps {
-            let (mut pending, mut fmas) = (vec![self.imported.graph.find(step.class)], 0);
+        for old in &self.imported.replaced {
+            let (mut pending, mut fmas) = (vec![self.imported.graph.find(old.class)], 0);
             while let Some(class) = pending.pop() {
                 let Some(node) = self.extraction.choices.get(&class).filter(|_| made.insert(class)) else { continue };
                 fmas += usize::from(matches!(node.head, Head::Apply(Operator { kind: Kind::Fma, .. })));
                 pending.extend(&node.children);
             }
-            match fmas.saturating_sub(usize::from(step.op.kind() == Kind::Fma)) {
+            match fmas.saturating_sub(usize::from(old.op.kind() == Kind::Fma)) {
                 0 => {}
-                1 => step.op.remark("fusion", || "fused a product and a sum into one fma".to_owned()),
-                count => step.op.remark("fusion", || format!("fused products and sums into {count} fmas")),
+                1 => old.op.remark("fusion", || "fused a product and a sum into one fma".to_owned()),
+                count => old.op.remark("fusion", || format!("fused products and sums into {count} fmas")),
             }
         }
     }
 
-    pub fn wide_loads(&self, addresses: &Addresses<'a, '_>) {
-        for step in &self.imported.steps {
-            let chosen = step.wide.and_then(|wide| self.extraction.choices.get(&self.imported.graph.find(wide)));
+    pub fn wide_loads(&self, addresses: &Addresses<'a>) {
+        for old in &self.imported.replaced {
+            let chosen = old.wide.and_then(|wide| self.extraction.choices.get(&self.imported.graph.find(wide)));
             if let Some(Head::Load { ty, .. }) = chosen.map(|node| node.head) {
-                let (name, lanes, bytes) = (memory_name(addresses.of(step.op.operand(0)).root), ty.count(), ty.bytes());
-                step.op.remark("coalescing", || {
+                let (name, lanes, bytes) = (memory_name(addresses.of(old.op.operand(0)).root), ty.count(), ty.bytes());
+                old.op.remark("coalescing", || {
                     format!("coalesced {lanes} elements of {name} into one {bytes}-byte load")
                 });
             }
@@ -60,9 +57,9 @@ impl<'a> Teller<'a, '_> {
     }
 
     pub fn summary(&self) {
-        let (Some(first), graph) = (self.imported.steps.first(), &self.imported.graph) else { return };
+        let (Some(first), graph) = (self.imported.replaced.first(), &self.imported.graph) else { return };
         let placed = |op: &Op<'a>| op.location().place().is_some_and(|place| place.line > 0);
-        let op = self.imported.steps.iter().map(|step| step.op).find(placed).unwrap_or(first.op);
+        let op = self.imported.replaced.iter().map(|old| old.op).find(placed).unwrap_or(first.op);
         if let Some(option) = self.outcome.exhausted {
             op.missed("budget", || {
                 format!(
@@ -82,7 +79,7 @@ impl<'a> Teller<'a, '_> {
                 cost_before: cost_before as u64,
                 cost_after: cost as u64,
                 node_count: graph.total_number_of_nodes(),
-                classes: if graph.total_number_of_nodes() <= MOST_DRAWN_NODES { self.classes() } else { Vec::new() },
+                classes: if graph.total_number_of_nodes() <= MAX_DRAWN_NODES { self.classes() } else { Vec::new() },
             });
         }
     }
@@ -124,11 +121,11 @@ impl<'a> Teller<'a, '_> {
                 let name = operator.kind.name().split_once('.').map_or("", |(_, name)| name);
                 match operator.kind {
                     Kind::CmpI => format!("{name} {}", operator.predicate().word()),
-                    kind if is_id(kind) => format!("{name} {}", Axis::ALL[usize::from(operator.detail)].word()),
+                    kind if kind.is_launch_id() => format!("{name} {}", Axis::ALL[usize::from(operator.detail)].word()),
                     _ => name.to_owned(),
                 }
             }
-            Head::Load { ty, .. } => ty.lanes.map_or_else(|| "load".to_owned(), |lanes| format!("vload {lanes}")),
+            Head::Load { ty, .. } => ty.length.map_or_else(|| "load".to_owned(), |lanes| format!("vload {lanes}")),
             Head::Lane(lane) => format!("lane {lane}"),
             Head::StandIn(_) => "stand-in".to_owned(),
         }

@@ -15,14 +15,14 @@ use super::{
 use crate::analysis::{fold::literal, operator::Operator};
 
 /// How often one rule is applied to one class in a round.
-const MOST_MATCHES: usize = 4;
+const MAX_MATCHES: usize = 4;
 
 /// How many stand-ins in a row a pattern sees through.
-const MOST_STAND_INS: u32 = 3;
+const MAX_STAND_INS: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
-    pub rounds: usize,
+    pub iterations: usize,
     /// The e-graph may reach this many times its first size.
     pub growth: usize,
 }
@@ -54,6 +54,11 @@ pub(super) struct Match<'m> {
 }
 
 impl Match<'_> {
+    fn suits(&self, rule: &Rule) -> bool {
+        let keeps_type = !matches!(rule.right, Pattern::Variable(name) if self.class(name).ty != self.ty);
+        keeps_type && rule.guard.is_none_or(|guard| guard(self))
+    }
+
     pub fn class(&self, variable: &str) -> Class {
         self.graph[self.bindings.get(variable).expect("the left side binds it")].data
     }
@@ -84,7 +89,7 @@ pub(super) fn saturate<'r>(graph: &mut Graph, rules: &'r RuleSet, budget: Budget
     let most_nodes = (graph.nodes().len() + 64).saturating_mul(budget.growth);
     graph.rebuild();
     let mut fired = Vec::new();
-    for _ in 0..budget.rounds {
+    for _ in 0..budget.iterations {
         let (before, mut next) = (fired.len(), 0);
         // Oldest first, and new nodes too, so that one round carries a change from operands to their users.
         while next < graph.nodes().len() && graph.nodes().len() < most_nodes {
@@ -106,19 +111,19 @@ fn rewrite_node<'r>(graph: &mut Graph, rules: &'r RuleSet, id: Id, fired: &mut V
         if graph[id].data.constant.is_some() {
             break;
         }
-        let mut matches = SmallVec::<[Bindings; MOST_MATCHES]>::new();
+        let mut matches = SmallVec::<[Bindings; MAX_MATCHES]>::new();
         let start = Bindings { variables: SmallVec::new(), shared_flags: Flags::all(), is_plain: true };
         Matcher { graph, rule }.node(&rule.left, &node, &start, &mut |bindings| {
-            if matches.len() < MOST_MATCHES && rule.guard.is_none_or(|guard| guard(&Match { graph, bindings, ty })) {
+            if matches.len() < MAX_MATCHES && (Match { graph, bindings, ty }).suits(rule) {
                 matches.push(bindings.clone());
             }
         });
         for bindings in matches {
             let new = instantiate(graph, &rule.right, &bindings, ty, ty);
             assert_eq!(graph[new].data.ty, ty, "the rule {} changes the type", rule.name);
-            let is_news =
+            let has_changed =
                 if rule.is_equation && bindings.is_plain { graph.union(id, new) } else { graph::allow(graph, id, new) };
-            fired.extend(is_news.then_some(rule.name.as_str()));
+            fired.extend(has_changed.then_some(rule.name.as_str()));
         }
     }
 }
@@ -170,7 +175,7 @@ impl Matcher<'_> {
         let (Pattern::Apply { kind, flags, detail, children }, Head::Apply(operator)) = (pattern, node.head) else {
             return;
         };
-        // Negation is exact, so it needs no leave.
+        // Negation is exact, so it needs no fast-math flag.
         let granted = if *kind == Kind::NegF { Flags::all() } else { operator.flags };
         if (operator.kind, operator.detail) != (*kind, *detail) || !granted.contains(*flags | self.rule.needs) {
             return;
@@ -189,7 +194,7 @@ impl Matcher<'_> {
         match patterns.split_first() {
             None => found(bindings),
             Some((first, rest)) => {
-                self.class(first, classes[0], bindings, MOST_STAND_INS, &mut |more| {
+                self.class(first, classes[0], bindings, MAX_STAND_INS, &mut |more| {
                     self.children(rest, &classes[1..], more, found)
                 });
             }

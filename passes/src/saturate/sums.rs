@@ -15,7 +15,7 @@ use crate::analysis::fold::literal;
 const NEEDED: Flags = Flags::CONTRACT.union(Flags::REASSOC);
 
 /// The search for common factors is quadratic, so it leaves longer sums and products.
-const MOST_FACTORS: usize = 512;
+const MAX_FACTORS: usize = 512;
 
 #[derive(Clone)]
 struct Term {
@@ -66,7 +66,7 @@ pub(super) fn offer_forms<'a>(graph: &mut Graph, root: Op<'a>, classes: &FxHashM
 
     let terms: Vec<_> =
         terms.into_iter().map(|(negated, factors)| term(negated, &split(factors, &mut flags))).collect();
-    if !flags.contains(Flags::NSZ) || terms.iter().map(|term| term.factors.len()).sum::<usize>() > MOST_FACTORS {
+    if !flags.contains(Flags::NSZ) || terms.iter().map(|term| term.factors.len()).sum::<usize>() > MAX_FACTORS {
         return;
     }
     let mut writer = Writer { graph, flags, like: classes[&sum] };

@@ -6,17 +6,17 @@
 mod vectors;
 
 use kopt_dialects::{
-    Access, Block, Builder, Function, Kind, Mapping, Op, PassOptions, Predicate, Result, Scalar, Translate, Ty, Type,
-    Types, Value, Values,
+    Access, Block, Builder, Function, Kind, Mapping, Op, PassContext, Predicate, Result, Scalar, Translate, Ty, Type,
+    Types, Value, Values, ops,
 };
 
 /// The widest access, in bytes.
-const WIDEST: u64 = 16;
+const MAX_WIDTH: u64 = 16;
 
 /// A wider vector is refused, since each operation on it becomes this many.
-const MOST_LANES: usize = 4096;
+const MAX_LANES: usize = 4096;
 
-pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
+pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     for old in Function::all_spmd(module) {
         let mut scalarizer = Scalarizer::default();
         let builder = Builder::before(old.0);
@@ -29,7 +29,7 @@ pub(crate) fn run(module: Op<'_>, _: &PassOptions<'_>) -> Result<()> {
         let results = old.results().into_iter().filter(|ty| ty.ty().scalar != Scalar::Other);
         let results: Vec<_> = results.map(|ty| builder.type_(whole(ty))).collect();
         let new = Function::build(builder, old.0.symbol(), &parameters, &results);
-        let visibility = old.0.attr("sym_visibility").map(|value| ("sym_visibility", value));
+        let visibility = old.0.attr(ops::Func::SYM_VISIBILITY).map(|value| (ops::Func::SYM_VISIBILITY, value));
         old.dialect_attrs().into_iter().chain(visibility).for_each(|(name, value)| new.0.set_attr(name, value));
 
         let inside = builder.within(new.body());
@@ -74,7 +74,7 @@ impl<'a> Scalarizer<'a> {
         while lane < ty.count() {
             let offset = lane as u64 * ty.scalar.bytes();
             let (address, align) = (builder.offset(base, offset as i64), Access::align_at(access.align, offset));
-            let fitting = (align.min(WIDEST) / ty.scalar.bytes()).max(1) as usize;
+            let fitting = (align.min(MAX_WIDTH) / ty.scalar.bytes()).max(1) as usize;
             let count = 1 << fitting.min(ty.count() - lane).ilog2();
             let piece = if count == 1 { ty.scalar.into() } else { ty.scalar.vector(count) };
             match &stored {
@@ -118,9 +118,9 @@ impl<'a> Scalarizer<'a> {
     }
 
     fn constant(&mut self, builder: Builder<'a>, op: Op<'a>) -> Option<()> {
-        let (value, ty) = (op.attr("value")?, without_index(op.result().ty()));
+        let (value, ty) = (ops::Constant(op).value(), without_index(op.result().ty()));
         let lane = |lane| {
-            let number = if ty.lanes.is_some() { value.element(lane)? } else { value };
+            let number = if ty.length.is_some() { value.element(lane)? } else { value };
             Some(
                 number
                     .bits()
@@ -147,7 +147,7 @@ impl<'a> Translate<'a> for Scalarizer<'a> {
     }
 
     fn part_types(&self, builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
-        let ty = Some(without_index(ty.ty())).filter(|ty| ty.scalar != Scalar::Other && ty.count() <= MOST_LANES)?;
+        let ty = Some(without_index(ty.ty())).filter(|ty| ty.scalar != Scalar::Other && ty.count() <= MAX_LANES)?;
         Some(Types::from_elem(builder.type_(ty.scalar), ty.count()))
     }
 
@@ -165,7 +165,8 @@ impl<'a> Translate<'a> for Scalarizer<'a> {
             Kind::Constant => self.constant(builder, op).ok_or_else(|| op.error("unsupported kind of constant")),
             Kind::Call | Kind::Return => self.pass_whole(builder, op),
             Kind::IndexSwitch => {
-                let cases: Vec<_> = op.integers("cases").into_iter().zip(op.blocks().into_iter().skip(1)).collect();
+                let cases: Vec<_> =
+                    ops::IndexSwitch(op).cases().into_iter().zip(op.blocks().into_iter().skip(1)).collect();
                 let chosen = self.switch(builder, op, &cases)?;
                 self.bind(builder, &results, &chosen)
             }
@@ -175,7 +176,7 @@ impl<'a> Translate<'a> for Scalarizer<'a> {
                 let lanes = vectors::rearrange(builder, op, &operands, &types).ok_or_else(|| op.unsupported())?;
                 self.bind(builder, &results, &lanes)
             }
-            _ if op.region_count() == 0 && results.iter().any(|result| result.ty().lanes.is_some()) => {
+            _ if op.region_count() == 0 && results.iter().any(|result| result.ty().length.is_some()) => {
                 self.lanewise(builder, op)
             }
             _ => self.copy(builder, op).map(drop),

@@ -1,6 +1,6 @@
 //! The `vector` dialect on lists of lanes. Most of it only picks lanes, and so leaves no code.
 
-use kopt_dialects::{Builder, Kind, Op, Predicate, Scalar, Type, Value, Values};
+use kopt_dialects::{Builder, Kind, Op, Predicate, Scalar, Type, Value, Values, ops};
 
 /// The lanes of `op`'s results, which have the types `types`, from the lanes of each operand.
 pub(super) fn rearrange<'a>(
@@ -15,8 +15,8 @@ pub(super) fn rearrange<'a>(
         usize::try_from(index).ok().and_then(|index| lanes.get(index).copied()).unwrap_or_else(poison)
     };
     let is_lane = |index: Value<'a>, lane: usize| builder.compare_with(Predicate::Eq, index, lane as i64);
-    let position = op.integers("static_position").first().copied();
-    let start = || op.integers("offsets").first().map_or(0, |&start| start as usize);
+    let position = op.integers(ops::ExtractOrInsert::STATIC_POSITION).first().copied();
+    let start = || op.integers(ops::ExtractSlice::OFFSETS).first().map_or(0, |&start| start as usize);
     Some(match (op.kind(), operands) {
         (FromElements | ToElements | ShapeCast, _) => operands.iter().flatten().copied().collect(),
         (Broadcast, [source]) => source.iter().copied().cycle().take(types.len()).collect(),
@@ -36,7 +36,7 @@ pub(super) fn rearrange<'a>(
         }
         (VectorShuffle, [left, right]) => {
             let both = [&left[..], right].concat();
-            op.integers("mask").into_iter().map(|index| pick(&both, index)).collect()
+            ops::VectorShuffle(op).mask().into_iter().map(|index| pick(&both, index)).collect()
         }
         (ExtractSlice, [lanes]) => lanes[start()..][..types.len()].into(),
         (InsertSlice, [part, lanes]) => [&lanes[..start()], part, &lanes[start() + part.len()..]].concat().into(),
@@ -46,7 +46,7 @@ pub(super) fn rearrange<'a>(
             (0..types.len()).map(|lane| recut(builder, lanes, lane, types[0].ty().scalar)).collect()
         }
         (VectorReduction, [lanes, accumulator @ ..]) => {
-            let kind = combining_kind(&op.attr("kind")?.word(), lanes[0].scalar().is_float())?;
+            let kind = combining_kind(&op.attr(ops::VectorReduction::KIND)?.word(), lanes[0].scalar().is_float())?;
             let all = accumulator.iter().flatten().chain(lanes).copied();
             all.reduce(|total, lane| builder.flagged(kind, &[total, lane], op.flags())).into_iter().collect()
         }

@@ -145,7 +145,7 @@ impl Loaded<'_> {
         let function = self.prepare(launch)?;
         // The driver lays the parameters out itself, given a pointer to each.
         let mut pointers = Vec::from_iter(parameters.iter_mut().map(|bytes| bytes.as_mut_ptr().cast()));
-        let Launch { ref entry, grid: [x, y, z], block: [width, height, depth], shared_bytes } = *launch;
+        let Launch { ref entry, grid: [x, y, z], block: [width, height, depth], shared_bytes, .. } = *launch;
         let (start, end) = (Event::new()?, Event::new()?);
         start.record()?;
         // SAFETY: the function is of this module, and the caller has checked the parameters.

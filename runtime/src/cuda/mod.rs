@@ -56,12 +56,11 @@ impl Device {
         let context = Context::open(ordinal)?;
         let get = |attribute| context.attribute(attribute);
         let sides = |[x, y, z]: [Attribute; 3]| Ok::<_, Error>([get(x)?, get(y)?, get(z)?]);
-        let limits = Limits {
-            grid: sides([MaxGridDimX, MaxGridDimY, MaxGridDimZ])?,
-            block: sides([MaxBlockDimX, MaxBlockDimY, MaxBlockDimZ])?,
-            threads: get(MaxThreadsPerBlock)?,
-            shared_bytes: get(MaxSharedMemoryPerBlock)?.max(get(MaxSharedMemoryPerBlockOptin)?),
-        };
+        let mut limits = Limits::LARGEST;
+        limits.grid = sides([MaxGridDimX, MaxGridDimY, MaxGridDimZ])?;
+        limits.block = sides([MaxBlockDimX, MaxBlockDimY, MaxBlockDimZ])?;
+        limits.threads = get(MaxThreadsPerBlock)?;
+        limits.shared_bytes = get(MaxSharedMemoryPerBlock)?.max(get(MaxSharedMemoryPerBlockOptin)?);
         let major = get(ComputeCapabilityMajor)?;
         let minor = get(ComputeCapabilityMinor)?;
         let multiprocessors = get(MultiprocessorCount)?;
@@ -116,7 +115,7 @@ pub struct Module<'d> {
 impl Module<'_> {
     /// Runs an entry to its end, and gives the time between events on either side of it.
     pub fn launch(&self, launch: &Launch, arguments: &[Argument], buffers: &Buffers) -> Result<Duration, Error> {
-        let refuse = |message| Error::new(ErrorKind::Launch, message);
+        let refuse = |error: kopt_simulator::LaunchError| Error::new(ErrorKind::Launch, error.to_string());
         // The driver reads as many parameters, of such sizes, as the entry declares, whatever it is given.
         self.limits.check(&self.ptx, launch, arguments, buffers.0.len()).map_err(refuse)?;
         let parameters = arguments.iter().map(|argument| argument.bytes(|buffer| buffers.0[buffer].address));

@@ -15,7 +15,7 @@ pub struct Buffer {
 }
 
 /// As in NumPy.
-const MOST_DIMENSIONS: usize = 64;
+const MAX_DIMENSIONS: usize = 64;
 
 /// Zeroed bytes, unless the machine cannot give that many.
 pub(super) fn allocate(size: u64) -> Result<Vec<u8>, String> {
@@ -25,8 +25,8 @@ pub(super) fn allocate(size: u64) -> Result<Vec<u8>, String> {
 
 /// The size of an array. As in NumPy, a shape is refused if it would be too large without its zeros.
 pub(super) fn byte_size(item: usize, shape: &[u64]) -> Result<u64, String> {
-    if shape.len() > MOST_DIMENSIONS {
-        return Err(format!("it has {} dimensions, but the limit is {MOST_DIMENSIONS}", shape.len()));
+    if shape.len() > MAX_DIMENSIONS {
+        return Err(format!("it has {} dimensions, but the limit is {MAX_DIMENSIONS}", shape.len()));
     }
     let factors = || shape.iter().copied().chain([item as u64]);
     let bound = factors().try_fold(1i64, |total, side| total.checked_mul(side.max(1).try_into().ok()?));

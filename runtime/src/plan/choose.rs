@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use kopt_target::{MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID, WARP_SIZE};
+
 use super::{
     Entry, Plan, Requirement,
-    limits::{LARGEST_BLOCK, LARGEST_GRID, LEAST_THREADS_PER_MULTIPROCESSOR, SAFE_BLOCK, WARP},
+    limits::{MIN_THREADS_PER_MULTIPROCESSOR, SAFE_BLOCK},
 };
 use crate::{Argument, Launch};
 
@@ -55,7 +57,7 @@ impl Parameter {
                 high[8 - bytes.len()..].copy_from_slice(bytes);
                 Self::Integer(i64::from_le_bytes(high) >> (64 - 8 * bytes.len()))
             }
-            Argument::Bytes(_) => Self::Other,
+            _ => Self::Other,
         }
     }
 }
@@ -156,7 +158,8 @@ impl Entry {
         }
         let [mut grid, mut block] = [old_grid, old_block].map(|sides| self.axes.map(|axis| sides[usize::from(axis)]));
         // The old sides are no guide if they make less than a warp, or if another axis is now to fill it.
-        let (is_free, mut room) = (block.iter().product::<u64>() < WARP || self.axes[0] != 0, SAFE_BLOCK);
+        let (is_free, mut room) =
+            (block.iter().product::<u64>() < u64::from(WARP_SIZE) || self.axes[0] != 0, SAFE_BLOCK);
         for axis in 0..3 {
             let divide = |count: u64, by: u64| count.is_multiple_of(by).then(|| count / by);
             let instances = self.instances[axis].into();
@@ -165,29 +168,32 @@ impl Entry {
                 continue;
             }
             let threads = divide(grid[axis] * block[axis], instances)?;
-            let most = room.min(if is_free { LARGEST_BLOCK[axis] } else { block[axis].min(LARGEST_BLOCK[axis]) });
+            let most = room.min(if is_free {
+                u64::from(MAX_BLOCK[axis])
+            } else {
+                block[axis].min(u64::from(MAX_BLOCK[axis]))
+            });
             block[axis] = (1..=most).rev().find(|&side| threads.is_multiple_of(side))?;
             grid[axis] = threads / block[axis];
             room /= block[axis];
         }
         let narrow = |sides: [u64; 3]| sides.map(|side| side as u32);
-        is_valid(grid, block).then(|| Launch {
-            entry: self.name.clone(),
-            grid: narrow(grid),
-            block: narrow(block),
-            ..*launch
-        })
+        let mut new = Launch::new(&self.name, narrow(grid), narrow(block));
+        new.shared_bytes = launch.shared_bytes;
+        is_valid(grid, block).then_some(new)
     }
 
     fn fills(&self, device: Device, launch: &Launch) -> bool {
         let [blocks, threads] =
             [launch.grid, launch.block].map(|sides| sides.into_iter().map(u64::from).product::<u64>());
-        let least = u64::from(device.multiprocessors) * LEAST_THREADS_PER_MULTIPROCESSOR;
-        self.instances == [1; 3] || threads >= WARP && blocks.saturating_mul(threads) >= least
+        let least = u64::from(device.multiprocessors) * MIN_THREADS_PER_MULTIPROCESSOR;
+        self.instances == [1; 3] || threads >= u64::from(WARP_SIZE) && blocks.saturating_mul(threads) >= least
     }
 }
 
 fn is_valid(grid: [u64; 3], block: [u64; 3]) -> bool {
     let fits = |sides: [u64; 3], largest: [u64; 3]| (0..3).all(|axis| (1..=largest[axis]).contains(&sides[axis]));
-    fits(grid, LARGEST_GRID) && fits(block, LARGEST_BLOCK) && block.iter().product::<u64>() <= LARGEST_BLOCK[0]
+    fits(grid, MAX_GRID.map(u64::from))
+        && fits(block, MAX_BLOCK.map(u64::from))
+        && block.iter().product::<u64>() <= u64::from(MAX_BLOCK_THREADS)
 }

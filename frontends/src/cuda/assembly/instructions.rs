@@ -44,17 +44,17 @@ impl<'a> Registers<'a> {
         let operands: Vec<_> = sources.iter().enumerate().map(read).collect::<Option<_>>()?;
         match (words, &operands[..]) {
             (["mov"], &[x]) => Some(x),
-            (["setp", relation], &[x, y]) if ty.lanes.is_none() => self.compare(relation, signed, x, y),
+            (["setp", relation], &[x, y]) if ty.length.is_none() => self.compare(relation, signed, x, y),
             (["set", relation, to], &[x, y]) => {
                 let (truth, to) = (self.compare(relation, signed, x, y)?, type_named(to)?);
                 if to.scalar.is_int() {
                     return Some(builder.resize(truth, Scalar::Int(to.scalar.bits() / ty.count() as u32), true));
                 }
-                (to.lanes == ty.lanes).then(|| builder.select(truth, builder.float(to, 1.0), builder.zero(to)))
+                (to.length == ty.length).then(|| builder.select(truth, builder.float(to, 1.0), builder.zero(to)))
             }
             (["cvt", modifiers @ .., target], _) => {
                 let (to, modifiers) = (type_named(target)?, Modifiers::of(modifiers)?);
-                if operands.len() != to.count() || ty.lanes.is_some() {
+                if operands.len() != to.count() || ty.length.is_some() {
                     return None;
                 }
                 if ty.scalar.is_int() && to.scalar.is_int() {

@@ -140,7 +140,7 @@ fn number<'a>(builder: Builder<'a>, text: &str, ty: Ty) -> Option<Value<'a>> {
     let (lower, hexadecimal) =
         (text.trim_end_matches('U').to_ascii_lowercase(), |digits| u64::from_str_radix(digits, 16).ok());
     let bits = match (lower.split_at_checked(2), ty.scalar.bits()) {
-        _ if ty.lanes.is_some() => return None,
+        _ if ty.length.is_some() => return None,
         (Some(("0f", digits)), 32) | (Some(("0d", digits)), 64) => hexadecimal(digits)?,
         _ if ty.scalar.is_float() => return Some(builder.float(ty, lower.parse().ok()?)),
         (Some(("0x", digits)), _) => hexadecimal(digits)?,

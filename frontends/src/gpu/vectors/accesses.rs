@@ -8,7 +8,7 @@ use crate::gpu::memrefs::View;
 
 /// Where one lane goes, and what must hold for it to be accessed.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Place<'a> {
+struct Address<'a> {
     address: Value<'a>,
     tests: Values<'a>,
 }
@@ -32,7 +32,7 @@ pub(super) fn translate<'a>(
     let sides =
         data.map_or_else(|| op.results().first().copied().map(sides_of).unwrap_or_default(), |it| it.sides.clone());
 
-    if element.row.lanes.is_some() {
+    if element.row.length.is_some() {
         let is_whole = view.shape.memref.element.vector_sides().is_some_and(|(_, own)| own == sides);
         return match (name, data) {
             ("load", _) if is_whole => Ok(lanes_of(builder, element.load(builder, start, align))),
@@ -58,14 +58,14 @@ pub(super) fn translate<'a>(
         ("load" | "store", []) => (block(&last), None, None),
         ("maskedload" | "maskedstore", [mask, otherwise]) => (block(&last), Some(mask), Some(otherwise)),
         ("gather" | "scatter", [steps, mask, otherwise]) => {
-            (steps.values.iter().map(|&steps| Place::at(along_last(steps))).collect(), Some(mask), Some(otherwise))
+            (steps.values.iter().map(|&steps| Address::at(along_last(steps))).collect(), Some(mask), Some(otherwise))
         }
         ("expandload" | "compressstore", [mask, otherwise]) => {
             let mut taken = builder.zero(Scalar::Index);
             let place = |&is_set: &Value<'a>| {
                 let address = along_last(taken);
                 taken = builder.apply(Kind::AddI, &[taken, builder.resize(is_set, Scalar::Index, false)]);
-                Place::at(address)
+                Address::at(address)
             };
             (mask.values.iter().map(place).collect(), Some(mask), Some(otherwise))
         }
@@ -87,7 +87,7 @@ pub(super) fn translate<'a>(
     access(builder, view, places, data.or(otherwise), is_write)
 }
 
-impl<'a> Place<'a> {
+impl<'a> Address<'a> {
     fn at(address: Value<'a>) -> Self {
         Self { address, tests: Values::new() }
     }
@@ -107,7 +107,7 @@ fn block<'a>(
     start: Value<'a>,
     sides: &[usize],
     dimensions: &[Option<usize>],
-) -> Vec<Place<'a>> {
+) -> Vec<Address<'a>> {
     let mut addresses = vec![start];
     for (&side, dimension) in sides.iter().zip(dimensions) {
         let step = |address, index| {
@@ -116,7 +116,7 @@ fn block<'a>(
         addresses =
             addresses.into_iter().flat_map(|address| (0..side as i64).map(move |at| step(address, at))).collect();
     }
-    addresses.into_iter().map(Place::at).collect()
+    addresses.into_iter().map(Address::at).collect()
 }
 
 fn test_bounds<'a>(
@@ -124,7 +124,7 @@ fn test_bounds<'a>(
     op: Op<'a>,
     view: &View<'a>,
     indices: &[Value<'a>],
-    places: &mut [Place<'a>],
+    places: &mut [Address<'a>],
     sides: &[usize],
     dimensions: &[Option<usize>],
 ) {
@@ -139,7 +139,12 @@ fn test_bounds<'a>(
 }
 
 /// A transfer's mask has the dimensions that are not broadcast, in the `memref`'s order.
-fn test_transfer_mask<'a>(places: &mut [Place<'a>], mask: &[Value<'a>], sides: &[usize], dimensions: &[Option<usize>]) {
+fn test_transfer_mask<'a>(
+    places: &mut [Address<'a>],
+    mask: &[Value<'a>],
+    sides: &[usize],
+    dimensions: &[Option<usize>],
+) {
     let mut order: Vec<_> = (0..sides.len()).filter(|&at| dimensions[at].is_some()).collect();
     order.sort_by_key(|&at| dimensions[at]);
     let reorder = |numbers: &[usize]| order.iter().map(|&at| numbers[at]).collect::<Vec<_>>();
@@ -154,7 +159,7 @@ fn test_transfer_mask<'a>(places: &mut [Place<'a>], mask: &[Value<'a>], sides: &
 fn access<'a>(
     builder: Builder<'a>,
     view: &View<'a>,
-    mut places: Vec<Place<'a>>,
+    mut places: Vec<Address<'a>>,
     values: Option<&Lanes<'a>>,
     is_write: bool,
 ) -> Result<Values<'a>> {

@@ -11,7 +11,7 @@ pub(super) use reductions::combine;
 use super::translation::{Importer, one};
 
 /// A larger vector is refused, since each operation on it becomes this many.
-pub(super) const MOST_LANES: usize = 4096;
+pub(super) const MAX_LANES: usize = 4096;
 
 /// A translated scalar or vector. A scalar has no sides.
 struct Lanes<'a> {
@@ -49,7 +49,7 @@ fn sides_of(value: Value<'_>) -> Vec<usize> {
 pub(super) fn lanes_of<'a>(builder: Builder<'a>, value: Value<'a>) -> Values<'a> {
     let constants = || {
         let dense = value.def_of(Kind::Constant)?.attr("value")?;
-        (0..value.ty().lanes?).map(|lane| Some(builder.constant_of(value.scalar(), dense.element(lane)?))).collect()
+        (0..value.ty().length?).map(|lane| Some(builder.constant_of(value.scalar(), dense.element(lane)?))).collect()
     };
     value.def_of(Kind::FromElements).map(Op::operands).or_else(constants).unwrap_or_else(|| builder.elements(value))
 }

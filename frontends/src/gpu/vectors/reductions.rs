@@ -5,7 +5,7 @@ use kopt_dialects::{Attr, Builder, Flags, Kind, Op, Result, Scalar, Value, Value
 use super::{Lanes, flat, positions, sides_of};
 
 /// A contraction becomes this many multiplications at most.
-const MOST_PRODUCTS: usize = 1 << 16;
+const MAX_PRODUCTS: usize = 1 << 16;
 
 /// Combines two numbers, in the way that `vector` and `gpu` both name so.
 pub(in crate::gpu) fn combine<'a>(
@@ -158,8 +158,8 @@ fn contract<'a>(folder: &Folder<'a, '_>, op: Op<'a>, operands: [&Lanes<'a>; 3]) 
     for (map, operand) in maps.iter().zip(operands) {
         map.iter().zip(&operand.sides).for_each(|(&dimension, &side)| space[dimension] = side);
     }
-    if space.iter().product::<usize>() > MOST_PRODUCTS {
-        return Err(op.error(format!("this contraction has over {MOST_PRODUCTS} products; tile it with a loop")));
+    if space.iter().product::<usize>() > MAX_PRODUCTS {
+        return Err(op.error(format!("this contraction has over {MAX_PRODUCTS} products; tile it with a loop")));
     }
     let ([left, right, start], sides) = (operands, sides_of(op.result()));
     let mut totals = start.values.clone();

@@ -2,7 +2,9 @@
 //!
 //! The uniform and non-uniform forms are the same operations, but for `spmd.all_join`.
 
-use kopt_dialects::{Axis, Builder, Combiner, Keyword, Kind, Predicate, Scalar, ShuffleMode, Ty, Value};
+use kopt_dialects::{
+    Axis, Builder, Combiner, Keyword, Kind, Predicate, Scalar, ShuffleMode, Ty, Value, WARP_SIZE, ops,
+};
 
 use crate::opencl::Call;
 
@@ -130,7 +132,9 @@ fn combination<'a>(call: &Call<'a>, name: &str, ty: Ty) -> Option<Value<'a>> {
         combiner => combiner,
     };
     let start = || call.across_lanes(kind, &[value]).keyword(combiner);
-    let within = |lanes: u64| start().number("cluster", lanes.clamp(1, 32).next_power_of_two()).value(value.ty());
+    let within = |lanes: u64| {
+        start().number(ops::Reduce::CLUSTER, lanes.clamp(1, WARP_SIZE.into()).next_power_of_two()).value(value.ty())
+    };
     let total = match call.arguments.get(1).map(|&cluster| (cluster, cluster.constant())) {
         None => start().value(value.ty()),
         Some((_, Some(lanes))) => within(lanes),

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{IDS, STRETCH_START, id};
 
 /// More would cut a row into stretches too short to gain.
-const MOST_GUARDS: usize = 24;
+const MAX_GUARDS: usize = 24;
 
 /// How far to look through a test's definition.
 const SEARCH_DEPTH: u32 = 10;
@@ -27,28 +27,28 @@ enum Slope {
 /// The comparisons of something that rises along x with something that does not, and the extensions of indices.
 pub(super) fn find(kernel: Function<'_>) -> Vec<Op<'_>> {
     let is_guard = |op: &Op<'_>| {
-        let of = |side| slope(op.operand(side), SEARCH_DEPTH);
+        let of = |side| stride(op.operand(side), SEARCH_DEPTH);
         match op.kind() {
             Kind::CmpI => matches!([of(0), of(1)], [Some(left), Some(right)] if left != right),
             Kind::ExtSI | Kind::ExtUI => {
-                slope(op.result(), SEARCH_DEPTH) == Some(Slope::Rising)
+                stride(op.result(), SEARCH_DEPTH) == Some(Slope::Rising)
                     && op.operand(0).def_of(Kind::SimtThreadId).is_none()
             }
             _ => false,
         }
     };
-    kernel.0.walk().into_iter().filter(is_guard).take(MOST_GUARDS).collect()
+    kernel.0.walk().into_iter().filter(is_guard).take(MAX_GUARDS).collect()
 }
 
 /// It is known only for values that can be computed anywhere, from ids and parameters.
-fn slope(value: Value<'_>, depth: u32) -> Option<Slope> {
+fn stride(value: Value<'_>, depth: u32) -> Option<Slope> {
     use Kind::*;
     use Slope::*;
     if !matches!(value.scalar(), Scalar::I32 | Scalar::I64) || depth == 0 {
         return None;
     }
     let Some(op) = value.def() else { return (value.block()?.parent()?.kind() == Func).then_some(Flat) };
-    let of_operands = || op.operands().iter().map(|&operand| slope(operand, depth - 1)).collect::<Option<Vec<_>>>();
+    let of_operands = || op.operands().iter().map(|&operand| stride(operand, depth - 1)).collect::<Option<Vec<_>>>();
     match op.kind() {
         SimtThreadId if op.keyword::<Axis>() == Axis::X => Some(Rising),
         kind if kind == Constant || IDS.contains(&kind) => Some(Flat),
@@ -117,7 +117,7 @@ impl<'p, 'a> AtStart<'p, 'a> {
         let mut edges = Vec::new();
         for &guard in guards {
             let rising = if guard.kind() == Kind::CmpI { self.comparison(guard, &mut edges) } else { guard.result() };
-            let rises = |value: &Value<'a>| slope(*value, SEARCH_DEPTH) == Some(Slope::Rising);
+            let rises = |value: &Value<'a>| stride(*value, SEARCH_DEPTH) == Some(Slope::Rising);
             for op in std::iter::successors(rising.def(), |op| op.operands().into_iter().find(rises)?.def()) {
                 if let kind @ (Kind::ExtSI | Kind::ExtUI) = op.kind() {
                     edges.push(self.wrap(op.operand(0), kind == Kind::ExtSI));
@@ -133,7 +133,7 @@ impl<'p, 'a> AtStart<'p, 'a> {
     /// Adds a comparison's own edges, and returns its rising side.
     fn comparison(&mut self, guard: Op<'a>, edges: &mut Vec<(Value<'a>, Value<'a>)>) -> Value<'a> {
         use Predicate::*;
-        let is_swapped = slope(guard.operand(0), SEARCH_DEPTH) == Some(Slope::Flat);
+        let is_swapped = stride(guard.operand(0), SEARCH_DEPTH) == Some(Slope::Flat);
         let (rising, bound) = (guard.operand(is_swapped.into()), self.value(guard.operand((!is_swapped).into())));
         let predicate = if is_swapped { guard.keyword::<Predicate>().swapped() } else { guard.keyword() };
         if !matches!(predicate, Sle | Sgt | Ule | Ugt) {

@@ -7,11 +7,11 @@ mod rows;
 use std::collections::BTreeMap;
 
 use kopt_dialects::{
-    Attr, Axis, Builder, Function, Kind, Mapping, Op, Result, Scalar, Space, Translate, Type, Types, Value, names,
+    Attr, Axis, Builder, Function, Kind, Mapping, Op, Result, Scalar, Space, Translate, Type, Types, Value, names, ops,
 };
 
 use self::guards::AtStart;
-use super::{MOST_ALIGNMENT, Symbols, intrinsic, pointer};
+use super::{MAX_ALIGNMENT, Symbols, intrinsic, pointer};
 
 /// The ids that an instance is given, each along x, y and z.
 pub(super) const IDS: [Kind; 4] = [Kind::SimtThreadId, Kind::SimtBlockId, Kind::SimtBlockDim, Kind::SimtGridDim];
@@ -56,11 +56,11 @@ struct Lowering<'s, 'a> {
 pub(super) fn lower<'a>(symbols: &mut Symbols<'a>, kernel: Function<'a>) -> Result<Instance> {
     let (builder, ops) = (Builder::before(kernel.0), kernel.0.walk());
     let (mut shared, mut end) = (BTreeMap::new(), 0u64);
-    let named = ops.iter().filter_map(|op| symbols.objects.get(op.attr("object")?.text()?).copied());
+    let named = ops.iter().filter_map(|op| symbols.objects.get(ops::AddressOf::of(*op)?.object()).copied());
     for object in named.filter(|object| object.keyword::<Space>() == Space::Shared) {
-        let start = end.next_multiple_of(alignment(object, object.number("align"))?);
+        let start = end.next_multiple_of(alignment(object, Some(ops::Global(object).align()))?);
         shared.entry(object.symbol()).or_insert_with(|| {
-            end = start.saturating_add(object.number("size").unwrap_or(0)).min(1 << 60);
+            end = start.saturating_add(ops::Global(object).size()).min(1 << 60);
             start
         });
     }
@@ -70,7 +70,7 @@ pub(super) fn lower<'a>(symbols: &mut Symbols<'a>, kernel: Function<'a>) -> Resu
         followers: format!("__kopt_followers.{}", kernel.0.symbol()),
         has_barriers,
         merges_blocks: rows::can_merge(kernel),
-        shared_bytes: end.next_multiple_of(MOST_ALIGNMENT),
+        shared_bytes: end.next_multiple_of(MAX_ALIGNMENT),
     };
 
     let own = kernel.parameters();
@@ -110,8 +110,8 @@ fn fact<'a>(facts: &[(&str, Attr<'a>)], name: &str) -> Option<Attr<'a>> {
 }
 
 fn alignment(op: Op<'_>, wanted: Option<u64>) -> Result<u64> {
-    let refusal = || op.error(format!("on the host, an alignment is at most {MOST_ALIGNMENT}"));
-    Some(wanted.unwrap_or(1)).filter(|&align| align <= MOST_ALIGNMENT).ok_or_else(refusal)
+    let refusal = || op.error(format!("on the host, an alignment is at most {MAX_ALIGNMENT}"));
+    Some(wanted.unwrap_or(1)).filter(|&align| align <= MAX_ALIGNMENT).ok_or_else(refusal)
 }
 
 pub(super) fn host_type<'a>(builder: Builder<'a>, ty: Type<'a>) -> Type<'a> {

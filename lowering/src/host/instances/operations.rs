@@ -1,8 +1,6 @@
 //! What each `simt` operation is on a processor.
 
-use kopt_dialects::{
-    Access, Approximation, Attr, Builder, Keyword, Kind, Op, Predicate, Result, Scalar, Value, Values,
-};
+use kopt_dialects::{Access, Approximation, Builder, Keyword, Kind, Op, Predicate, Result, Scalar, Value, Values, ops};
 
 use super::{IDS, Lowering, alignment, host_type, id};
 use crate::{
@@ -78,10 +76,10 @@ impl<'a> Lowering<'_, 'a> {
             SimtPtrToInt => convert("llvm.ptrtoint"),
             SimtIntToPtr => convert("llvm.inttoptr"),
             SimtFreeze => convert("llvm.freeze"),
-            SimtAlloca => self.alloca(op.number("size").unwrap_or(0), alignment(op, op.number("align"))?),
+            SimtAlloca => self.alloca(ops::Alloca(op).size(), alignment(op, Some(ops::Alloca(op).align()))?),
             SimtDynamicShared => offset_by(builder, shared, self.shared_bytes),
             SimtAddressOf => {
-                let name = op.attr("object").and_then(Attr::text).unwrap_or_default();
+                let name = ops::AddressOf(op).object();
                 let outside = || address_of(builder, &object_symbol(name));
                 self.shared.get(name).map_or_else(outside, |&start| offset_by(builder, shared, start))
             }
@@ -89,7 +87,7 @@ impl<'a> Lowering<'_, 'a> {
             SimtToInt => instructions::to_int(builder, op, operands[0]),
             SimtClock => intrinsic(builder, "llvm.readcyclecounter", &[]).value(Scalar::I64),
             DivSI | DivUI | RemSI | RemUI | CeilDivSI | CeilDivUI | FloorDivSI => divide(builder, kind, operands),
-            Approx => match op.keyword() {
+            SimtApprox => match op.keyword() {
                 Approximation::Div => builder.apply(DivF, operands),
                 function => self.math(builder, op, Kind::from_name(&format!("math.{}", function.word())), operands)?,
             },
@@ -154,8 +152,8 @@ fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>]) -> Value
             Some(&value) => builder.named("llvm.store", &[value, address]),
             None => builder.named("llvm.load", &[address]).result_types(&[host_type(builder, old.type_())]),
         };
-        let align = Access::align_at(op.number("align").unwrap_or(Access::natural_align(scalar)), bytes);
-        new.number("alignment", align).marked("volatile_", op.attr("is_volatile").is_some()).build().results()
+        let align = Access::align_at(ops::LoadOrStore(op).align().unwrap_or(Access::natural_align(scalar)), bytes);
+        new.number("alignment", align).marked("volatile_", ops::LoadOrStore(op).is_volatile()).build().results()
     };
     elements.iter().enumerate().flat_map(element).collect()
 }

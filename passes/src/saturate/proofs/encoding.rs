@@ -6,7 +6,7 @@ use kopt_dialects::{Flags, Keyword, Kind, Predicate, Scalar, Space};
 
 use super::{holds_any, typing::Term};
 use crate::{
-    analysis::{fold::literal, operator::is_id},
+    analysis::fold::literal,
     saturate::pattern::{Pattern, Rule},
 };
 
@@ -114,7 +114,7 @@ impl Query {
                 let poison = format!("(or {} {})", condition.poison, pick(&yes.poison, &no.poison));
                 return Meaning { value: pick(&yes.value, &no.value), poison };
             }
-            _ if is_id(kind) => {
+            _ if kind.is_launch_id() => {
                 let whole = self.declare(&format!("{kind:?} {detail}"), "(_ BitVec 64)");
                 sure(format!("((_ extract {} 0) {whole})", ty.bits() - 1))
             }

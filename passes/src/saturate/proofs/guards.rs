@@ -10,7 +10,7 @@ use super::{
     typing::Term,
 };
 use crate::{
-    analysis::facts::Facts,
+    analysis::range::Range,
     saturate::{
         graph::{self, Graph, Head},
         pattern::Rule,
@@ -34,7 +34,7 @@ pub(super) fn accepted(rule: &Rule, left: &Term<'_>) -> Option<Vec<String>> {
     for _ in 0..DRAWS {
         let (mut classes, mut condition) = (Vec::new(), String::new());
         for (name, ty) in left.variables() {
-            let (symbol, mut facts) = (symbol(name), Facts::unknown(ty));
+            let (symbol, mut facts) = (symbol(name), Range::unknown(ty));
             if name.starts_with('#') {
                 let constant = number(&mut random, ty);
                 condition += &format!(" (= {symbol} {})", bits(ty, constant));

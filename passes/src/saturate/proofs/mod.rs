@@ -57,6 +57,10 @@ fn prove(solver: &mut Solver, rule: &Rule) -> Result<(), String> {
     }
     for (left, accepted) in cases {
         let right = typing::right_side(&rule.right, left).filter(|right| right.ty == left.ty);
+        // Such a rule does not fire at these types.
+        if right.is_none() && matches!(rule.right, Pattern::Variable(_)) {
+            continue;
+        }
         let right = right.ok_or_else(|| format!("its right side has no type where {}", describe(left)))?;
         let query = Query::new(rule, left, &right);
         let mut verdict = solver.refute(&query.text(None));
@@ -93,10 +97,10 @@ fn planted_wrong_rules_are_refuted() {
         rule("is-no-equation", "(andi (select ?c -1 0) ?x)", "(select ?c ?x 0)"),
         rule("loses-minus-zero", "(addf ?x 0.0)", "?x"),
         rule("loses-nan", "(mulf ?x 0.0)", "0.0").needs(Flags::NSZ),
-        rule("fuses-without-leave", "(addf (mulf ?a ?b) ?c)", "(fma ?a ?b ?c)"),
+        rule("fuses-without-flag", "(addf (mulf ?a ?b) ?c)", "(fma ?a ?b ?c)"),
         rule("wrong-on-reals", "(subf (mulf ?a ?b) ?c)", "(fma ?a ?b ?c)").needs(Flags::CONTRACT),
         rule("guard-off-by-one", "(remsi ?x #c)", "(andi ?x (subi #c 1))").when(|found| {
-            found.number("#c") > 0 && found.number("#c").count_ones() == 1 && found.class("?x").facts.min >= -1
+            found.number("#c") > 0 && found.number("#c").count_ones() == 1 && found.class("?x").range.min >= -1
         }),
         rule("wide-guard-off-by-one", "(trunci (shli ?x #c))", "(shli (trunci ?x) (trunci #c))")
             .when(|found| found.ty == Scalar::I32 && (0..=32).contains(&found.number("#c"))),

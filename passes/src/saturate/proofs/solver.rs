@@ -6,7 +6,7 @@ use std::{
 };
 
 /// Counts Z3's steps and not time, so that a verdict is the same on any machine.
-const MOST_STEPS: u64 = 200_000_000;
+const MAX_STEPS: u64 = 200_000_000;
 
 pub(super) struct Solver {
     process: Child,
@@ -32,7 +32,7 @@ impl Solver {
     pub fn refute(&mut self, assertions: &str) -> Result<(), String> {
         // After a `push`, a plain `check-sat` would use the incremental solver, which is much weaker.
         let check = "(check-sat-using (then (! simplify :som true) default))";
-        let verdict = match self.ask(&format!("(set-option :rlimit {MOST_STEPS}) (push) {assertions} {check}")).as_str()
+        let verdict = match self.ask(&format!("(set-option :rlimit {MAX_STEPS}) (push) {assertions} {check}")).as_str()
         {
             "unsat" => Ok(()),
             "sat" => Err(format!(

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use kopt_dialects::{Kind, Scalar, Space};
 
-use crate::{
-    analysis::{fold::literal, operator::is_id},
-    saturate::pattern::Pattern,
-};
+use crate::{analysis::fold::literal, saturate::pattern::Pattern};
 
 /// A pattern with a type at each node.
 #[derive(Clone)]
@@ -39,7 +36,7 @@ fn fits(kind: Kind, ty: Scalar, operands: &[Scalar]) -> bool {
     use Kind::*;
     let are_ints = |from: Scalar| from.is_int() && ty.is_int();
     match (kind, operands) {
-        (_, []) => is_id(kind) && [Scalar::I32, Scalar::I64].contains(&ty),
+        (_, []) => kind.is_launch_id() && [Scalar::I32, Scalar::I64].contains(&ty),
         (ExtSI | ExtUI, &[from]) => are_ints(from) && from.bits() < ty.bits(),
         (TruncI, &[from]) => are_ints(from) && from.bits() > ty.bits(),
         (Bitcast, &[from]) => from.bits() == ty.bits() && from.space().or(ty.space()).is_none(),

@@ -19,7 +19,7 @@ pub(super) fn rules() -> Vec<Rule> {
         rule("widen-addend", "(extsi (addi.nsw ?x #c))", "(addi (extsi ?x) (extsi #c))").when(is_offset),
         rule("widen-unsigned-addend", "(extui (addi.nuw ?x #c))", "(addi (extui ?x) (extui #c))").when(is_offset),
         rule("widen-low-addend", "(extui (addi ?x #c))", "(addi (extui ?x) (extui #c))").when(cannot_carry),
-        rule("cast-back", "(cast (cast ?p))", "?p").when(|found| found.class("?p").ty == found.ty),
+        rule("cast-back", "(cast (cast ?p))", "?p"),
     ]
 }
 
@@ -35,5 +35,5 @@ fn is_offset(found: &Match<'_>) -> bool {
 fn cannot_carry(found: &Match<'_>) -> bool {
     is_offset(found)
         && found.number("#c") >= 0
-        && 64 - found.number("#c").leading_zeros() <= found.class("?x").facts.zeros
+        && 64 - found.number("#c").leading_zeros() <= found.class("?x").range.zeros
 }

@@ -10,6 +10,7 @@ use crate::saturate::{
 pub(super) fn rules() -> Vec<Rule> {
     let mut rules = vec![
         rule("plus-zero", "(addi ?x 0)", "?x"),
+        rule("minus-zero", "(subi ?x 0)", "?x"),
         rule("times-one", "(muli ?x 1)", "?x"),
         rule("minus-itself", "(subi ?x ?x)", "0"),
         rule("undo-add", "(subi (addi ?x ?y) ?y)", "?x"),
@@ -27,19 +28,19 @@ pub(super) fn rules() -> Vec<Rule> {
         rule("remainder-by-mask", "(remui ?x #c)", "(andi ?x (subi #c 1))").when(divides_by_power),
         rule("divide-natural", "(divsi ?x #c)", "(shrui ?x (cttz #c))").when(divides_natural_by_power),
         rule("remainder-natural", "(remsi ?x #c)", "(andi ?x (subi #c 1))").when(divides_natural_by_power),
-        rule("min-known", "(minsi ?x ?y)", "?x").when(|m| m.class("?x").facts.max <= m.class("?y").facts.min),
-        rule("max-known", "(maxsi ?x ?y)", "?x").when(|m| m.class("?x").facts.min >= m.class("?y").facts.max),
+        rule("min-known", "(minsi ?x ?y)", "?x").when(|m| m.class("?x").range.max <= m.class("?y").range.min),
+        rule("max-known", "(maxsi ?x ?y)", "?x").when(|m| m.class("?x").range.min >= m.class("?y").range.max),
         rule("narrow-twice", "(trunci (trunci ?x))", "(trunci ?x)"),
         rule("widen-signed-twice", "(extsi (extsi ?x))", "(extsi ?x)"),
         rule("widen-twice", "(extui (extui ?x))", "(extui ?x)"),
         rule("widen-natural", "(extsi (extui ?x))", "(extui ?x)"),
-        rule("cast-back", "(bitcast (bitcast ?x))", "?x").when(is_round_trip),
+        rule("bitcast-back", "(bitcast (bitcast ?x))", "?x"),
     ];
     for shift in ["shli", "shrui", "shrsi"] {
         rules.push(rule(&format!("{shift}-zero"), &format!("({shift} ?x 0)"), "?x"));
     }
     for extend in ["extsi", "extui"] {
-        rules.push(rule(&format!("undo-{extend}"), &format!("(trunci ({extend} ?x))"), "?x").when(is_round_trip));
+        rules.push(rule(&format!("undo-{extend}"), &format!("(trunci ({extend} ?x))"), "?x"));
     }
     for op in ["addi", "subi", "muli", "andi", "ori", "xori"] {
         let (wide, narrow) = (format!("(trunci ({op} ?x ?y))"), format!("({op} (trunci ?x) (trunci ?y))"));
@@ -64,14 +65,10 @@ fn is_word(found: &Match<'_>) -> bool {
     found.ty == Scalar::I32
 }
 
-fn is_round_trip(found: &Match<'_>) -> bool {
-    found.class("?x").ty == found.ty
-}
-
 fn divides_by_power(found: &Match<'_>) -> bool {
     found.class("#c").constant.is_some_and(u64::is_power_of_two)
 }
 
 fn divides_natural_by_power(found: &Match<'_>) -> bool {
-    divides_by_power(found) && found.number("#c") > 0 && found.class("?x").facts.min >= 0
+    divides_by_power(found) && found.number("#c") > 0 && found.class("?x").range.min >= 0
 }

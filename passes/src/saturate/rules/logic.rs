@@ -1,6 +1,6 @@
 //! Bits, comparisons and selections. A comparison that ranges settle is folded without a rule.
 
-use kopt_dialects::{Keyword, Predicate, Scalar};
+use kopt_dialects::{Keyword, Predicate};
 
 use crate::saturate::{
     pattern::{Rule, rule},
@@ -8,7 +8,6 @@ use crate::saturate::{
 };
 
 pub(super) fn rules() -> Vec<Rule> {
-    let is_bool = |found: &Match<'_>| found.class("?c").ty == Scalar::BOOL;
     let mut rules = vec![
         rule("and-ones", "(andi ?x -1)", "?x"),
         rule("and-itself", "(andi ?x ?x)", "?x"),
@@ -24,11 +23,12 @@ pub(super) fn rules() -> Vec<Rule> {
         rule("select-true", "(select -1 ?x ?y)", "?x"),
         rule("select-false", "(select 0 ?x ?y)", "?y"),
         rule("select-same", "(select ?c ?x ?x)", "?x"),
+        rule("select-bool", "(select ?c -1 0)", "?c"),
         rule("select-negated", "(select (xori ?c -1) ?x ?y)", "(select ?c ?y ?x)"),
         rule("sum-grows", "(cmpi.sgt (addi.nsw ?x #c) ?x)", "(cmpi.sgt #c 0)").one_way(),
-        rule("test-unsigned-bool", "(cmpi.ne (extui ?c) 0)", "?c").when(is_bool),
-        rule("test-signed-bool", "(cmpi.ne (extsi ?c) 0)", "?c").when(is_bool),
-        rule("sign-of-bool", "(cmpi.slt (extsi ?c) 0)", "?c").when(is_bool),
+        rule("test-unsigned-bool", "(cmpi.ne (extui ?c) 0)", "?c"),
+        rule("test-signed-bool", "(cmpi.ne (extsi ?c) 0)", "?c"),
+        rule("sign-of-bool", "(cmpi.slt (extsi ?c) 0)", "?c"),
     ];
     for predicate in Predicate::ALL {
         let (word, opposite) = (predicate.word(), predicate.negated().word());
@@ -42,7 +42,7 @@ pub(super) fn rules() -> Vec<Rule> {
 }
 
 fn keeps_every_bit(found: &Match<'_>) -> bool {
-    let facts = found.class("?x").facts;
-    let up_to_highest = if facts.min >= 0 { u64::MAX.unbounded_shr(facts.max.leading_zeros()) } else { u64::MAX };
-    up_to_highest & u64::MAX.unbounded_shl(facts.zeros) & !(found.number("#mask") as u64) == 0
+    let range = found.class("?x").range;
+    let up_to_highest = if range.min >= 0 { u64::MAX.unbounded_shr(range.max.leading_zeros()) } else { u64::MAX };
+    up_to_highest & u64::MAX.unbounded_shl(range.zeros) & !(found.number("#mask") as u64) == 0
 }

@@ -8,7 +8,8 @@
 //!
 //! On the right, an integer operation has only the flag that is written, and a float operation has the flags
 //! that all the matched ones share. A conversion has the type of the whole; a number has that of the operand
-//! before it. Operations on constants fold.
+//! before it. Operations on constants fold. A rule whose right side is a variable fires only where that has the type of
+//! the whole.
 //!
 //! # Laws
 //!
@@ -40,4 +41,11 @@ pub(super) fn all() -> &'static RuleSet {
         rules
     });
     &RULES
+}
+
+#[test]
+fn names_are_unique() {
+    let mut names: Vec<_> = all().values().flatten().map(|rule| &rule.name).collect();
+    names.sort();
+    assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
 }

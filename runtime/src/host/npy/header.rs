@@ -10,8 +10,8 @@ use npyz::{DType, Field};
 use serde::Deserialize;
 use serde_json::Value;
 
-const LONGEST: u64 = 1 << 20;
-const DEEPEST_TYPE: usize = 32;
+const MAX_LENGTH: u64 = 1 << 20;
+const MAX_TYPE_DEPTH: usize = 32;
 
 pub struct Header {
     pub ty: DType,
@@ -73,8 +73,8 @@ fn read_text(reader: &mut impl Read) -> io::Result<String> {
     let cut_short = || malformed("the file ends within it");
     let length = take(if version == 1 { 2 } else { 4 })?.ok_or_else(cut_short)?;
     let length = length.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
-    if length > LONGEST {
-        return Err(malformed(format!("it has {length} bytes, but the limit is {LONGEST}")));
+    if length > MAX_LENGTH {
+        return Err(malformed(format!("it has {length} bytes, but the limit is {MAX_LENGTH}")));
     }
     let text = take(length)?.ok_or_else(cut_short)?;
     if version == 3 {
@@ -126,7 +126,7 @@ fn string(rest: &mut Chars<'_>, quote: char) -> String {
 
 fn ty(description: &Value, depth: usize) -> io::Result<DType> {
     match description {
-        _ if depth > DEEPEST_TYPE => Err(malformed("its type nests too deeply")),
+        _ if depth > MAX_TYPE_DEPTH => Err(malformed("its type nests too deeply")),
         Value::String(name) if name.get(1..2) == Some("O") => {
             Err(invalid("it holds Python objects; convert them to numbers, as with astype(np.float32)"))
         }

@@ -1,0 +1,34 @@
+//! The functions of `cpp/`.
+
+use std::ffi::{c_char, c_void};
+
+use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
+
+#[repr(C)]
+pub(crate) struct Failure {
+    pub message: *mut c_char,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[allow(improper_ctypes, reason = "LLVM's handles are opaque pointers")]
+unsafe extern "C" {
+    pub(crate) fn koptGuard(work: extern "C" fn(*mut c_void), state: *mut c_void) -> *const c_char;
+    pub(crate) fn koptReadLlvm(
+        context: LLVMContextRef,
+        source: *const u8,
+        size: usize,
+        name: *const c_char,
+        failure: *mut Failure,
+    ) -> LLVMModuleRef;
+    pub(crate) fn koptPrintLlvm(module: LLVMModuleRef) -> *mut c_char;
+    pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
+    pub(crate) fn koptPrepareForNvptx(module: LLVMModuleRef, forward_prefix: *const c_char);
+    pub(crate) fn koptDefineIntegerResults(module: LLVMModuleRef);
+    pub(crate) fn koptConstantAddress(
+        module: LLVMModuleRef,
+        constant: LLVMValueRef,
+        variable: *mut LLVMValueRef,
+        offset: *mut u64,
+    ) -> bool;
+}

@@ -1,0 +1,30 @@
+//! The target: what every NVIDIA GPU has in common, and how each [`Chip`] differs.
+//!
+//! The compiler and the runtime both read it, so it depends on neither MLIR nor LLVM.
+
+mod chip;
+mod chips;
+pub mod printf;
+
+pub use chip::{Chip, Feature, Throughput};
+
+/// The threads of a warp, and so the lanes of a gang.
+pub const WARP_SIZE: u32 = 32;
+
+/// The most threads in a block.
+pub const MAX_BLOCK_THREADS: u32 = 1024;
+
+/// The largest block, by axis.
+pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+
+/// The largest grid, by axis.
+pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+
+/// The widest load or store of one thread.
+pub const MAX_ACCESS_BYTES: u64 = 16;
+
+/// The unit in which global memory is fetched.
+pub const SECTOR_BYTES: u64 = 32;
+
+/// A line of the L1 cache.
+pub const CACHE_LINE_BYTES: u64 = 128;

@@ -1,0 +1,122 @@
+//! The cost model: one table of what each operation costs on the target.
+//!
+//! The e-graph's extractor, the unroller, alignment versioning and the planner all read it. The unit is the issue slot
+//! of one simple instruction. [`thresholds`] has what a gain must reach before a pass takes it.
+
+pub(crate) mod thresholds;
+
+use kopt_dialects::{Access, Block, Chip, Kind, Loop, Op, Scalar, Space, Value, ops};
+
+/// An access to global memory holds the memory pipeline and a place in its queue, so it counts for several.
+pub(crate) const GLOBAL_ACCESS: f64 = 4.0;
+const OTHER_ACCESS: f64 = 1.5;
+
+/// Each cache line that a warp touches with one access is a pass through the L1 cache.
+pub(crate) const CACHE_LINE: f64 = 0.125;
+
+/// The instructions that start and end any thread.
+pub(crate) const THREAD: f64 = 6.0;
+
+/// The branch that ends an iteration.
+pub(crate) const BACK_EDGE: f64 = 1.0;
+
+/// What a coarsened thread's cost grows by, as a share, for each branch that needs a scalar fallback.
+pub(crate) const SCALAR_FALLBACK: f64 = 0.08;
+
+/// For what ptxas folds into the user. It still counts, so that it is not added for nothing.
+const NEARLY_FREE: f64 = 0.01;
+
+/// The trip count of a loop whose bounds are unknown, if it counts by ones.
+const TRIP_COUNT: f64 = 256.0;
+
+/// The machine instructions of an operation on scalars of type `ty`.
+fn instructions(kind: Kind, ty: Scalar, has_constant_operand: bool) -> f64 {
+    use Kind::*;
+    // Integer registers have 32 bits.
+    let words = if ty == Scalar::I64 { 2.0 } else { 1.0 };
+    match kind {
+        NegF | AbsF | TruncI | Bitcast | PtrToInt | IntToPtr => NEARLY_FREE,
+        // It becomes the access's own offset.
+        PtrAdd if has_constant_operand => NEARLY_FREE,
+        // Just under a sum with two negations, so that a fusion that frees nothing yet is taken: the next may.
+        Fma => 1.0 - 3.0 * NEARLY_FREE,
+        Mad => 1.0 + NEARLY_FREE,
+        ExtSI | ExtUI => 0.5,
+        MulI if !has_constant_operand => words * words,
+        DivSI | DivUI | RemSI | RemUI if has_constant_operand => 3.0 * words * words,
+        DivSI | DivUI | RemSI | RemUI => 20.0 * words * words,
+        DivF | Sqrt => 8.0,
+        AbsI | CountOnes | CountLeadingZeros | CountTrailingZeros => words,
+        CopySign | ClampF | Floor | Ceil | Trunc | RoundEven | Rsqrt | IsFinite | IsInf | IsNan | IsNormal => 1.0,
+        // These come from libdevice.
+        _ if kind == RemF || kind.dialect() == "math" => 12.0,
+        _ => words,
+    }
+}
+
+/// The cost of an operation on scalars of type `ty`.
+pub(crate) fn of_arithmetic(chip: Chip, kind: Kind, ty: Scalar, has_constant_operand: bool) -> f64 {
+    let count = instructions(kind, ty, has_constant_operand);
+    let uses_f64_pipe = ty == Scalar::F64 && count > NEARLY_FREE && kind != Kind::Select;
+    if uses_f64_pipe { count * f64::from(chip.throughput().f32 / chip.throughput().f64) } else { count }
+}
+
+pub(crate) fn is_global_access(op: Op<'_>) -> bool {
+    let address = Access::of(op).map(|access| access.address).or(ops::AnyAtomic::of(op).map(ops::AnyAtomic::address));
+    address.is_some_and(|address| !matches!(address.scalar().space(), Some(Space::Shared | Space::Private)))
+}
+
+/// What `op` will cost once its block is saturated, by the table `price`. Its regions do not count.
+fn after_saturation(op: Op<'_>, price: impl Fn(Kind, Scalar, bool) -> f64) -> f64 {
+    use Kind::*;
+    let is_fused_into = |kinds: &[Kind]| op.result().uses().iter().all(|(user, _)| kinds.contains(&user.kind()));
+    match (op.kind(), &op.results()[..]) {
+        _ if is_global_access(op) => GLOBAL_ACCESS,
+        (Load | VLoad | Store | VStore | Atomic | AtomicCas, _) => OTHER_ACCESS,
+        (Constant | Poison | Extract | FromElements | Freeze | AddressOf | ExtSI | ExtUI, _) => 0.0,
+        (MulI, _) if is_fused_into(&[AddI, PtrAdd]) => 0.0,
+        (MulF, _) if is_fused_into(&[AddF, SubF]) => 0.0,
+        (kind, &[result]) if op.region_count() == 0 => {
+            // Saturation narrows most 64-bit index arithmetic.
+            let ty = if result.scalar().is_int() { Scalar::I32 } else { result.scalar() };
+            price(kind, ty, op.operands().get(1).is_some_and(|operand| operand.constant().is_some()))
+        }
+        _ => 1.0,
+    }
+}
+
+/// The cost of `op`, without what its regions hold.
+pub(crate) fn of_op(chip: Chip, op: Op<'_>) -> f64 {
+    after_saturation(op, |kind, ty, has_constant_operand| of_arithmetic(chip, kind, ty, has_constant_operand))
+}
+
+/// The cost of one run of `block`, with all the arms of its branches.
+pub(crate) fn of_block(chip: Chip, block: Block<'_>) -> f64 {
+    let inside = |op: Op<'_>| trip_count(op) * op.blocks().into_iter().map(|it| of_block(chip, it)).sum::<f64>();
+    block.body().into_iter().map(|op| of_op(chip, op) + inside(op)).sum()
+}
+
+/// Roughly the instructions that `op` adds to the code.
+pub(crate) fn code_size(op: Op<'_>) -> usize {
+    if Access::of(op).is_some() { 1 } else { after_saturation(op, instructions).max(1.0) as usize }
+}
+
+/// How often the regions of `op` probably run for each time that it does.
+pub(crate) fn trip_count<'a>(op: Op<'a>) -> f64 {
+    let Some(counted) = Loop::of(op) else { return if op.kind() == Kind::While { TRIP_COUNT / 4.0 } else { 1.0 } };
+    let number = |value: Value<'_>| value.signed_constant().map(|number| number as f64);
+    let step = number(counted.step).unwrap_or(TRIP_COUNT).max(1.0);
+    let ends_a_loop =
+        |(user, _): (Op<'a>, usize)| ops::For::of(user).is_some_and(|it| it.upper_bound() == counted.lower);
+    match (number(counted.lower), number(counted.upper)) {
+        (Some(lower), Some(upper)) => ((upper - lower) / step).max(0.0),
+        // The remainder loop of a widened one.
+        (None, _) if counted.lower.uses().into_iter().any(ends_a_loop) => 1.0,
+        _ => TRIP_COUNT / step.min(8.0),
+    }
+}
+
+/// How often `block` probably runs for each time that its function does.
+pub(crate) fn frequency(block: Block<'_>) -> f64 {
+    block.parent().into_iter().flat_map(Op::ancestors).map(trip_count).product()
+}

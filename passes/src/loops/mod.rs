@@ -1,0 +1,7 @@
+//! Loop transformations.
+
+pub(crate) mod raise;
+pub(crate) mod scalar_promotion;
+pub(crate) mod strength_reduction;
+pub(crate) mod unroll;
+pub(crate) mod widen;

@@ -1,0 +1,52 @@
+//! `plan-coarsen`: thread coarsening. Along each axis in turn, one thread takes over several instances.
+
+mod branches;
+mod deltas;
+mod ids;
+mod jam;
+
+use kopt_dialects::{Axis, Keyword, PassContext, Result};
+
+pub(super) use self::ids::PHYSICAL_ID;
+use self::{deltas::Deltas, ids::Coarsening};
+use super::Transformation;
+use crate::{
+    analysis::ranges::Ranges,
+    memory::merge_branches::merge_branches,
+    plan::draft::{Draft, Failure, Obstacle},
+    simplify::simplify,
+};
+
+pub(super) static STEP: Transformation =
+    Transformation::new("plan-coarsen", "Give each thread of an entry several instances", apply);
+
+fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<'a>> {
+    let (function, instances) = (draft.function, draft.recipe().layout.instances);
+    // Along x last, so that its instances end up side by side.
+    for (&axis, count) in Axis::ALL.iter().zip(instances).rev() {
+        let instance = Coarsening { axis, count }.rewrite(function)?;
+        if count == 1 {
+            continue;
+        }
+        let ranges = cx.analysis::<Ranges>(function);
+        let deltas = Deltas::new(function.body(), instance, count, &ranges);
+        if let Some(obstacle) = jam::obstacle(function, &deltas) {
+            // The operation goes with the draft, so name the kernel's.
+            let original = draft.kernel.0.walk().into_iter().find(|op| op.location() == obstacle.op.location());
+            return Err(Failure::Blocked(Obstacle { op: original.unwrap_or(draft.kernel.0), ..obstacle }));
+        }
+        draft.fallbacks += jam::jam(function, instance, &deltas, draft.detail)?;
+        if draft.fallbacks > 0 && axis != Axis::X {
+            return Err(Failure::Blocked(Obstacle { op: draft.kernel.0, reason: "rows would part at a bound" }));
+        }
+        function.eliminate_dead_code();
+        simplify(function, cx);
+        merge_branches(function);
+    }
+    function.launch_ids().for_each(|id| id.remove_attr(PHYSICAL_ID));
+    if instances[0] == 1 {
+        simplify(function, cx);
+    }
+    draft.state.layout.instances = instances;
+    Ok(())
+}

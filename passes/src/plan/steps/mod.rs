@@ -1,0 +1,84 @@
+//! The transformations that turn a copy of a kernel into an entry. Each is a file here, and a line in [`STEPS`].
+//!
+//! After each, the draft must give its kernel's results when launched with `state.layout`. `kopt check` tests that.
+
+mod coarsen;
+mod fold;
+mod launch_bounds;
+mod memory;
+mod regroup;
+mod trees;
+
+use kopt_dialects::{Op, Pass, PassContext, Remark, Result};
+
+use super::{
+    attribute,
+    draft::{Draft, Failure},
+};
+
+pub(super) static STEPS: &[&Transformation] = &[
+    &fold::STEP,
+    &trees::STEP,
+    &memory::PROMOTE,
+    &regroup::STEP,
+    &coarsen::STEP,
+    &launch_bounds::STEP,
+    &memory::WIDEN,
+    &memory::FORWARD,
+];
+
+/// The steps that only apply the assumptions, and leave the launch as it is.
+pub(super) static SPECIALISATION: &[&Transformation] = &[&fold::STEP];
+
+type Apply = for<'a> fn(&mut Draft<'a>, &PassContext<'a>) -> Result<(), Failure<'a>>;
+
+pub(super) struct Transformation {
+    pub pass: Pass,
+    apply: Apply,
+}
+
+impl Transformation {
+    const fn new(name: &'static str, summary: &'static str, apply: Apply) -> Self {
+        Self { pass: Pass::new(name, summary, run), apply }
+    }
+}
+
+/// Each step relies on those before it, so its pass also runs any of them that are left.
+fn run<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
+    let position = STEPS.iter().position(|step| step.pass == *cx.pass()).expect("each step is listed");
+    advance_all(module, cx, &STEPS[..=position]).map(drop)
+}
+
+/// Takes those of `steps` that the draft has not had.
+pub(super) fn advance<'a>(
+    draft: &mut Draft<'a>,
+    cx: &PassContext<'a>,
+    steps: &[&Transformation],
+) -> Result<(), Failure<'a>> {
+    for step in steps {
+        if !draft.state.done.iter().any(|name| name == step.pass.name()) {
+            (step.apply)(draft, cx)?;
+            draft.state.done.push(step.pass.name().to_owned());
+        }
+    }
+    Ok(())
+}
+
+/// Takes each of the module's drafts through these steps. One that a step cannot take is dropped.
+pub(super) fn advance_all<'a>(
+    module: Op<'a>,
+    cx: &PassContext<'a>,
+    steps: &[&Transformation],
+) -> Result<Vec<Draft<'a>>> {
+    let mut advanced = Vec::new();
+    for mut draft in attribute::drafts(module)? {
+        // The remarks on its kernel say the same, at the same lines.
+        match Remark::muted(|| advance(&mut draft, cx, steps)) {
+            Ok(()) => advanced.push(draft),
+            Err(Failure::Blocked(_)) => draft.function.0.erase(),
+            Err(Failure::Error(error)) => return Err(error),
+        }
+    }
+    advanced.iter().for_each(attribute::save);
+    Ok(advanced)
+}
