@@ -42,6 +42,8 @@ def aligned(array: np.ndarray) -> np.ndarray:
 def native(file: Path, launch: Launch) -> Buffers:
     code, library = file.with_suffix(".o"), file.with_suffix(".so")
     text = file.read_text().removeprefix(TARGET).removesuffix(ENTRY)
+    if "<1 x " in text:  # x86's back end gets `ashr <1 x i23>` wrong.
+        text = toolchain.run(toolchain.find_llvm("opt"), "-passes=scalarizer", "-S", stdin=text).stdout
     toolchain.run(toolchain.find_llvm("llc"), "-O0", "-relocation-model=pic", "-filetype=obj", "-o", code, stdin=text)
     toolchain.run(toolchain.find("cc"), "-shared", "-Wl,-z,defs", code, "-lm", "-o", library)
     thread = ctypes.CDLL(str(library)).thread
