@@ -20,6 +20,13 @@
 #define __nvvm_atom_sys_max_gen_ull(...) __KOPT_UNSIGNED_ATOMIC("atom.sys.max.u64", "l", __VA_ARGS__)
 #define __nvvm_atom_sys_min_gen_ull(...) __KOPT_UNSIGNED_ATOMIC("atom.sys.min.u64", "l", __VA_ARGS__)
 
+// clang's textures would take a third of the time of a small file. Those below need C++17.
+#if __cplusplus >= 201703L
+#define __CLANG_CUDA_TEXTURE_INTRINSICS_H__
+#define __SURFACE_INDIRECT_FUNCTIONS_H__
+#define __TEXTURE_INDIRECT_FUNCTIONS_H__
+#endif
+
 #define __CLANG_CUDA_INTRINSICS_H__
 #define clock __clang_clock
 #include <__clang_cuda_runtime_wrapper.h>
@@ -152,6 +159,14 @@ template <int = 0> void omp_set_num_threads(int);
 
 __KOPT_DEVICE clock_t clock() { return __nvvm_read_ptx_sreg_clock64(); }
 
+// With an integer exponent C++11 computes in double precision, where clang multiplies repeatedly. `enable_if` wins
+// the tie with clang's overloads.
+__KOPT_DEVICE double pow(float __x, int __n) __attribute__((enable_if(true, ""))) { return __nv_pow(__x, __n); }
+__KOPT_DEVICE double pow(double __x, int __n) __attribute__((enable_if(true, ""))) { return __nv_pow(__x, __n); }
+namespace std {
+using ::pow;
+}
+
 __KOPT_DEVICE double nan(const char *__tag) { return __nv_nan((const signed char *)__tag); }
 __KOPT_DEVICE float nanf(const char *__tag) { return __nv_nanf((const signed char *)__tag); }
 
@@ -242,6 +257,206 @@ __KOPT_PAIRED(rz)
 __KOPT_PAIRED(rd)
 __KOPT_PAIRED(ru)
 #undef __KOPT_PAIRED
+#endif
+
+// Textures and surfaces. The toolkit's functions all call one builtin, whose first argument names the access.
+
+#if __cplusplus >= 201703L
+namespace __kopt {
+
+struct __text {
+    char __chars[200] = {};
+    size_t __length = 0;
+
+    constexpr __text(const char *__start) { *this << __start; }
+    constexpr const char *data() const { return __chars; }
+    constexpr size_t size() const { return __length; }
+
+    constexpr __text &operator<<(const char *__more) {
+        while (*__more) __chars[__length++] = *__more++;
+        return *this;
+    }
+    constexpr __text &operator<<(int __number) {
+        if (__number >= 10) *this << __number / 10;
+        __chars[__length++] = '0' + __number % 10;
+        return *this;
+    }
+    // Operands in braces: `__lead` if it is not negative, then `__count` from `__first`. Three are padded to four.
+    constexpr __text &__vector(int __first, int __count, int __lead = -1) {
+        *this << "{";
+        if (__lead >= 0) *this << "%" << __lead << ", ";
+        for (int __i = 0; __i < __count; __i++) *this << (__i ? ", %" : "%") << __first + __i;
+        if (__count + (__lead >= 0) == 3) *this << ", %" << __first + __count - 1;
+        return *this << "}";
+    }
+};
+
+// What a name such as "__itex2DLayeredLod_sparse" says.
+struct __access {
+    const char *__name;
+
+    constexpr bool __has(const char *__part) const { return __find(__name, __part); }
+    static constexpr bool __find(const char *__in, const char *__part) {
+        return *__in && (!__builtin_strncmp(__in, __part, __builtin_strlen(__part)) || __find(__in + 1, __part));
+    }
+
+    // A surface treats a cube's faces as layers.
+    constexpr bool __is_cube() const { return __has("texCube"); }
+    constexpr bool __is_layered() const { return __has("Layered") || __has("surfCube"); }
+    constexpr int __rank() const { return __has("1D") ? 1 : __has("3D") || __is_cube() ? 3 : 2; }
+    constexpr int __address_words() const { return __rank() + __is_layered(); }
+    constexpr int __words() const { return __address_words() + __has("Lod") + 2 * __rank() * __has("Grad"); }
+
+    constexpr void __shape(__text &__out) const {
+        __out << (__is_layered() ? ".a" : ".");
+        __is_cube() ? __out << "cube" : __out << __rank() << "d";
+    }
+    // The words follow the object among the operands.
+    constexpr void __address(__text &__out, int __object) const {
+        __out << "[%" << __object << ", ";
+        __out.__vector(__object + 1, __rank(), __is_layered() ? __object + 1 + __rank() : -1) << "]";
+    }
+
+    constexpr __text __texture(const char *__type, int __component) const {
+        const char *__gathers[] = {"tld4.r", "tld4.g", "tld4.b", "tld4.a"};
+        bool __is_sparse = __has("sparse");
+        int __object = 4 + __is_sparse, __rest = __object + 1 + __address_words();
+        __text __out = __is_sparse ? "{ .reg .pred resident; " : "";
+        __out << (__has("gather") ? __gathers[__component] : "tex");
+        __shape(__out << (__has("Lod") ? ".level" : __has("Grad") ? ".grad" : ""));
+        __out << ".v4" << __type << (__has("fetch") ? ".s32 " : ".f32 ");
+        __address(__out.__vector(0, 4) << (__is_sparse ? "|resident, " : ", "), __object);
+        if (__has("Lod")) __out << ", %" << __rest;
+        if (__has("Grad"))
+            for (int __i = 0; __i < 2; __i++) (__out << ", ").__vector(__rest + __i * __rank(), __rank());
+        return __out << (__is_sparse ? "; selp.u32 %4, 1, 0, resident; }" : ";");
+    }
+
+    // The data are the first four operands.
+    constexpr __text __surface(int __count, int __bits, int __mode) const {
+        const char *__modes[] = {".zero ", ".clamp ", ".trap "};
+        __text __out = __has("write") ? "sust.b" : "suld.b";
+        __shape(__out);
+        if (__count > 1) __out << ".v" << __count;
+        __out << ".b" << __bits << __modes[__mode];
+        if (!__has("write")) __out.__vector(0, __count) << ", ";
+        __address(__out, __has("write") ? 4 : __count);
+        if (__has("write")) (__out << ", ").__vector(0, __count);
+        return __out << ";";
+    }
+};
+
+template <class _T> __device__ auto __element(_T *__texel, int) -> decltype(__texel->x);
+template <class _T> __device__ _T __element(_T *, long);
+
+// One of the 32-bit words that the arguments hold. A gradient comes by its address, and a `float4` holds three.
+template <int _Index, class _First, class... _Rest>
+__KOPT_DEVICE unsigned __word(_First __first, _Rest... __rest) {
+    constexpr int __count = __is_same(_First, float4 *) ? 3 : __is_same(_First, float2 *) ? 2 : 1;
+    if constexpr (_Index >= __count) return __word<_Index - __count>(__rest...);
+    else if constexpr (__count == 1) return __builtin_bit_cast(unsigned, __first);
+    else if constexpr (_Index == 2) return __builtin_bit_cast(unsigned, __first->z);
+    else return __builtin_bit_cast(unsigned, _Index ? __first->y : __first->x);
+}
+
+// An assembly statement has a fixed number of operands, so those that an access does not use are the constant 0.
+#define __KOPT_WORD(i) \
+    (__text(i < __a.__words() ? "r" : "n"))(i < __words ? __word<(i < __words ? i : 0)>(__arguments...) : 0)
+#define __KOPT_ADDRESS "l"(__object), __KOPT_WORD(0), __KOPT_WORD(1), __KOPT_WORD(2)
+#define __KOPT_ALL_WORDS \
+    __KOPT_ADDRESS, __KOPT_WORD(3), __KOPT_WORD(4), __KOPT_WORD(5), __KOPT_WORD(6), __KOPT_WORD(7), __KOPT_WORD(8), \
+        __KOPT_WORD(9)
+
+template <class _Name, int _Component, class _T, class... _Arguments>
+__KOPT_DEVICE void __texture(_T *__texel, unsigned long long __object, _Arguments... __arguments) {
+    using _E = decltype(__element(__texel, 0));
+    constexpr __access __a = {_Name::__get()};
+    constexpr int __words = __a.__words();
+    constexpr bool __is_float = __is_same(_E, float);
+    constexpr __text __code = __a.__texture(__is_float ? ".f32" : __is_signed(_E) ? ".s32" : ".u32", _Component);
+    unsigned __r[4];
+    if constexpr (__a.__has("sparse")) {
+        unsigned __is_resident;
+        __asm__((__code) : "=r"(__r[0]), "=r"(__r[1]), "=r"(__r[2]), "=r"(__r[3]), "=r"(__is_resident) : __KOPT_ALL_WORDS);
+        *(__arguments, ...) = __is_resident;
+    } else {
+        __asm__((__code) : "=r"(__r[0]), "=r"(__r[1]), "=r"(__r[2]), "=r"(__r[3]) : __KOPT_ALL_WORDS);
+    }
+    if constexpr (sizeof(_E) == 4) {
+        __builtin_memcpy(__texel, __r, sizeof(_T));
+    } else {
+        _E __narrow[] = {_E(__r[0]), _E(__r[1]), _E(__r[2]), _E(__r[3])};
+        __builtin_memcpy(__texel, __narrow, sizeof(_T));
+    }
+}
+
+template <class _Name, int _Mode, class _T, class... _Arguments>
+__KOPT_DEVICE void __surface(_T *__texel, unsigned long long __object, _Arguments... __arguments) {
+    constexpr int __size = sizeof(__element(__texel, 0)), __count = sizeof(_T) / __size;
+    constexpr __access __a = {_Name::__get()};
+    constexpr int __words = __a.__words();
+    constexpr __text __code = __a.__surface(__count, 8 * __size, _Mode);
+    constexpr __text __in = __size == 8 ? "l" : __size == 4 ? "r" : "h", __out = __text("=") << __in.data();
+    __type_pack_element<__size / 2, unsigned char, unsigned short, unsigned, void, unsigned long long> __data[4] = {};
+    __type_pack_element<__size / 4, unsigned short, unsigned, unsigned long long> __r[4] = {};
+    if constexpr (__a.__has("write")) {
+        __builtin_memcpy(__data, __texel, sizeof(_T));
+        __r[0] = __data[0], __r[1] = __data[1], __r[2] = __data[2], __r[3] = __data[3];
+        __asm__ volatile((__code)
+                         :
+                         : (__in)(__r[0]), (__in)(__r[1]), (__in)(__r[2]), (__in)(__r[3]), __KOPT_ADDRESS
+                         : "memory");
+    } else {
+        if constexpr (__count == 1)
+            __asm__ volatile((__code) : (__out)(__r[0]) : __KOPT_ADDRESS : "memory");
+        else if constexpr (__count == 2)
+            __asm__ volatile((__code) : (__out)(__r[0]), (__out)(__r[1]) : __KOPT_ADDRESS : "memory");
+        else
+            __asm__ volatile((__code)
+                             : (__out)(__r[0]), (__out)(__r[1]), (__out)(__r[2]), (__out)(__r[3])
+                             : __KOPT_ADDRESS
+                             : "memory");
+        __data[0] = __r[0], __data[1] = __r[1], __data[2] = __r[2], __data[3] = __r[3];
+        __builtin_memcpy(__texel, __data, sizeof(_T));
+    }
+}
+
+#undef __KOPT_ALL_WORDS
+#undef __KOPT_ADDRESS
+#undef __KOPT_WORD
+
+// The boundary mode and the component to gather are part of the opcode, but need not be constants.
+template <class _Name, class _T, class... _Arguments>
+__KOPT_DEVICE void __dispatch(_T *__texel, unsigned long long __object, _Arguments... __arguments) {
+    if constexpr (__access{_Name::__get()}.__has("surf")) {
+        switch ((__arguments, ...)) {
+        case cudaBoundaryModeZero: return __surface<_Name, 0>(__texel, __object, __arguments...);
+        case cudaBoundaryModeClamp: return __surface<_Name, 1>(__texel, __object, __arguments...);
+        default: return __surface<_Name, 2>(__texel, __object, __arguments...);
+        }
+    } else if constexpr (__access{_Name::__get()}.__has("gather")) {
+        switch (__word<2>(__arguments...)) {
+        case 1: return __texture<_Name, 1>(__texel, __object, __arguments...);
+        case 2: return __texture<_Name, 2>(__texel, __object, __arguments...);
+        case 3: return __texture<_Name, 3>(__texel, __object, __arguments...);
+        default: return __texture<_Name, 0>(__texel, __object, __arguments...);
+        }
+    } else {
+        __texture<_Name, 0>(__texel, __object, __arguments...);
+    }
+}
+
+}  // namespace __kopt
+
+#define __nv_tex_surf_handler(name, ...)                          \
+    struct __name {                                               \
+        static constexpr const char *__get() { return name; }     \
+    };                                                            \
+    ::__kopt::__dispatch<__name>(__VA_ARGS__)
+#undef __SURFACE_INDIRECT_FUNCTIONS_H__
+#undef __TEXTURE_INDIRECT_FUNCTIONS_H__
+#include <surface_indirect_functions.h>
+#include <texture_indirect_functions.h>
 #endif
 
 #undef __KOPT_BUILTIN
