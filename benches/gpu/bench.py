@@ -1,19 +1,18 @@
 """A launch's buffers on the GPU, for checking and timing several kernels on the same data."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
 
-from device import Addresses, Start
-from measure import FAST_TOLERANCE, compare
+from benches.compare import FAST_TOLERANCE, Buffers, compare
 
 from . import stopwatch
+from .device import Addresses, Start
 from .session import Session
 
-Buffers = Mapping[int, np.ndarray]
 Bind = Callable[[Addresses], Start]  # Gives a kernel its buffers.
 
 L2_MULTIPLE = 4  # A buffer is used again only after this many times L2's size has gone by.
@@ -70,4 +69,4 @@ def set_up(session: Session, buffers: Buffers, is_cold: bool) -> Iterator[Bench]
 def require(found: Buffers, expected: Buffers) -> None:
     """Every buffer must be as expected. Most are equal, which is quick to see."""
     unequal = {index: buffer for index, buffer in expected.items() if not np.array_equal(found[index], buffer)}
-    compare(dict(found), unequal, FAST_TOLERANCE, "a wrong value")
+    compare(found, unequal, FAST_TOLERANCE, "a wrong value")

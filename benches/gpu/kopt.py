@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from toolchain import ToolError
+from benches.toolchain import Finished, ToolError, attempt
 
 UNFIT = "does not fit this launch: "
 # What `kopt check` says when it passes without comparing everything.
@@ -46,30 +45,17 @@ class Kopt:
 
     def start(
         self, words: Sequence[str], folder: Path, under: Sequence[str] = (), variables: Mapping[str, str] | None = None
-    ) -> subprocess.CompletedProcess[str]:
-        """Runs it in a folder, perhaps under another program. Standard error joins the output."""
-        try:
-            return subprocess.run(
-                [*under, self.program, *words],
-                cwd=folder,
-                env={**os.environ, "CUDA_HOME": str(self.bundle / "cuda"), **(variables or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                text=True,
-                errors="replace",
-                timeout=self.seconds,
-                check=False,
-            )
-        except subprocess.TimeoutExpired as error:
-            raise ToolError(f"kopt does not end in {self.seconds} seconds") from error
+    ) -> Finished:
+        """Runs it in a folder, perhaps under another program. It may fail."""
+        variables = {"CUDA_HOME": str(self.bundle / "cuda"), **(variables or {})}
+        return attempt(*under, self.program, *words, folder=folder, variables=variables, seconds=self.seconds)
 
     def output(self, words: Sequence[str], folder: Path, variables: Mapping[str, str] | None = None) -> str:
-        """What it prints. It must succeed."""
+        """What it prints, on both streams. It must succeed."""
         done = self.start(words, folder, variables=variables)
-        if done.returncode:
-            raise ToolError(done.stdout.strip()[-2000:] or f"kopt exits with {done.returncode}", done.returncode)
-        return done.stdout
+        if done.status:
+            raise ToolError(done.printed.strip()[-2000:] or f"kopt exits with {done.status}")
+        return done.printed
 
     def on_stand_in(self, words: Sequence[str], folder: Path, **variables: str) -> str:
         """The same, with the stand-in as its GPU."""

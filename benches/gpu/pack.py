@@ -3,7 +3,6 @@
 import argparse
 import json
 import lzma
-import os
 import shutil
 import subprocess
 import sys
@@ -13,31 +12,29 @@ import zipfile
 from dataclasses import asdict
 from pathlib import Path
 
-import toolchain
-from device import DRIVER
-from suite import HERE
-from toolchain import ToolError
+from benches import HERE, ROOT, command, toolchain
+from benches.toolchain import TARGET, ToolError
 
 from . import report, unpack
 from .calibration import pack as calibration
+from .device import DRIVER
 from .kopt import Kopt
 from .outcome import Status
 from .timing import pack as timing
 from .values import pack as values
 
-TARGET = HERE.parent / os.environ.get("CARGO_TARGET_DIR", "target")
 MOST_BYTES = 55 << 20
 LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
 # Workers are forked, which a BLAS with threads does not survive.
-ENTRY = 'import os\n\nos.environ["OPENBLAS_NUM_THREADS"] = "1"\n\nfrom gpu.run import main\n\nmain()\n'
+ENTRY = 'import os\n\nos.environ["OPENBLAS_NUM_THREADS"] = "1"\n\nfrom benches.gpu.run import main\n\nmain()\n'
 
 
 def read_arguments() -> argparse.Namespace:
     """The command line."""
     parser = argparse.ArgumentParser(prog="scripts/gpu-bundle", description=__doc__)
-    add, kopt = parser.add_argument, os.environ.get("KOPT", TARGET / "release/kopt")
+    add = parser.add_argument
     add("-o", dest="output", type=Path, default=TARGET / "kopt-gpu.pyz", metavar="FILE", help="default: %(default)s")
-    add("--kopt", type=Path, default=kopt, metavar="PATH", help="default: $KOPT or target/release/kopt")
+    add("--kopt", metavar="PATH", help=command.KOPT_HELP)
     add("--examples", type=Path, metavar="DIR", help="where cargo has built the examples; by default this builds them")
     add("--only", nargs="+", default=[], metavar="PATTERN", help="such as saxpy, 'plan/*' or 'random/*'")
     add("--seeds", type=int, default=500, metavar="N", help="random kernels; default: %(default)s")
@@ -48,8 +45,8 @@ def read_arguments() -> argparse.Namespace:
 
 def build_examples() -> Path:
     """Builds the stand-in driver and the generator of random kernels."""
-    command = ["cargo", "build", "--workspace", "--locked", "--example=stand_in", "--example=random_kernels"]
-    if subprocess.run(command, cwd=HERE.parent, check=False).returncode:
+    build = ["cargo", "build", "--workspace", "--locked", "--example=stand_in", "--example=random_kernels"]
+    if subprocess.run(build, cwd=ROOT, check=False).returncode:
         raise ToolError("cargo cannot build the stand-in driver and the generator")
     return TARGET / "debug/examples"
 
@@ -59,8 +56,8 @@ def gather(kopt: Kopt, program: Path, examples: Path) -> None:
     links = {
         kopt.program: program,
         kopt.stand_in / DRIVER: examples / "libstand_in.so",
-        kopt.bundle / "cuda" / LIBDEVICE: toolchain.cuda_home() / LIBDEVICE,
-        **{kopt.bundle / file.relative_to(HERE): file for file in [*HERE.rglob("*.py"), *HERE.glob("gpu/**/*.ptx")]},
+        kopt.bundle / "cuda" / LIBDEVICE: toolchain.libdevice(),
+        **{kopt.bundle / file.relative_to(ROOT): file for file in [*HERE.rglob("*.py"), *HERE.glob("gpu/**/*.ptx")]},
     }
     for link, file in links.items():
         link.parent.mkdir(parents=True, exist_ok=True)
@@ -123,7 +120,7 @@ def main() -> None:
     """Exits with 1 if the bundle is too large, or holds something that has failed already."""
     arguments = read_arguments()
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    program = arguments.kopt.resolve(strict=True)
+    program = toolchain.find_kopt(arguments.kopt)
     examples = (arguments.examples or build_examples()).resolve()
     with tempfile.TemporaryDirectory() as folder:
         kopt = Kopt(Path(folder), toolchain.TIMEOUT_SECONDS)
@@ -139,7 +136,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (ToolError, OSError) as error:
-        sys.exit(f"gpu-bundle: {error}")
+    command.start("gpu-bundle", main)

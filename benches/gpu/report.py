@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from device import Description
-
+from .device import Description
 from .outcome import Outcome, Status
 
 Stages = Mapping[str, Sequence[Outcome]]

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from device import DRIVER
-from toolchain import ToolError
+from benches import ROOT
+from benches.toolchain import ToolError
 
 from . import report, session
 from .calibration import run as calibration
+from .device import DRIVER
 from .kopt import Kopt, preferring
 from .outcome import Outcome, Status
 from .timing import run as timing
@@ -24,7 +25,7 @@ from .timing.case import MULTIPROCESSORS
 from .values import run as values
 from .values.item import Item
 
-BUNDLE = Path(__file__).resolve().parent.parent
+BUNDLE = ROOT  # The package lies in the unpacked bundle.
 # Each stage's share of the time. What one leaves goes to those after it.
 SHARES = {"values": 3, "time": 5, "calibration": 2}
 

@@ -1,6 +1,6 @@
 """Packs a small bundle, and runs it on the stand-in driver: as it is, and with faults planted in it.
 
-KOPT=target/debug/kopt PYTHONPATH=benches python3 -m gpu.selftest
+KOPT=target/debug/kopt python3 -m benches.gpu.selftest
 
 The stand-in and the generator are in `$KOPT_EXAMPLES`, by default `examples` beside kopt.
 """
@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from suite import HERE
+from benches import HERE, ROOT
 
 from . import workers
 from .kopt import preferring
@@ -39,7 +39,7 @@ def setUpModule() -> None:
     """Packs the bundle."""
     unittest.addModuleCleanup(SCRATCH.cleanup)
     options: list[str | Path] = ["--kopt", KOPT, "--examples", EXAMPLES, "--no-compress", "--seeds=4", "-o", BUNDLE]
-    subprocess.run([HERE.parent / "scripts/gpu-bundle", *options, "--only", *PACKED], check=True)
+    subprocess.run([ROOT / "scripts/gpu-bundle", *options, "--only", *PACKED], check=True)
     subprocess.run([sys.executable, BUNDLE, "--unpack", UNPACKED], check=True)
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from device import Description, Gpu
-from toolchain import ToolError
+from benches.toolchain import ToolError
 
 from . import workers
+from .device import Description, Gpu
 from .outcome import Outcome
 
 OPENING_SECONDS = 90

@@ -8,7 +8,7 @@ from itertools import cycle, islice
 from math import ceil
 from statistics import median
 
-from device import Call, Gpu, Start
+from .device import Call, Gpu, Start
 
 # Keeps the GPU busy for some nanoseconds, and touches no memory.
 DELAY = """

@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 
-from measure import WrongResult
-from toolchain import ToolError
+from benches.compare import WrongResult
+from benches.toolchain import ToolError
 
 from .outcome import Outcome, Skip, Status
 

@@ -5,13 +5,11 @@ padding after its last exit. It exits with 1 if kopt has more anywhere.
 """
 
 import itertools
-import re
-import sys
 import tempfile
 from pathlib import Path
 
-from lanes import parser
-from toolchain import find, run
+from benches import command
+from benches.toolchain import assemble, find_kopt, nvcc, run, static_instructions
 
 CHIPS = ["sm_75", "sm_90"]
 TYPES = {"i32": "int", "i64": "long long", "f32": "float", "f64": "double"}
@@ -51,11 +49,9 @@ func.func @{form}_{word}_{ty}(%out: !spmd.ptr<global>, %in: !spmd.ptr<global>)
 }}"""
 
 
-def counts(cubin: Path) -> dict[str, int]:
+def counts(ptx: str, chip: str) -> dict[str, int]:
     """Each kernel's instructions, but for no-ops and the branch to itself that ends it."""
-    _, *parts = re.split(r"Function : (\w+)", run(find("cuobjdump"), "-sass", cubin).stdout)
-    opcodes = (re.findall(r"/\*[0-9a-f]{4}\*/\s+(\S+)", text) for text in parts[1::2])
-    return {name: sum("NOP" not in op for op in ops) - 1 for name, ops in zip(parts[::2], opcodes, strict=True)}
+    return {name: static_instructions(entry) - 1 for name, entry in assemble(ptx, chip).items()}
 
 
 def measure(kopt: Path, chip: str, folder: Path) -> list[dict[str, int]]:
@@ -63,13 +59,12 @@ def measure(kopt: Path, chip: str, folder: Path) -> list[dict[str, int]]:
     kernels = [(form, *case) for form in FORMS for case in CASES]
     (folder / "k.mlir").write_text("".join(spmd(*kernel) for kernel in kernels))
     (folder / "k.cu").write_text(CUDA_HEAD + "".join(cuda(*kernel) for kernel in kernels))
-    run(kopt, "--pipeline=spmd-to-cubin", f"--chip={chip}", folder / "k.mlir", "-o", folder / "kopt.cubin")
-    run(find("nvcc"), "-O3", "-cubin", f"-arch={chip}", folder / "k.cu", "-o", folder / "nvcc.cubin")
-    return [counts(folder / f"{name}.cubin") for name in ("kopt", "nvcc")]
+    ours = run(kopt, f"--chip={chip}", folder / "k.mlir").stdout
+    return [counts(ptx, chip) for ptx in (ours, nvcc(folder / "k.cu", [], fast=False, chip=chip))]
 
 
 def main() -> int:
-    kopt = parser(__doc__).parse_args().kopt
+    kopt = find_kopt(command.parser(__doc__).parse_args().kopt)
     with tempfile.TemporaryDirectory() as folder:
         measured = {chip: measure(kopt, chip, Path(folder)) for chip in CHIPS}
     columns = list(itertools.product(CHIPS, FORMS))
@@ -84,4 +79,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    command.start("lanes.cooperative", main)

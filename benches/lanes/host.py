@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lanes import parser
-from toolchain import find_llvm, run
+from benches import command
+from benches.toolchain import find_kopt, find_llvm, run
 
 HERE = Path(__file__).resolve().parent
 ELEMENTS = 1 << 18
@@ -72,7 +72,7 @@ def compare(name: str, ours: ctypes.CDLL, peers: list[ctypes.CDLL]) -> list[floa
 
 
 def main() -> int:
-    kopt = parser(__doc__).parse_args().kopt
+    kopt = find_kopt(command.parser(__doc__).parse_args().kopt)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         run(kopt, "--pipeline=spmd-to-host", HERE / "host.cl", "-o", folder / "kopt.o")
@@ -86,4 +86,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    command.start("lanes.host", main)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from suite import Kernel, Launch, Shape, covering, elementwise, floats, integers
+from benches.suite import Kernel, Launch, Shape, covering, elementwise, floats, integers
 
 
 def image(make: Callable[[int], np.ndarray], inputs_per_output: int = 1) -> Kernel:

@@ -4,4 +4,4 @@ import sys
 from pathlib import Path
 
 # Launches, the search for tools and the driver of Oclgrind are those of the benchmarks.
-sys.path.append(str(Path(__file__).resolve().parents[2] / "benches"))
+sys.path.append(str(Path(__file__).resolve().parents[2]))

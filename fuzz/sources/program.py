@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from suite import Launch
-from toolchain import TIMEOUT_SECONDS, ToolError
+from benches.suite import Launch
+from benches.toolchain import TIMEOUT_SECONDS, ToolError
 
 from .dice import Dice
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from toolchain import TIMEOUT_SECONDS, ToolError
+from benches.toolchain import TIMEOUT_SECONDS, ToolError
 
 from .dice import Dice
 from .program import KERNEL, Buffers, Kind, Program

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import toolchain
+from benches import toolchain
 
 from .probe import probes
 

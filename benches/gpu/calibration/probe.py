@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from suite import Launch
+from benches.compare import Buffers
+from benches.suite import Launch
 
-from ..bench import Buffers
 from ..discover import collect
 from ..outcome import is_selected
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from device import Call
-
 from .. import bench
+from ..device import Call
 from ..outcome import Outcome, Status
 from ..report import table
 from ..session import Session

@@ -7,10 +7,10 @@ waves of blocks, and `shapes` are ordinary sizes that the other sets miss.
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-import launches
-from sass import Argument
-from suite import HERE, Launch, covering, floats, integers
-from variants.launches import softmax
+from benches import HERE, launches
+from benches.sass import Argument
+from benches.suite import Launch, covering, floats, integers
+from benches.variants.launches import softmax
 
 from ..timing import cublas, triton_forms
 from ..timing.case import MULTIPROCESSORS as N

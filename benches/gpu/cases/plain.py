@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suite import Launch, covering, floats, integers
+from benches.suite import Launch, covering, floats, integers
 
 from ..timing.case import MULTIPROCESSORS as N
 from ..timing.case import Timed

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suite import Launch
+from benches.suite import Launch
 
 from ..calibration.probe import CYCLES, MICROSECONDS, Experiment, Probe
 from ..timing.case import MULTIPROCESSORS

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suite import RANDOM, Launch, integers
+from benches.suite import RANDOM, Launch, integers
 
 from ..calibration.probe import CYCLES, Experiment, Probe
 

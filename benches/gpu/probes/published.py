@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suite import Launch, floats, integers
+from benches.suite import Launch, floats, integers
 
 from ..calibration.probe import Experiment, Probe
 from ..timing.case import MULTIPROCESSORS

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from device import Call, Gpu, parameters
-from suite import Launch
+from benches.suite import Launch
 
 from ..bench import Bind
+from ..device import Call, Gpu, parameters
 from ..discover import collect
 from ..outcome import is_selected
 

@@ -11,11 +11,11 @@ from ctypes import byref, c_float, c_uint64, c_void_p
 from functools import cache, partial
 from pathlib import Path
 
-from device import Addresses, Gpu
-from suite import Launch
-from toolchain import ToolError
+from benches.suite import Launch
+from benches.toolchain import ToolError
 
 from ..bench import Bind
+from ..device import Addresses, Gpu
 from ..outcome import Skip
 
 PLAIN, TRANSPOSED = 0, 1

@@ -7,11 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import toolchain
-from device import Call
-from suite import HERE
-from toolchain import ToolError
+from benches import HERE, toolchain
+from benches.toolchain import ToolError
 
+from ..device import Call
 from ..kopt import UNFIT, entries_of
 from .case import MULTIPROCESSORS, Case, cases
 
@@ -37,7 +36,7 @@ def compile_kernel(kopt: Path, source: Path, fast: bool) -> dict[str, dict[str, 
     compilers: dict[str, Callable[[], str]] = {
         "nvcc": lambda: toolchain.nvcc(source, [HERE / "cuda_shim.h"], fast),
         "kopt": lambda: (cached_kopt(kopt, source, *flags(source, fast)) / "output").read_text(),
-        "clang": lambda: toolchain.clang(source, fast),
+        "clang": lambda: toolchain.clang(source, fast=fast),
     }
     if (upstream := HERE / "mlir" / f"{source.stem}.mlir").exists():
         compilers["mlir-opt"] = lambda: next(iter(toolchain.mlir_opt(upstream).values()))

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from device import Addresses, Call, Start
-from measure import WrongResult
-from suite import Launch
-from toolchain import ToolError
+from benches.compare import Buffers, WrongResult
+from benches.suite import Launch
+from benches.toolchain import ToolError
 
 from .. import bench
+from ..device import Addresses, Call, Start
 from ..outcome import Outcome, Skip, Status
 from ..session import Session
 from ..workers import Job
@@ -27,7 +27,7 @@ class Trial:
 
     def __init__(self, case: Case, launch: Launch, table: bench.Bench, codes: dict[str, Any]) -> None:
         self.case, self.launch, self.bench, self.codes = case, launch, table, codes
-        self.expected: bench.Buffers = {}
+        self.expected: Buffers = {}
         self.found = {index: buffer.copy() for index, buffer in table.buffers.items()}
         self.traffic = sum(each.nbytes * (1 + (at in case.kernel.updated)) for at, each in table.buffers.items())
 

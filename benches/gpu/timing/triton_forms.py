@@ -10,11 +10,11 @@ from math import ceil
 
 import numpy as np
 
-from device import Call, Gpu
-from sass import Argument
-from suite import Launch, Shape
+from benches.sass import Argument
+from benches.suite import Launch, Shape
 
 from ..bench import Bind
+from ..device import Call, Gpu
 from ..outcome import Skip
 from .case import Form, from_ptx
 

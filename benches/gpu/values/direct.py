@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import WrongResult
+from benches.compare import WrongResult
 
 from ..kopt import Kopt
 from ..outcome import Outcome, Status

@@ -7,10 +7,9 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from subprocess import TimeoutExpired
 
-import toolchain
-from toolchain import ToolError
+from benches import toolchain
+from benches.toolchain import ToolError
 
 from ..kopt import NOT_JUDGED, UNFIT, Kopt, entries_of
 from ..outcome import Status, is_selected
@@ -87,7 +86,7 @@ class Packer:
         with tempfile.TemporaryDirectory() as records:
             try:
                 sources.record_test(self.kopt.program, file, Path(records))
-            except (ToolError, TimeoutExpired) as error:
+            except ToolError as error:
                 self.items.append(Item("run-tests", name, status=Status.FAILED, detail=str(error)))
                 return
             for number, launch in enumerate(sorted(Path(records).iterdir())):
@@ -103,10 +102,10 @@ class Packer:
                     shutil.copy(file, folder)
                 Path(folder, "words.json").write_text(json.dumps(new))
                 done = self.kopt.start(["check", *new, f"--entry={item.entry}", "--on=sim"], Path(folder))
-                if not done.returncode and not NOT_JUDGED.search(done.stdout):
+                if not done.status and not NOT_JUDGED.search(done.printed):
                     self.add(item.group, f"{item.name}{'-' if '@' in item.name else '@'}for-{item.entry}", Path(folder))
                     break
-                objection = f"with {' '.join(new)[:300]}: {done.stdout[:500]}"
+                objection = f"with {' '.join(word[:40] for word in new)}: {done.printed[:500]}"
         return objection
 
     def finish(self) -> list[Item]:

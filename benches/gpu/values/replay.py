@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from device import Addresses, Call, Gpu
-from measure import WrongResult
-from toolchain import ToolError
+from benches.compare import WrongResult
+from benches.toolchain import ToolError
 
+from ..device import Addresses, Call, Gpu
 from ..kopt import NOT_JUDGED, Kopt
 from ..outcome import Outcome, Status
 from ..session import Session

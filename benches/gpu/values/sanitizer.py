@@ -3,11 +3,11 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from measure import WrongResult
+from benches.compare import WrongResult
+from benches.toolchain import Finished
 
 from ..kopt import Kopt
 from ..outcome import Outcome, Skip, Status
@@ -20,7 +20,7 @@ FAULTY = Path(__file__).with_name("faulty.ptx")
 TOOLS = {"memcheck": r"Invalid __global__ write", "racecheck": r"Race reported|hazard detected"}
 
 
-def sanitize(kopt: Kopt, tool: str, words: Sequence[str], folder: Path) -> subprocess.CompletedProcess[str]:
+def sanitize(kopt: Kopt, tool: str, words: Sequence[str], folder: Path) -> Finished:
     """`kopt run WORDS` under one tool."""
     places = [*os.get_exec_path(), os.path.join(os.environ.get("CUDA_HOME", ""), "bin"), "/usr/local/cuda/bin"]
     program = shutil.which("compute-sanitizer", path=os.pathsep.join(places))
@@ -35,14 +35,14 @@ def try_tool(session: Session, kopt: Kopt, job: Job) -> Iterator[Outcome]:
     if not session.device.is_real:
         raise Skip("compute-sanitizer needs a real GPU")
     done = sanitize(kopt, job.group, [FAULTY.name, f"--kernel={job.group}", "--block=64", "zeros:i32:4"], FAULTY.parent)
-    if not done.returncode or not re.search(TOOLS[job.group], done.stdout):
-        raise Skip(f"compute-sanitizer misses a planted fault here: {done.stdout[:2000]}")
+    if not done.status or not re.search(TOOLS[job.group], done.printed):
+        raise Skip(f"compute-sanitizer misses a planted fault here: {done.printed[:2000]}")
     yield job.outcome(Status.PASSED)
 
 
 def launch(kopt: Kopt, item: Item, job: Job) -> Iterator[Outcome]:
     """Passes if the tool runs the entry to its end, and reports no error."""
     done = sanitize(kopt, job.group, item.words(kopt.bundle), kopt.bundle / item.folder)
-    if done.returncode or "SUMMARY" not in done.stdout:
-        raise WrongResult(done.stdout[:4000])
+    if done.status or "SUMMARY" not in done.printed:
+        raise WrongResult(done.printed[:4000])
     yield job.outcome(Status.PASSED)

@@ -3,20 +3,18 @@
 import os
 import re
 import shlex
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import toolchain
-from suite import HERE
-from toolchain import ToolError
+from benches import ROOT, toolchain
+from benches.toolchain import ToolError
 
 from ..outcome import is_selected
 from . import record
 
-TESTS = HERE.parent / "filecheck-tests"
+TESTS = ROOT / "filecheck-tests"
 # A test that has none of these words launches nothing.
 MAY_LAUNCH = re.compile(r"\b(run|check|cases|expect)\b")
 TEST_SECONDS = 600
@@ -59,17 +57,9 @@ def record_test(kopt: Path, file: Path, records: Path) -> None:
         }
         for line in run_lines(file):
             command = ["bash", "-e", "-o", "pipefail", "-c", line.replace("%s", '"$FILE"').replace("%root", '"$ROOT"')]
-            done = subprocess.run(
-                command,
-                cwd=scratch,
-                env=os.environ | variables,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=TEST_SECONDS,
-                check=False,
-            )
-            if done.returncode:
-                raise ToolError(f"the test fails with no GPU: {line}\n{done.stderr.decode(errors='replace')[-1000:]}")
+            done = toolchain.attempt(*command, folder=Path(scratch), variables=variables, seconds=TEST_SECONDS)
+            if done.status:
+                raise ToolError(f"the test fails with no GPU: {line}\n{done.stderr[-1000:]}")
 
 
 def random_kernels(kopt: Path, generator: Path, count: int, records: Path) -> Iterator[tuple[str, Path]]:

@@ -5,7 +5,6 @@ It prints each difference, and exits with 1 if there is one.
 
 import ctypes
 import itertools
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,9 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lanes import ROOT, parser
-from lanes.ispc.operations import ALL, OPERATIONS, ROUNDS, ROW, ispc_kernel, spmd_kernel
-from toolchain import find, find_llvm, run
+from benches import ROOT, command
+from benches.lanes.ispc.operations import ALL, OPERATIONS, ROUNDS, ROW, ispc_kernel, spmd_kernel
+from benches.toolchain import CHIP, Invocation, find, find_kopt, find_llvm, launch, run
 
 HERE = Path(__file__).resolve().parent
 Array = NDArray[Any]
@@ -42,14 +41,8 @@ class Tools:
 
     def simulate(self, source: Path, grid: int, block: int, arguments: Arguments) -> Array:
         """The first argument as the kernel leaves it."""
-        words = []
-        for position, argument in enumerate(arguments):
-            words.append(str(argument if isinstance(argument, int) else self.folder / f"in{position}.npy"))
-            if not isinstance(argument, int):
-                np.save(words[-1], argument)
-        launch = [f"--grid={grid}", f"--block={block}", f"--chip={self.chip}", f"--out-dir={self.folder}"]
-        run(self.kopt, "run", source, "--on=sim", *launch, *words)
-        return np.asarray(np.load(self.folder / "arg0.npy"))
+        words = [str(source), "--on=sim", f"--chip={self.chip}"]
+        return launch(self.kopt, words, Invocation(arguments, (grid,), (block,)))[0]
 
 
 def call(library: ctypes.CDLL, name: str, arguments: Arguments) -> None:
@@ -121,13 +114,13 @@ def examples(tools: Tools) -> Iterator[tuple[str, Array, Array, float]]:
 
 
 def main() -> int:
-    arguments = parser(__doc__)
+    arguments = command.parser(__doc__)
     arguments.add_argument("--ispc", type=Path, help="default: the one on PATH")
-    arguments.add_argument("--chip", default="sm_90")
+    arguments.add_argument("--chip", default=CHIP)
     options = arguments.parse_args()
     agreements = []
     with tempfile.TemporaryDirectory() as folder:
-        tools = Tools(options.kopt, options.ispc or find("ispc"), options.chip, Path(folder))
+        tools = Tools(find_kopt(options.kopt), options.ispc or find("ispc"), options.chip, Path(folder))
         for name, theirs, ours, tolerance in itertools.chain(operations(tools), examples(tools)):
             same = np.isclose(ours, theirs, rtol=tolerance, atol=tolerance / 10) if tolerance else ours == theirs
             agreements.append(same.all())
@@ -138,4 +131,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    command.start("lanes.ispc", main)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-import toolchain
-from suite import Launch
+from benches import toolchain
+from benches.suite import Launch
 
 from ..dice import Dice
 from ..program import KERNEL, Buffers, Kind, Program, forked

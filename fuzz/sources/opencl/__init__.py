@@ -4,8 +4,8 @@ import os
 from functools import partial
 from pathlib import Path
 
-from oclgrind import Oclgrind
-from suite import Launch
+from benches.suite import Launch
+from benches.toolchain.oclgrind import Oclgrind
 
 from ..dice import Dice
 from ..program import KERNEL, Buffers, Kind, Program, forked

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from suite import Launch
+from benches.suite import Launch
 
 from ..dice import Dice
 from ..program import KERNEL, Kind, Program

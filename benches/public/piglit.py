@@ -9,8 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-import tools
-from tools import Outcome, Settings, Verdict
+from benches import toolchain
+from benches.compare import first_wrong
+from benches.toolchain import Finished, Invocation, Local, ProcessError, Value
+
+from .compiling import Settings, compile_file, input_for
+from .outcome import Outcome, Verdict
 
 TYPES = {
     "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "long": "i8", "ulong": "u8",
@@ -42,6 +46,7 @@ def read_sections(path: Path) -> list[Section]:
 
 
 def numbers(words: list[str], dtype: np.dtype) -> np.ndarray:
+    """The values that a test writes out."""
     if dtype.kind != "f":
         # As C's strtoull reads them.
         whole = [int(word, 16 if "x" in word.lower() else 8 if re.match(r"[+-]?0\d", word) else 10) for word in words]
@@ -68,6 +73,7 @@ class Argument:
 
     @classmethod
     def parse(cls, text: str) -> "Argument":
+        """Reads what follows `arg_in:` or `arg_out:`."""
         found = ARGUMENT.fullmatch(text)
         if not found or found["type"] not in TYPES:
             raise ValueError(f"cannot read the argument '{text[:60]}'")
@@ -92,8 +98,8 @@ class Argument:
             agrees = is_near | (found == wanted) | (np.isnan(found) & np.isnan(wanted))
         else:
             agrees = np.abs(found.astype(object) - wanted.astype(object)) <= self.tolerance
-        bad = np.flatnonzero(~agrees)
-        return f"argument {self.index}[{bad[0]}] is {found[bad[0]]!s}, not {wanted[bad[0]]!s}" if bad.size else None
+        wrong = first_wrong(found, wanted, agrees)
+        return wrong and f"argument {self.index}{wrong}"
 
 
 class Case:
@@ -108,6 +114,7 @@ class Case:
         self.block = self.sides("local_size", [math.gcd(side, 8) for side in self.global_size])
 
     def sides(self, key: str, default: list[int]) -> list[int]:
+        """A size for each dimension."""
         words = self.keys.get(key, "null").split()
         return (default if words[0].lower() == "null" else [int(word, 0) for word in words])[: self.dimensions]
 
@@ -121,36 +128,33 @@ class Case:
             return "a block has at most 1,024 threads"
         return None
 
-    def run(self, settings: Settings, program: list[str | Path], ptx: str, scratch: Path) -> Outcome:
+    def run(self, settings: Settings, program: list[str | Path], ptx: str) -> Outcome:
+        """Launches it, and compares each result with the test's."""
         inputs, outputs = (
             [Argument.parse(text) for key, text in self.test if key == wanted] for wanted in ("arg_in", "arg_out")
         )
         # A result that the kernel leaves out must not look right.
         given = {output.index: (output, ~output.values.view(np.uint8)) for output in outputs}
         given |= {argument.index: (argument, argument.values.view(np.uint8)) for argument in inputs}
-        kernel, words = self.keys["kernel_name"], []
+        kernel = self.keys["kernel_name"]
+        arguments: list[np.ndarray | Value | Local] = []
         for index, (argument, data) in sorted(given.items()):
             is_local = argument.is_buffer and re.search(rf"\.u32 {kernel}_param_{index}\b", ptx)
             values = data.view(argument.values.dtype).ravel()
-            if is_local:
-                words.append(f"local:{data.size}")
-            elif not argument.is_buffer and argument.lanes == 1:
-                words.append(str(values[0].item()))
-            else:
-                words.append(str(scratch / f"in{index}.npy"))
-                np.save(words[-1], values)
-        grid = [-(-whole // part) for whole, part in zip(self.global_size, self.block, strict=True)]
-        launch = [f"--kernel={kernel}", f"--grid={tools.sizes(grid)}", f"--block={tools.sizes(self.block)}"]
-        done = tools.run(settings.kopt, "run", *program, f"--on={settings.on}", f"--out-dir={scratch}", *launch, *words)
-        if done.status:
-            return Outcome(self.name, Verdict.FAILED, done.cause(), done.first_error())
+            arguments.append(Local(data.size) if is_local else values if argument.is_buffer else Value(values))
+        grid = tuple(-(-whole // part) for whole, part in zip(self.global_size, self.block, strict=True))
+        words = [*program, f"--kernel={kernel}", f"--on={settings.on}"]
+        try:
+            results = toolchain.launch(settings.kopt, words, Invocation(arguments, grid, tuple(self.block)))
+        except ProcessError as error:
+            return Outcome.failed(self.name, error)
         for output in outputs:
-            if difference := output.difference(np.load(scratch / f"arg{output.index}.npy")):
+            if difference := output.difference(results[output.index]):
                 return Outcome(self.name, Verdict.WRONG, detail=difference)
         return Outcome(self.name, Verdict.PASSED)
 
 
-def run_file(settings: Settings, name: str, path: Path, scratch: Path) -> tuple[list[Outcome], tools.Finished | None]:
+def run_file(settings: Settings, name: str, path: Path, scratch: Path) -> tuple[list[Outcome], Finished | None]:
     """An outcome for each case, and what compiling took."""
     sections = read_sections(path)
     if len(sections) < 2:
@@ -164,11 +168,9 @@ def run_file(settings: Settings, name: str, path: Path, scratch: Path) -> tuple[
     if int(config.get("clc_version_min", 10)) >= 20:
         flags.append("-cl-std=CL2.0")
     ptx = scratch / "kernels.ptx"
-    compiled, cost = tools.compile_file(settings, name, source, flags, ptx)
+    compiled, cost = compile_file(settings, name, source, flags, ptx)
     # The simulator and a GPU can reuse the PTX.
-    program: list[str | Path] = (
-        [ptx] if settings.on in ("sim", "cuda") else tools.input_for(settings, source, flags, scratch)
-    )
+    program: list[str | Path] = [ptx] if settings.on in ("sim", "cuda") else input_for(settings, source, flags, scratch)
 
     def outcomes() -> Iterator[Outcome]:
         for case in (Case(name, sections[0], test) for test in sections[1:]):
@@ -177,6 +179,6 @@ def run_file(settings: Settings, name: str, path: Path, scratch: Path) -> tuple[
             elif obstacle := case.obstacle(source.read_text(errors="replace")):
                 yield Outcome(case.name, Verdict.UNLAUNCHABLE, obstacle)
             else:
-                yield case.run(settings, program, ptx.read_text(), scratch)
+                yield case.run(settings, program, ptx.read_text())
 
     return list(outcomes()), cost

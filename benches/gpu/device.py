@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sass import Argument, Pointer
-from toolchain import ToolError
+from benches.sass import Argument, Pointer
+from benches.toolchain import ToolError
 
 DRIVER = "libcuda.so.1"
 MULTIPROCESSORS, L2_BYTES, MAJOR, MINOR = 16, 38, 75, 76  # Attributes of a device.

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from ctypes import c_char_p, c_size_t, c_void_p
 from pathlib import Path
 
-import toolchain
+from .compilers import CHIP
+from .locate import cuda_home
+from .process import ToolError
 
 MLIR = 0
 
@@ -26,13 +28,13 @@ class Kopt:
 
     def compile(self, text: bytes, *flags: str) -> bytes:
         """The PTX of some MLIR."""
-        words, result = c_strings([f"--chip={toolchain.CHIP}", *flags]), c_void_p()
+        words, result = c_strings([f"--chip={CHIP}", *flags]), c_void_p()
         size, count = c_size_t(len(text)), c_size_t(len(words))
         status = self.api.kopt_compile(self.compiler, MLIR, text, size, None, words, count, ctypes.byref(result))
         answer = bytes(self.api.kopt_result_log(result) if status else self.api.kopt_result_output(result, None))
         self.api.kopt_result_destroy(result)
         if status:
-            raise toolchain.ToolError(f"kopt: {answer.decode()}", status)
+            raise ToolError(f"kopt: {answer.decode()}")
         return answer
 
 
@@ -40,20 +42,20 @@ class Nvrtc:
     """The NVRTC of $CUDA_HOME, with its cache off."""
 
     def __init__(self) -> None:
-        found = sorted(toolchain.cuda_home().glob("lib*/libnvrtc.so.*"))
+        found = sorted(cuda_home().glob("lib*/libnvrtc.so.*"))
         if not found:
-            raise toolchain.ToolError("NVRTC is not in $CUDA_HOME; scripts/setup installs it")
+            raise ToolError("NVRTC is not in $CUDA_HOME; scripts/setup installs it")
         # NVRTC asks for this by name, and the loader does not know its folder.
         self.built_ins = ctypes.CDLL(str(next(found[0].parent.glob("libnvrtc-builtins.so.*"))))
         self.api = ctypes.CDLL(str(found[0]))
 
     def compile(self, text: bytes) -> bytes:
         """The PTX of some CUDA. A virtual architecture keeps NVRTC from running ptxas."""
-        words = c_strings([f"-arch={toolchain.CHIP.replace('sm', 'compute')}", "--no-cache", "-w"])
+        words = c_strings([f"-arch={CHIP.replace('sm', 'compute')}", "--no-cache", "-w"])
         program, size = c_void_p(), c_size_t()
         self.api.nvrtcCreateProgram(ctypes.byref(program), text, b"kernel.cu", 0, None, None)
         if status := self.api.nvrtcCompileProgram(program, len(words), words):
-            raise toolchain.ToolError(f"NVRTC fails with {status}")
+            raise ToolError(f"NVRTC fails with {status}")
         self.api.nvrtcGetPTXSize(program, ctypes.byref(size))
         ptx = ctypes.create_string_buffer(size.value)
         self.api.nvrtcGetPTX(program, ptx)

@@ -1,0 +1,1 @@
+"""More kernels of the same families as those in benches/kernels."""
