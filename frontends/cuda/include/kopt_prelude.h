@@ -259,6 +259,80 @@ __KOPT_PAIRED(ru)
 #undef __KOPT_PAIRED
 #endif
 
+// nvcc's atomic builtins. clang has no scopes for this target, so each is a relaxed access between fences.
+
+#define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
+enum {
+    __NV_ATOMIC_RELAXED, __NV_ATOMIC_CONSUME, __NV_ATOMIC_ACQUIRE,
+    __NV_ATOMIC_RELEASE, __NV_ATOMIC_ACQ_REL, __NV_ATOMIC_SEQ_CST
+};
+enum {
+    __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUSTER,
+    __NV_THREAD_SCOPE_DEVICE, __NV_THREAD_SCOPE_SYSTEM
+};
+#define __KOPT_ORDER int __order, int __scope = __NV_THREAD_SCOPE_SYSTEM
+
+__KOPT_DEVICE void __nv_atomic_thread_fence(__KOPT_ORDER) {
+    if (__order == __NV_ATOMIC_RELAXED) return;
+    if (__scope <= __NV_THREAD_SCOPE_BLOCK) __threadfence_block();
+    else if (__scope <= __NV_THREAD_SCOPE_DEVICE) __threadfence();
+    else __threadfence_system();
+}
+
+// Fences the access that is made during its lifetime.
+struct __kopt_fences {
+    int __order, __scope;
+    __device__ __forceinline__ __kopt_fences(int __order, int __scope) : __order(__order), __scope(__scope) {
+        if (__order >= __NV_ATOMIC_RELEASE) __nv_atomic_thread_fence(__order, __scope);
+    }
+    __device__ __forceinline__ ~__kopt_fences() {
+        if (__order != __NV_ATOMIC_RELEASE) __nv_atomic_thread_fence(__order, __scope);
+    }
+};
+
+#define __KOPT_VALUE __remove_cv(_T)
+#define __KOPT_ATOMIC(type, name, access, ...)                                     \
+    template <class _T>                                                            \
+    __KOPT_DEVICE type __nv_atomic_##name(__VA_ARGS__, __KOPT_ORDER) {             \
+        __kopt_fences __fences(__order, __scope);                                  \
+        return (type)access;                                                       \
+    }
+#define __KOPT_UPDATE(name)                                                                                        \
+    __KOPT_ATOMIC(__KOPT_VALUE, fetch_##name, __atomic_fetch_##name(__p, __x, __ATOMIC_RELAXED), _T *__p,          \
+                  __KOPT_VALUE __x)                                                                                \
+    __KOPT_ATOMIC(void, name, __atomic_fetch_##name(__p, __x, __ATOMIC_RELAXED), _T *__p, __KOPT_VALUE __x)
+__KOPT_UPDATE(add)
+__KOPT_UPDATE(sub)
+__KOPT_UPDATE(and)
+__KOPT_UPDATE(or)
+__KOPT_UPDATE(xor)
+__KOPT_UPDATE(min)
+__KOPT_UPDATE(max)
+__KOPT_ATOMIC(void, load, __atomic_load(__p, __old, __ATOMIC_RELAXED), _T *__p, __KOPT_VALUE *__old)
+__KOPT_ATOMIC(void, store, __atomic_store(__p, __x, __ATOMIC_RELAXED), _T *__p, __KOPT_VALUE *__x)
+__KOPT_ATOMIC(void, exchange, __atomic_exchange(__p, __x, __old, __ATOMIC_RELAXED), _T *__p, __KOPT_VALUE *__x,
+              __KOPT_VALUE *__old)
+__KOPT_ATOMIC(__KOPT_VALUE, load_n, __atomic_load_n(__p, __ATOMIC_RELAXED), _T *__p)
+__KOPT_ATOMIC(void, store_n, __atomic_store_n(__p, __x, __ATOMIC_RELAXED), _T *__p, __KOPT_VALUE __x)
+__KOPT_ATOMIC(__KOPT_VALUE, exchange_n, __atomic_exchange_n(__p, __x, __ATOMIC_RELAXED), _T *__p, __KOPT_VALUE __x)
+
+template <class _T>
+__KOPT_DEVICE bool __nv_atomic_compare_exchange(_T *__p, __KOPT_VALUE *__expected, __KOPT_VALUE *__x, bool,
+                                                int __success, __KOPT_ORDER) {
+    // An exchange is never weak, and has the fences of both outcomes.
+    __kopt_fences __on_success(__success, __scope), __on_failure(__order == __success ? 0 : __order, __scope);
+    return __atomic_compare_exchange(__p, __expected, __x, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+template <class _T>
+__KOPT_DEVICE bool __nv_atomic_compare_exchange_n(_T *__p, __KOPT_VALUE *__expected, __KOPT_VALUE __x, bool __is_weak,
+                                                  int __success, __KOPT_ORDER) {
+    return __nv_atomic_compare_exchange(__p, __expected, &__x, __is_weak, __success, __order, __scope);
+}
+#undef __KOPT_UPDATE
+#undef __KOPT_ATOMIC
+#undef __KOPT_VALUE
+#undef __KOPT_ORDER
+
 // Textures and surfaces. The toolkit's functions all call one builtin, whose first argument names the access.
 
 #if __cplusplus >= 201703L
