@@ -73,3 +73,48 @@ func.func @keep_nan_and_transcendental() -> (f32, f32) {
   %b = math.cos %zero : f32
   return %a, %b : f32, f32
 }
+
+// CHECK-LABEL: func.func @times_zero(
+// CHECK-NEXT: [[ZERO:%.*]] = arith.constant 0.0
+// CHECK-NEXT: return [[ZERO]]
+func.func @times_zero(%x: f32) -> f32 {
+  %zero = arith.constant 0.0 : f32
+  %a = arith.mulf %x, %zero fastmath<nnan,nsz> : f32
+  return %a : f32
+}
+
+// CHECK-LABEL: func.func @keep_sign_of_product(
+// CHECK: arith.mulf
+func.func @keep_sign_of_product(%x: f32) -> f32 {
+  %zero = arith.constant 0.0 : f32
+  %a = arith.mulf %x, %zero fastmath<nnan> : f32
+  return %a : f32
+}
+
+// CHECK-LABEL: func.func @gathers(
+// CHECK-DAG: [[SIX:%.*]] = arith.constant 6.0
+// CHECK-DAG: [[NINE:%.*]] = arith.constant 9.0
+// CHECK-DAG: arith.addf %arg0, [[SIX]]
+// CHECK-DAG: arith.mulf %arg0, [[NINE]]
+func.func @gathers(%x: f32) -> (f32, f32) {
+  %three = arith.constant 3.0 : f32
+  %a = arith.addf %x, %three fastmath<reassoc,nsz> : f32
+  %b = arith.addf %a, %three fastmath<reassoc,nsz> : f32
+  %c = arith.mulf %x, %three fastmath<reassoc> : f32
+  %d = arith.mulf %c, %three fastmath<reassoc> : f32
+  return %b, %d : f32, f32
+}
+
+// CHECK-LABEL: func.func @keep_grouping(
+// CHECK-COUNT-4: arith.addf
+// CHECK-COUNT-2: arith.mulf
+func.func @keep_grouping(%x: f32) -> (f32, f32, f32) {
+  %three = arith.constant 3.0 : f32
+  %a = arith.addf %x, %three fastmath<reassoc> : f32
+  %b = arith.addf %a, %three fastmath<reassoc> : f32
+  %c = arith.addf %x, %three fastmath<nsz> : f32
+  %d = arith.addf %c, %three fastmath<nsz> : f32
+  %e = arith.mulf %x, %three fastmath<nnan,nsz> : f32
+  %f = arith.mulf %e, %three fastmath<nnan,nsz> : f32
+  return %b, %d, %f : f32, f32, f32
+}

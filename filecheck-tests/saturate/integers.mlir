@@ -105,3 +105,103 @@ func.func @ranges(%x: i32) -> (i32, i32) {
   %b = arith.minsi %limit, %x : i32
   return %a, %b : i32, i32
 }
+
+// CHECK-LABEL: func.func @keep_overlapping_ranges(
+// CHECK: arith.minsi
+// CHECK: arith.maxsi
+func.func @keep_overlapping_ranges() -> (i32, i32) {
+  %lane = spmd.lane_id
+  %one = arith.constant 1 : i32
+  %thirty = arith.constant 30 : i32
+  %a = arith.minsi %lane, %thirty : i32
+  %b = arith.maxsi %lane, %one : i32
+  return %a, %b : i32, i32
+}
+
+// Neither -(-128) nor 12 * 12 fits, so the results lose their flags.
+// CHECK-LABEL: func.func @keep_wrapped_constants_defined(
+// CHECK: arith.addi %arg0, %c-116_i8 : i8
+// CHECK: arith.muli %arg0, %c-112_i8 : i8
+func.func @keep_wrapped_constants_defined(%x: i8) -> (i8, i8) {
+  %least = arith.constant -128 : i8
+  %twelve = arith.constant 12 : i8
+  %a = arith.subi %x, %least overflow<nsw> : i8
+  %b = arith.addi %a, %twelve overflow<nsw> : i8
+  %c = arith.muli %x, %twelve overflow<nsw> : i8
+  %d = arith.muli %c, %twelve overflow<nsw> : i8
+  return %b, %d : i8, i8
+}
+
+// CHECK-LABEL: func.func @keep_other_divisors(
+// CHECK: arith.remui
+// CHECK: arith.divsi
+// CHECK: arith.remsi
+func.func @keep_other_divisors(%x: i32) -> (i32, i32, i32) {
+  %six = arith.constant 6 : i32
+  %lane = spmd.lane_id
+  %a = arith.remui %x, %six : i32
+  %b = arith.divsi %lane, %six : i32
+  %c = arith.remsi %lane, %six : i32
+  return %a, %b, %c : i32, i32, i32
+}
+
+// A shift of an i32 by 32 is poison.
+// CHECK-LABEL: func.func @keep_long_left_shift(
+// CHECK-NOT: arith.shli {{.*}} : i32
+func.func @keep_long_left_shift(%x: i64) -> i32 {
+  %by = arith.constant 32 : i64
+  %a = arith.shli %x, %by : i64
+  %b = arith.trunci %a : i64 to i32
+  return %b : i32
+}
+
+// Nothing is narrowed below the width of a register.
+// CHECK-LABEL: func.func @keep_register_width(
+// CHECK: arith.addi {{.*}} : i64
+// CHECK: arith.subi {{.*}} : i64
+// CHECK: arith.muli {{.*}} : i64
+// CHECK: arith.andi {{.*}} : i64
+// CHECK: arith.ori {{.*}} : i64
+// CHECK: arith.xori {{.*}} : i64
+// CHECK: arith.shli {{.*}} : i64
+func.func @keep_register_width(%x: i64, %y: i64) -> (i16, i16, i16, i16, i16, i16, i16) {
+  %three = arith.constant 3 : i64
+  %add = arith.addi %x, %y : i64
+  %sub = arith.subi %x, %y : i64
+  %mul = arith.muli %x, %y : i64
+  %and = arith.andi %x, %y : i64
+  %or = arith.ori %x, %y : i64
+  %xor = arith.xori %x, %y : i64
+  %shl = arith.shli %x, %three : i64
+  %a = arith.trunci %add : i64 to i16
+  %b = arith.trunci %sub : i64 to i16
+  %c = arith.trunci %mul : i64 to i16
+  %d = arith.trunci %and : i64 to i16
+  %e = arith.trunci %or : i64 to i16
+  %f = arith.trunci %xor : i64 to i16
+  %g = arith.trunci %shl : i64 to i16
+  return %a, %b, %c, %d, %e, %f, %g : i16, i16, i16, i16, i16, i16, i16
+}
+
+// CHECK-LABEL: func.func @keep_wide_ids(
+// CHECK: spmd.thread_id x : i64
+// CHECK: spmd.block_id y : i64
+// CHECK: spmd.block_dim z : i64
+// CHECK: spmd.grid_dim x : i64
+// CHECK: spmd.global_id y : i64
+// CHECK: spmd.global_size z : i64
+func.func @keep_wide_ids() -> (i16, i16, i16, i16, i16, i16) {
+  %thread_id = spmd.thread_id x : i64
+  %block_id = spmd.block_id y : i64
+  %block_dim = spmd.block_dim z : i64
+  %grid_dim = spmd.grid_dim x : i64
+  %global_id = spmd.global_id y : i64
+  %global_size = spmd.global_size z : i64
+  %a = arith.trunci %thread_id : i64 to i16
+  %b = arith.trunci %block_id : i64 to i16
+  %c = arith.trunci %block_dim : i64 to i16
+  %d = arith.trunci %grid_dim : i64 to i16
+  %e = arith.trunci %global_id : i64 to i16
+  %f = arith.trunci %global_size : i64 to i16
+  return %a, %b, %c, %d, %e, %f : i16, i16, i16, i16, i16, i16
+}

@@ -94,3 +94,17 @@ func.func @keep_other_bits(%x: i32, %y: i32, %z: i32) -> i32 {
   %r = arith.ori %both, %x : i32
   return %r : i32
 }
+
+// Each mask clears one bit that may be set: the highest, the lowest, and the sign.
+// CHECK-LABEL: func.func @keep_needed_masks(
+// CHECK-COUNT-3: arith.andi
+func.func @keep_needed_masks(%x: i32) -> (i32, i32, i32) {
+  %lane = spmd.lane_id
+  %low = arith.constant 15 : i32
+  %even = arith.constant -2 : i32
+  %positive = arith.constant 0x7fffffff : i32
+  %a = arith.andi %lane, %low : i32
+  %b = arith.andi %lane, %even : i32
+  %c = arith.andi %x, %positive : i32
+  return %a, %b, %c : i32, i32, i32
+}

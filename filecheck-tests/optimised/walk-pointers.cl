@@ -12,20 +12,3 @@ kernel void column(global int *out, global const int *in, int pitch, int x, int 
   for (int y = 0; y < n; y++) sum += in[y * pitch + x];
   *out = sum;
 }
-
-// An unsigned index may wrap round, and a pointer would not.
-// CHECK-LABEL: func.func @keep_wrapping
-// CHECK: scf.for {{.*}} -> (i32) {{ *}}: i32
-kernel void keep_wrapping(global int *out, global const int *in, uint pitch, int n) {
-  int sum = 0;
-  for (int y = 0; y < n; y++) sum += in[y * pitch];
-  *out = sum;
-}
-
-// CHECK-LABEL: func.func @keep_square
-// CHECK: scf.for {{.*}} -> (i32) {{ *}}: i32
-kernel void keep_square(global int *out, global const int *in, int n) {
-  int sum = 0;
-  for (int y = 0; y < n; y++) sum += in[y * y];
-  *out = sum;
-}

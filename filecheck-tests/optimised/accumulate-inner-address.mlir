@@ -1,4 +1,4 @@
-// Some of a loop's addresses are the same in each round, and are still worked out inside it.
+// Some of a loop's addresses are the same in each iteration, and are still worked out inside it.
 
 // RUN: kopt check %s --chip=sm_75 --grid=1,1,1 --block=4,1,1 0 -6 iota:i64:17 same:2+8 iota:i64:4 iota:i32:4
 func.func @random(%v2: i32, %v7: i32, %buffer2: !spmd.ptr<global>, %p3: !spmd.ptr<global>, %p4: !spmd.ptr<global>, %p5: !spmd.ptr<global>) attributes {spmd.kernel} {

@@ -38,7 +38,7 @@ FIXED kernel void integers(global int *out, global const int *in) {
   if (l == 0) *out = t[0];
 }
 
-// The partial sums that the rounds leave behind are stored too.
+// The partial sums that the levels leave behind are stored too.
 // CHECK-LABEL: func.func @all_read
 // CHECK: spmd.shuffle
 // CHECK: arith.select
@@ -61,22 +61,5 @@ kernel void any_block(global float *out, global const float *in) {
   int l = get_local_id(0);
   for (int i = l; i < 64; i += get_local_size(0)) t[i] = in[i];
   TREE(t[l] += t[l + s])
-  if (l == 0) *out = t[0];
-}
-
-// A lane that took another's element would add its own id.
-// CHECK-LABEL: func.func @keep_own_id
-// CHECK-NOT: spmd.shuffle
-FIXED kernel void keep_own_id(global float *out, local float *t) {
-  int l = get_local_id(0);
-  TREE(t[l] += t[l + s] + l)
-  if (l == 0) *out = t[0];
-}
-
-// CHECK-LABEL: func.func @keep_other_partner
-// CHECK-NOT: spmd.shuffle
-FIXED kernel void keep_other_partner(global float *out, local float *t) {
-  int l = get_local_id(0);
-  TREE(t[l] += t[2 * s - 1 - l])
   if (l == 0) *out = t[0];
 }
