@@ -9,7 +9,7 @@ use crate::{
     ops,
 };
 
-/// A place in a block where new operations go, and the source location that they get.
+/// An insertion point, and the source location that they get.
 #[derive(Clone, Copy)]
 pub struct Builder<'a> {
     block: Block<'a>,
@@ -36,7 +36,7 @@ impl<'a> Builder<'a> {
         Self { block, before: None, location }
     }
 
-    /// The same place with another location.
+    /// The same insertion point with another source location.
     pub fn at(self, location: Location<'a>) -> Self {
         Self { location, ..self }
     }
@@ -126,7 +126,7 @@ impl<'a> Builder<'a> {
         self.bits_attr(Scalar::I64, number)
     }
 
-    /// The attribute whose presence is all that it says.
+    /// The unit attribute.
     pub fn unit_attr(self) -> Attr<'a> {
         Self::attr(mlir!(mlirUnitAttrGet(self.context())))
     }
@@ -175,7 +175,7 @@ impl<'a> Builder<'a> {
 
 /// Common operations. Those on numbers take scalars or vectors.
 impl<'a> Builder<'a> {
-    /// The constant that an integer or float attribute holds, in each lane.
+    /// The constant that an integer or float attribute holds, splat if the type is a vector.
     pub fn constant_of(self, ty: impl Into<Ty>, value: Attr<'a>) -> Value<'a> {
         let ty = ty.into();
         let splat = || Self::attr(mlir!(mlirDenseElementsAttrSplatGet(self.type_(ty).raw, value.raw)));

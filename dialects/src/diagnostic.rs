@@ -1,4 +1,4 @@
-//! Errors and warnings, with their places in the user's source.
+//! Errors and warnings, with their source locations.
 
 use std::{any::Any, fmt};
 
@@ -29,7 +29,7 @@ pub enum Severity {
     Remark,
 }
 
-/// A position in a source file. Lines and columns count from 1; 0 is unknown.
+/// A source location. Lines and columns count from 1; 0 is unknown.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Place {
@@ -47,7 +47,7 @@ pub struct Place {
 pub struct Diagnostic {
     /// How much it matters.
     pub severity: Severity,
-    /// Where its cause is, if it has a place.
+    /// The source location of its cause, if known.
     pub place: Option<Place>,
     /// What is wrong.
     pub message: String,
@@ -68,7 +68,7 @@ impl Diagnostic {
         Self { severity, place, message: message.into() }
     }
 
-    /// An error with no place.
+    /// An error with no source location.
     #[doc(hidden)]
     pub fn error(message: impl Into<String>) -> Self {
         Self::new(Severity::Error, None, message)

@@ -86,7 +86,7 @@ impl<'c> Module<'c> {
         if outcome.value != 0 { Ok(()) } else { Err(Reported) }
     }
 
-    /// Text does not keep the order of a value's uses, so a resumed dump would go another way if passes saw it.
+    /// Sorts the use lists. Text does not preserve their order, and a resumed dump must compile the same way.
     fn order_uses(&self) {
         // SAFETY: the module is live, and this frees nothing.
         unsafe { ffi::koptOrderUses(self.operation()) }

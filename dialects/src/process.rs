@@ -1,4 +1,4 @@
-//! Running a tool, from any host.
+//! Running an external tool, safely inside any host process.
 
 use std::{
     fmt,
@@ -59,7 +59,7 @@ pub struct Finished {
     pub output: Vec<u8>,
     /// Its standard error.
     pub messages: Vec<u8>,
-    /// How it ended. That is lost where the host ignores `SIGCHLD`, or collects every child itself.
+    /// Its exit status. That is lost if the host ignores `SIGCHLD`, or reaps every child itself.
     pub status: Option<ExitStatus>,
 }
 

@@ -10,7 +10,7 @@ use crate::{Op, Place};
 pub struct Remark {
     /// What it is about, such as `fusion` or `coalescing`.
     pub topic: &'static str,
-    /// Whether it tells of a gain that was missed, with the reason and the cure.
+    /// Whether it reports a missed optimisation, with the reason and the fix.
     pub is_missed: bool,
     /// The kernel or function that holds the operation.
     pub function: String,
@@ -67,7 +67,7 @@ impl Remark {
     pub fn collect<T>(work: impl FnOnce() -> T) -> (T, Vec<Self>) {
         let _outer = Restore(COLLECTED.replace(Some(Vec::new())));
         let (result, mut remarks, mut seen) = (work(), COLLECTED.take().unwrap_or_default(), HashSet::new());
-        // Unrolling and versioning make many operations of one in the source.
+        // Unrolling and versioning duplicate operations, and with them their remarks.
         remarks.retain(|remark| seen.insert(remark.clone()));
         (result, remarks)
     }
@@ -87,12 +87,12 @@ impl Remark {
 }
 
 impl Op<'_> {
-    /// Tells of something that was done here.
+    /// Reports an optimisation that was applied here.
     pub fn remark(self, topic: &'static str, message: impl FnOnce() -> String) {
         self.add_remark(topic, false, None, message);
     }
 
-    /// Tells why something was not done here, and what would let it be.
+    /// Reports a missed optimisation here, and what would enable it.
     pub fn missed(self, topic: &'static str, message: impl FnOnce() -> String) {
         self.add_remark(topic, true, None, message);
     }

@@ -4,7 +4,7 @@ use crate::{
     Attr, Block, Builder, Chip, Diagnostic, Kind, Op, Result, Scalar, Scope, Sign, Space, Ty, Type, Value, Values, ops,
 };
 
-/// The names of the attributes that state facts. In `simt` they have that prefix.
+/// The names of the attributes that state facts. In `simt` they have the prefix `simt.` instead.
 pub mod names {
     /// On a module: the chip to compile for.
     pub const CHIP: &str = "spmd.chip";
@@ -80,7 +80,7 @@ impl<'a> Op<'a> {
         kind == Kind::SimtBarrier || kind == Kind::Barrier && self.keyword::<Scope>() == Scope::Block
     }
 
-    /// Whether it is a fence that can bring in what another block, kernel or device wrote.
+    /// Whether it is a fence that can make visible what another block, kernel or device wrote.
     pub fn is_device_fence(self) -> bool {
         matches!(self.kind(), Kind::Fence | Kind::SimtFence) && self.keyword::<Scope>() >= Scope::Grid
     }
@@ -143,7 +143,7 @@ impl<'a> Function<'a> {
         self.0.body()
     }
 
-    /// All its blocks, each before those that it holds.
+    /// All its blocks, in pre-order.
     pub fn blocks(self) -> Vec<Block<'a>> {
         [self.0].into_iter().chain(self.0.walk()).flat_map(Op::blocks).collect()
     }

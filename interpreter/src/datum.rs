@@ -1,4 +1,4 @@
-//! One lane's scalar, and what is not certain about it.
+//! One lane's scalar, with its uncertainty: an error bound, or the cause of its being undefined.
 
 use kopt_dialects::{Diagnostic, Op, Scalar};
 
@@ -15,9 +15,9 @@ pub(crate) struct Datum<'a> {
 pub(crate) enum Uncertainty<'a> {
     #[default]
     None,
-    /// A float that another permitted rounding could move.
+    /// A float that other legal roundings could change, within this error bound.
     Rounded(ErrorBound),
-    /// Another permitted rounding could give any value.
+    /// Other legal roundings could give any value.
     Arbitrary,
     /// It has no value, because of this operation.
     Undefined(Cause, Op<'a>),
@@ -74,7 +74,7 @@ impl<'a> Uncertainty<'a> {
         }
     }
 
-    /// Whether every correct run gives these same bits.
+    /// Whether every correct execution gives these same bits.
     pub fn has_fixed_bits(self) -> bool {
         match self {
             Self::None => true,
@@ -93,7 +93,7 @@ impl<'a> Datum<'a> {
         Self { bits: 0, uncertainty: Uncertainty::Undefined(cause, origin) }
     }
 
-    /// The same value, as a result that also depends on the bits of `inputs`.
+    /// The same value, with the uncertainty of `inputs` added.
     pub fn after(self, inputs: &[Self]) -> Self {
         match inputs.iter().fold(Uncertainty::None, |uncertainty, input| uncertainty.and(input.uncertainty)) {
             Uncertainty::None => self,

@@ -29,7 +29,7 @@ pub(crate) struct ErrorBound {
     open: Open,
 }
 
-/// The expression behind a value, as far as flags let a later operation rearrange it.
+/// A summary of the expression behind a value, as far as a later operation may contract or reassociate it.
 #[derive(Clone, Copy)]
 struct Open {
     /// Its value with every term made positive.
@@ -58,7 +58,7 @@ fn limits(element: Element) -> (f64, f64, f64) {
 }
 
 impl<'a> Arithmetic<'a> {
-    /// The uncertainty of `result`, which this operation made of defined `inputs` with the values `reals`.
+    /// The uncertainty of `result`, computed from `inputs`, which are all defined and have the values `reals`.
     pub fn uncertainty(&self, kind: Kind, inputs: &[Datum<'a>], reals: &[f64], result: f64) -> Uncertainty<'a> {
         let mut error_bounds = SmallVec::<[ErrorBound; 3]>::new();
         for (input, &real) in inputs.iter().zip(reals) {
@@ -75,7 +75,7 @@ impl<'a> Arithmetic<'a> {
             error_bound.has_fixed_bits &= !(real == 0.0 && self.flags.contains(Flags::NSZ));
             error_bounds.push(error_bound);
         }
-        let (inherited, is_fixed) = self.spread(kind, &error_bounds, reals, result);
+        let (inherited, is_fixed) = self.propagated_error(kind, &error_bounds, reals, result);
         let Some(element) = self.result() else {
             return if inherited == 0.0 { Uncertainty::None } else { Uncertainty::Arbitrary };
         };
@@ -102,13 +102,13 @@ impl<'a> Arithmetic<'a> {
         }
     }
 
-    /// A `bf16` may be worked on as the `f32` that it is the upper half of.
+    /// A `bf16` may be computed in `f32`, and so be flushed like one.
     fn may_lose_subnormals(&self, element: Element) -> bool {
         self.flushes && matches!(element, Element::F32 | Element::BF16)
     }
 
-    /// How far the result moves when the operands go to the ends of their ranges, and whether its bits stay.
-    fn spread(&self, kind: Kind, error_bounds: &[ErrorBound], reals: &[f64], result: f64) -> (f64, bool) {
+    /// The error propagated from the operands' error bounds, and whether the result's bits are the same throughout.
+    fn propagated_error(&self, kind: Kind, error_bounds: &[ErrorBound], reals: &[f64], result: f64) -> (f64, bool) {
         use Kind::*;
         if error_bounds.iter().all(|error_bound| error_bound.has_fixed_bits) {
             return (0.0, true);
@@ -150,7 +150,7 @@ impl<'a> Arithmetic<'a> {
         (distance, is_fixed)
     }
 
-    /// What the operation itself may add, and what it leaves open.
+    /// The error that the operation itself may add, and the expression that later operations may rearrange.
     fn own_error(&self, kind: Kind, error_bounds: &[ErrorBound], reals: &[f64], result: f64) -> (f64, Open) {
         use Kind::*;
         let (unit, least, greatest) = limits(self.result().unwrap_or(self.from));
@@ -162,7 +162,7 @@ impl<'a> Arithmetic<'a> {
             AddF | SubF | MulF | Fma | Mad if may(Flags::CONTRACT | Flags::REASSOC) || kind == Mad => {
                 return self.rearranged(kind, error_bounds, reals, result);
             }
-            // A reciprocal may overflow or vanish where the quotient does not.
+            // A reciprocal may overflow or underflow where the quotient does not.
             DivF if may(Flags::ARCP | Flags::AFN)
                 && reals[1].is_finite()
                 && reals[1] != 0.0
@@ -170,7 +170,8 @@ impl<'a> Arithmetic<'a> {
             {
                 f64::INFINITY
             }
-            // As a product, it may join its operand's factors before those overflow or vanish.
+            // As a product by a reciprocal, it may be reassociated with factors whose own product overflows or
+            // underflows.
             DivF if self.flags.contains(Flags::ARCP | Flags::REASSOC)
                 && error_bounds[0].open.roundings > 0
                 && error_bounds[0].open.magnitude != 0.0
@@ -217,7 +218,7 @@ impl<'a> Arithmetic<'a> {
             roundings: left.roundings.saturating_add(right.roundings).saturating_add(1),
             is_whole: left.is_whole && right.is_whole,
         };
-        // Each rounding may come to bear on every term.
+        // After reassociation, each rounding may affect every term.
         let weight = |open: Open| f64::from(open.roundings) * open.magnitude;
         let product = || join(operand(0), operand(1), operand(0).magnitude * operand(1).magnitude);
         let sum = |left: Open, right: Open| {

@@ -1,13 +1,13 @@
 //! What `spmd` and `simt` mean, as a program. It shares no code with the passes that it judges.
 //!
 //! In: a module, and a launch of one of its kernels. Out: the buffers as the kernel left them, or an error at the
-//! source line of the first thing that has no meaning.
+//! source line of the first undefined behaviour.
 //!
 //! What holds:
 //! - A gang's active lanes execute each operation together, but for those that wait for lanes elsewhere. Blocks
 //!   run one after another.
-//! - Each value carries its *uncertainty*: whether it is undefined, and how far the flags let its rounding move. So a
-//!   comparison of two runs needs no tolerance of its own.
+//! - Each value carries its *uncertainty*: whether it is undefined, and the error bound that its fast-math flags allow.
+//!   So a comparison of two runs needs no tolerance of its own.
 
 mod accesses;
 mod arrays;

@@ -26,7 +26,7 @@ pub(crate) struct Object<'a> {
     uncertainties: FxHashMap<u64, Stored<'a>>,
 }
 
-/// The doubtful value that a byte is part of.
+/// The uncertain value that a byte is part of.
 #[derive(Clone, Copy)]
 struct Stored<'a> {
     start: u64,

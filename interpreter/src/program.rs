@@ -1,4 +1,5 @@
-//! A kernel and the functions that it calls, with a register for each value. Values that never live together share one.
+//! A kernel and the functions that it calls, with a register for each value. Values whose live ranges do not overlap
+//! share one.
 
 use kopt_dialects::{Attr, Block, Flags, Function, Kind, Op, Result, Scalar, Ty, Value, ops};
 use rustc_hash::FxHashMap;
@@ -83,7 +84,7 @@ impl<'a> Decoder<'a> {
         }
         let body = function.entry(0).ok_or_else(|| call.error(format!("'{name}' is called but has no body")))?;
         self.functions.insert(function, None);
-        // Other calls of it come while other values of the caller live.
+        // Other call sites have other live values, so the callee reuses none of its caller's free registers.
         let callers = std::mem::take(&mut self.free);
         last_uses(function).for_each(|(value, user)| self.deaths.entry(user).or_default().push(value));
         let number = self.block(function, body)?;

@@ -23,7 +23,7 @@ pub(crate) struct Schedule<'m, 'a> {
     at_barrier: Vec<(Op<'a>, Strand<'m, 'a>)>,
 }
 
-/// Whether a block barrier may be met at another.
+/// Whether a block barrier may pair with a different barrier operation.
 pub(crate) fn is_unaligned(barrier: Op<'_>) -> bool {
     if barrier.kind() == Kind::Barrier {
         ops::Barrier(barrier).unaligned()
@@ -108,7 +108,7 @@ impl<'m, 'a> Schedule<'m, 'a> {
         }
     }
 
-    /// Lets the hindmost of the joining strands go on alone, since the lanes that it waits for cannot come.
+    /// Lets the joining strand that is furthest behind continue alone, since the lanes that it waits for cannot come.
     fn stop_joining(&mut self) -> bool {
         let Some(index) = (0..self.joining.len()).min_by_key(|&index| self.joining[index].position()) else {
             return false;

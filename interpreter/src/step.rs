@@ -180,7 +180,8 @@ impl<'a> Execution<'_, '_, 'a, '_> {
         Ok(())
     }
 
-    /// The bits of a value that the course of the run depends on. `role` continues "an undefined value …".
+    /// The bits of a value that must be defined, such as a branch condition or an address. `role` continues "an
+    /// undefined value …".
     pub fn settled(&mut self, value: Datum<'a>, lane: u32, role: &str) -> Result<u128> {
         let op = self.instruction.op;
         match value.uncertainty {

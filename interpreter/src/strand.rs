@@ -1,7 +1,7 @@
-//! Strands: the lanes of one gang that run together, and how they split and meet again.
+//! Strands: the lanes of one gang that run together, and how they diverge and reconverge.
 //!
-//! A gang is one strand until some of its lanes must wait for others that are elsewhere. Then the rest go on as a strand
-//! of their own. Strands merge again where their branch or loop ends, unless waiting there would block the gang.
+//! A gang is one strand until some of its lanes must wait for others that are elsewhere. Then the rest go on as a
+//! strand of their own. Strands merge again where their branch or loop ends, unless waiting there would block the gang.
 
 use kopt_dialects::{Kind, Op};
 

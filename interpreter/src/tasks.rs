@@ -66,7 +66,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             .collect())
     }
 
-    /// Ends a round of a `foreach` that `stride` lanes began, and returns the lanes that have another.
+    /// Ends an iteration of a `foreach` that `stride` lanes began, and returns the lanes that have another.
     pub fn stride_on(&mut self, foreach: &Instruction<'a>, stride: u32) -> Lanes {
         let (counter, carried) = (self.arguments(foreach, 0)[0], &self.instruction.operands);
         let active = self.active;

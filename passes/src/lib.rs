@@ -24,7 +24,7 @@ pub use saturate::RewriteRule;
 
 use self::{analysis::print, plan::is_general};
 
-/// A specialised entry has had its own form of each pass that versions code, and needs no run-time test.
+/// Passes that version code skip specialised entries, whose assumptions replace the run-time tests.
 fn is_general_kernel(function: Function<'_>) -> bool {
     function.is_kernel() && is_general(function)
 }

@@ -1,4 +1,5 @@
-//! `spmd-simplify`: instruction simplification and value numbering, with the conditions that dominate each operation.
+//! `spmd-simplify`: instruction simplification and value numbering (common-subexpression elimination), with the
+//! conditions that dominate each operation.
 //!
 //! The e-graph sees one block and no conditions. This sees the branches and loops around an operation, so under
 //! `if (x < w)` it knows that `min(x, w - 1)` is `x`. It also folds constants and applies the e-graph's identities, in
@@ -41,7 +42,7 @@ enum Key<'a> {
 struct Simplifier<'a, 'r> {
     ranges: &'r Ranges<'a>,
     bounds: Bounds<'a>,
-    /// The computations that come before this point on every path, and the order in which they came.
+    /// The computations that dominate this point, as a scoped hash table: `scope` is its undo stack.
     values: FxHashMap<Key<'a>, Value<'a>>,
     scope: Vec<Key<'a>>,
 }
@@ -104,7 +105,7 @@ impl<'a> Simplifier<'a, '_> {
         }
     }
 
-    /// Replaces `op` by an equal one that came before. Returns whether it stays.
+    /// Replaces `op` by an equal one that dominates it. Returns whether it stays.
     fn merge(&mut self, op: Op<'a>, key: Key<'a>) -> bool {
         if let Some(&earlier) = self.values.get(&key) {
             op.replace_with(&[earlier]);
@@ -138,7 +139,7 @@ impl<'a> Simplifier<'a, '_> {
             i128::from(op.operand(1).signed_constant()?) + sign * i128::from(inner.operand(1).signed_constant()?);
         let fits = i128::from(ty.signed(total as u64)) == total;
         let flags = if fits { op.flags() & inner.flags() & Flags::NSW } else { Flags::empty() };
-        // The result's known range may rest on either promise.
+        // The result's known range may rely on either `nsw`, so the flag cannot be dropped.
         if (op.flags() | inner.flags()).contains(Flags::NSW) && flags.is_empty() {
             return None;
         }
@@ -178,7 +179,7 @@ impl<'a> Simplifier<'a, '_> {
     }
 
     fn proves(&mut self, predicate: Predicate, left: Value<'a>, right: Value<'a>) -> bool {
-        // The greater of two is below whatever both are below.
+        // `max(a, b) < c` holds if `a < c` and `b < c`, and likewise for `min`.
         let either = match predicate {
             Predicate::Sle | Predicate::Slt => left.def_of(Kind::MaxSI),
             Predicate::Sge | Predicate::Sgt => left.def_of(Kind::MinSI),

@@ -1,4 +1,4 @@
-//! What remarks call the things of the source.
+//! The source-level names that remarks use.
 
 use kopt_dialects::{Attr, Op, Value, names};
 

@@ -26,7 +26,7 @@ thread_local! {
     static CHANGES: Cell<u64> = const { Cell::new(0) };
 }
 
-/// A number that grows with each change to any IR on this thread. Cached analyses are valid while it stays.
+/// A number that grows with each change to any IR on this thread. Cached analyses are valid until it changes.
 pub(crate) fn change_count() -> u64 {
     CHANGES.get()
 }

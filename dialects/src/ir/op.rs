@@ -29,12 +29,12 @@ impl<'a> Op<'a> {
         Location::wrap(mlir!(mlirOperationGetLocation(self.raw)))
     }
 
-    /// Changes where it is said to come from.
+    /// Sets its source location.
     pub fn set_location(self, location: Location<'a>) {
         mlir!(mlirOperationSetLocation(self.raw, location.0.to_raw()));
     }
 
-    /// An error at its place, or at that of the nearest enclosing operation that has one.
+    /// An error at its source location, or at that of the nearest ancestor that has one.
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
         let placed = self.ancestors().find(|op| op.location().place().is_some_and(|place| place.line > 0));
         Diagnostic::at(placed.unwrap_or(self).location(), message)
@@ -132,17 +132,17 @@ impl<'a> Op<'a> {
         change!(ffi::koptSetFlags(self.raw, flags.bits()));
     }
 
-    /// Whether it has no effect and cannot fault, so that it may run anywhere.
+    /// Whether it has no side effect and cannot fault, so that it may be speculated.
     pub fn is_pure(self) -> bool {
         mlir!(ffi::koptIsPure(self.raw))
     }
 
-    /// Whether it neither reads nor writes memory. It may still fault or not end.
+    /// Whether it neither reads nor writes memory. It may still fault or not terminate.
     pub fn is_effect_free(self) -> bool {
         mlir!(ffi::koptIsEffectFree(self.raw))
     }
 
-    /// Whether it is unused and has no effect that could be seen.
+    /// Whether it is trivially dead: unused, and with no observable effect.
     pub fn is_dead(self) -> bool {
         mlir!(ffi::koptIsDead(self.raw))
     }
@@ -157,7 +157,7 @@ impl<'a> Op<'a> {
         self.block()?.parent()
     }
 
-    /// Itself, then the operations that hold it, outward.
+    /// Itself, then its ancestors, outward.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         successors(Some(self), |op| op.parent())
     }
@@ -227,7 +227,7 @@ impl<'a> Op<'a> {
         }
     }
 
-    /// All the operations nested in it, each before those that it holds.
+    /// All the operations nested in it, in pre-order.
     pub fn walk(self) -> Vec<Self> {
         self.blocks().into_iter().flat_map(Block::walk).collect()
     }
@@ -245,7 +245,7 @@ impl<'a> Op<'a> {
         change!(mlirBlockAppendOwnedOperation(block.raw, self.raw));
     }
 
-    /// Makes the users of its results use `values`, and erases it.
+    /// Replaces all uses of its results with `values`, and erases it.
     pub fn replace_with(self, values: &[Value<'a>]) {
         let results = self.results();
         assert_eq!(results.len(), values.len(), "{} has another number of results", self.name());

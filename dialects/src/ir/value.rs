@@ -78,7 +78,7 @@ impl<'a> Value<'a> {
         self.each_use().collect()
     }
 
-    /// Its use, if it has just one. This takes no longer for a value with many.
+    /// Its use, if it has just one. This takes constant time.
     pub fn only_use(self) -> Option<(Op<'a>, usize)> {
         let mut uses = self.each_use();
         uses.next().filter(|_| uses.next().is_none())
@@ -100,7 +100,7 @@ impl<'a> Value<'a> {
         !mlir!(mlirOpOperandIsNull(mlirValueGetFirstUse(self.raw)))
     }
 
-    /// Makes every user use `other`.
+    /// Replaces all its uses with `other`.
     pub fn replace_with(self, other: Self) {
         if self != other {
             change!(mlirValueReplaceAllUsesOfWith(self.raw, other.raw));
@@ -159,7 +159,7 @@ impl<'a> Block<'a> {
         Op::wrap(mlir!(mlirBlockGetParentOperation(self.raw)))
     }
 
-    /// Its operations and all those nested in them, each before those that it holds.
+    /// Its operations and all those nested in them, in pre-order.
     pub fn walk(self) -> Vec<Op<'a>> {
         let mut found = Vec::new();
         let mut pending: Vec<_> = self.first().into_iter().collect();
@@ -171,7 +171,7 @@ impl<'a> Block<'a> {
         found
     }
 
-    /// Erases its operations that are unused and have no effect.
+    /// Dead-code elimination in this block: erases the operations that are unused and have no side effect.
     pub fn erase_dead_ops(self) {
         self.ops().into_iter().rev().filter(|op| op.is_dead()).for_each(Op::erase);
     }

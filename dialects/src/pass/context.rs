@@ -1,7 +1,7 @@
 //! What a pass can ask for: its options, the target, and analyses.
 //!
-//! An analysis of a function is computed on first use and cached. The passes that follow each other in Rust share the
-//! cache, and any change to the IR invalidates it. A pass keeps what it has fetched while it edits.
+//! An analysis of a function is computed on first use and cached. Consecutive Rust passes share the cache, and any
+//! change to any function invalidates all of it. A result that a pass already holds stays alive, but is not updated.
 
 use std::{
     any::TypeId,

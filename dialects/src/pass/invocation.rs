@@ -47,8 +47,8 @@ impl Invocation {
         }
     }
 
-    /// The passes inside the outermost parentheses of a pipeline's text, each alone in the operations that it is
-    /// nested in.
+    /// Splits a pipeline's text into single passes, each with its own nesting. `builtin.module(func.func(a,b))` gives
+    /// `func.func(a)` and `func.func(b)`.
     pub fn split(pipeline: &str) -> Vec<Self> {
         let (mut passes, mut anchors) = (Vec::new(), Vec::new());
         let (mut start, mut braces, mut quote) = (0, 0_usize, None);

@@ -64,7 +64,7 @@ impl Pass {
         Self { name, summary, options: &[], work: Work::Functions { run, is_wanted: |_| true } }
     }
 
-    /// The same pass on functions, for only those that pass a test.
+    /// The same function pass, restricted to the functions that satisfy `is_wanted`.
     pub const fn only(self, is_wanted: fn(Function<'_>) -> bool) -> Self {
         let Work::Functions { run, .. } = self.work else { panic!("only a pass on functions can skip some") };
         Self { work: Work::Functions { run, is_wanted }, ..self }

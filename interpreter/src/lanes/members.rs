@@ -42,7 +42,7 @@ impl<'a> Arrival<'_, 'a> {
 }
 
 impl<'m, 'a> Execution<'_, 'm, 'a, '_> {
-    /// Executes a warp operation if the active lanes are just its members, and says whether they were.
+    /// Executes a warp operation if the active lanes are exactly its members, and says whether they were.
     pub fn meet_here(&mut self) -> Result<bool> {
         let mut is_whole = true;
         for lane in self.active {

@@ -33,7 +33,7 @@ impl<'m> Execution<'_, 'm, '_, '_> {
         &self.instruction.operands
     }
 
-    /// The bits of an operand that the active lanes must agree on, and that the course of the run depends on.
+    /// The bits of an operand that must be uniform and defined.
     pub fn agreed(&mut self, slot: Slot, what: &str) -> Result<u128> {
         let first = self.active.0.trailing_zeros();
         let Datum { bits, .. } = self.gang.get(slot, 0, first);

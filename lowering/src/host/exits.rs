@@ -1,7 +1,7 @@
-//! `host-leave-blocks`: the ways out of the middle of an instance, which `scf` cannot say.
+//! `host-leave-blocks`: early exits and barriers in the middle of an instance, which `scf` cannot express.
 //!
-//! An instance with a barrier becomes one of LLVM's coroutines, and the barrier suspends it. Its block resumes all its
-//! instances in iterations, so a barrier may be anywhere, and finished instances count as arrived.
+//! An instance with a barrier becomes one of LLVM's coroutines, and the barrier suspends it. Its block resumes its
+//! instances round-robin, so a barrier may be anywhere, and finished instances count as arrived.
 
 use kopt_dialects::{Attr, Axis, Block, Builder, Kind, Op, PassContext, Predicate, Result, Scalar, Value};
 

@@ -2,7 +2,8 @@
 //!
 //! In structured code a `return` is a flag, under which a thread skips to the kernel's end. On the way it would take
 //! part in the votes that compute masks, and wait there for lanes that are at a barrier, which in turn waits for it to
-//! finish. So where a branch takes some lanes to a barrier, the others do at once what is left for them, and exit.
+//! finish. So where a branch takes some lanes to a barrier, the rest of the kernel is tail-duplicated for the others,
+//! which then exit.
 
 use kopt_dialects::{Builder, Function, Kind, Op, Result, Translate, Value, Values};
 use kopt_passes::analysis::{PathFacts, Uniformity, UniformityAnalysis};
@@ -11,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lowering, sources::MaskSources};
 
-/// One step of what is left for a thread.
+/// One item on a thread's path to the end of the kernel.
 pub(super) enum Rest<'a> {
     Run(Op<'a>),
     /// A branch or loop ends with these results.
@@ -59,10 +60,10 @@ pub(super) fn find<'a>(
     exits
 }
 
-/// The way from the end of an arm to the end of the kernel.
+/// The path from the end of an arm to the end of the kernel.
 struct Path<'a, 'p> {
     masks: &'p MaskSources<'a>,
-    /// The operations that involve other lanes, and all that hold one.
+    /// The convergent operations, and their ancestors.
     convergent: &'p FxHashSet<Op<'a>>,
     facts: PathFacts<'a>,
     rest: Vec<Rest<'a>>,
@@ -71,7 +72,7 @@ struct Path<'a, 'p> {
 }
 
 impl<'a> Path<'a, '_> {
-    /// Fails if the lanes of this arm may meet others again.
+    /// Fails if the lanes of this arm may reconverge with others.
     fn follow(&mut self, branch: Op<'a>, taken: bool) -> Option<()> {
         let mut left = branch;
         if let Some(arm) = branch.entry(usize::from(!taken)) {
@@ -127,7 +128,8 @@ impl<'a> Path<'a, '_> {
 }
 
 impl<'a> Lowering<'a> {
-    /// Ends the arm's threads, if they have an early exit. What this maps is mapped again when its turn comes.
+    /// Ends the arm's threads, if they have an early exit. The duplicated operations are lowered again in their own
+    /// place.
     pub(super) fn exit(&mut self, builder: Builder<'a>, branch: Op<'a>, taken: bool) -> Result<()> {
         let Some(rest) = self.exits.remove(&(branch, taken)) else { return Ok(()) };
         for step in &rest {

@@ -1,4 +1,4 @@
-//! Settles floating point: what the flags allow becomes an operation, so that no flag is left for LLVM.
+//! Resolves fast-math flags into explicit operations, so that no flag is left for LLVM.
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2};
 

@@ -1,4 +1,4 @@
-//! One test of the mask for a whole run of warp operations, with a copy of the run under a constant mask.
+//! Versions a run of warp operations on whether the mask is full. The fast copy has a constant mask.
 //!
 //! A constant mask halves the machine instructions of a shuffle, and allows the butterfly forms.
 
@@ -14,7 +14,7 @@ const MAX_RUN: usize = 400;
 /// A run with fewer shuffles does not repay the test.
 const MIN_SHUFFLES: usize = 3;
 
-/// An operation, with all that it holds.
+/// The size of an operation and its number of shuffles, nested operations included.
 #[derive(Clone, Copy)]
 pub(super) struct Weight {
     size: usize,

@@ -28,7 +28,8 @@ impl<'a> Key<'a> {
     pub fn encode(self, value: Value<'a>) -> Value<'a> {
         let builder = self.builder;
         if self.orders_doubles() {
-            // The two ends of the order are NaNs themselves. One wins, and the other loses.
+            // Both extreme keys decode as NaN. A NaN takes the one that wins if it must propagate, and else the one
+            // that loses.
             let nan = if matches!(self.given, Combiner::Min | Combiner::Maximum) { i64::MAX } else { i64::MIN };
             let key = self.flip(builder.convert(Kind::Bitcast, value, Scalar::I64));
             return builder.select(builder.compare_floats("uno", value, value), builder.int(Scalar::I64, nan), key);
@@ -48,7 +49,7 @@ impl<'a> Key<'a> {
         }
     }
 
-    /// Between sign and magnitude, and two's complement.
+    /// Converts sign-magnitude to two's complement, or back.
     fn flip(self, bits: Value<'a>) -> Value<'a> {
         let sign = self.builder.with_constant(Kind::ShRSI, bits, 63);
         self.builder.apply(Kind::XOrI, &[bits, self.builder.with_constant(Kind::AndI, sign, i64::MAX)])

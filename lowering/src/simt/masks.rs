@@ -9,7 +9,7 @@ use kopt_passes::warp::linear_thread;
 
 use super::{Lowering, ids};
 
-/// The lanes of this warp that exist: all but in the last warp of a block.
+/// The lanes of this warp that exist: all 32, except in a block's last warp.
 pub(super) fn existing_lanes(builder: Builder<'_>, block_size: Option<[i64; 3]>) -> Value<'_> {
     use Kind::*;
     let all = builder.int(Scalar::I32, -1);
@@ -26,7 +26,7 @@ pub(super) fn existing_lanes(builder: Builder<'_>, block_size: Option<[i64; 3]>)
 }
 
 impl<'a> Lowering<'a> {
-    /// Lowers a branch or loop whose lanes may part, and that holds a warp operation or an early exit.
+    /// Lowers a divergent branch or loop that holds a warp operation or an early exit.
     pub(super) fn diverge(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Values<'a>> {
         let outer = self.mask;
         let results = match (op.kind(), Loop::of(op)) {

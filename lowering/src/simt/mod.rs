@@ -188,7 +188,7 @@ impl<'a> Lowering<'a> {
                     .and_then(|&lane| operands.get(usize::try_from(lane).ok()?).copied());
                 one(lane.ok_or_else(not_scalarized)?)
             }
-            // Folding makes these of the values of wide stores.
+            // Folding can turn the value of a wide store into one of these.
             Constant | Poison | Broadcast if op.result().ty().length.is_some() => {
                 Some(self.repeat(builder, op, &operands, &types))
             }
@@ -220,7 +220,7 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// The lanes of a vector constant, poison or broadcast.
+    /// The elements of a vector constant, poison or broadcast.
     fn repeat(&self, builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &[Type<'a>]) -> Values<'a> {
         let lane =
             |(lane, &ty): (usize, &Type<'a>)| match op.attr(ops::Constant::VALUE).and_then(|value| value.element(lane))

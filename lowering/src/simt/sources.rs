@@ -17,7 +17,7 @@ pub(super) enum MaskSource {
 }
 
 pub(super) struct MaskSources<'a> {
-    /// The operations with a computed mask, and all that hold one. Only these pay for votes.
+    /// The operations with a computed mask, and their ancestors. Only these pay for votes.
     computed: FxHashSet<Op<'a>>,
     others: FxHashMap<Op<'a>, MaskSource>,
 }

@@ -132,7 +132,8 @@ impl<'a> Warp<'a> {
             let exists = builder.compare_with(Predicate::Sge, source, 0);
             (self.shuffle(ShuffleMode::Index, value, builder.select(exists, source, self.lane())), exists)
         };
-        // Only these can be undone exactly, and only if the lane's own term, which it leaves out, is no poison.
+        // An exclusive scan is the inclusive one less the lane's own term, if the combiner has an exact inverse and
+        // that term is not poison.
         let undo = match combiner {
             Combiner::Add if value.scalar().is_int() => first.and(Some(SubI)),
             Combiner::Xor => first.and(Some(XOrI)),

@@ -13,7 +13,7 @@ use super::{
     ranges::Ranges,
 };
 
-/// No alignment beyond 2 to this power is of use.
+/// The largest alignment that is tracked, as a count of trailing zeros.
 const MAX_ZEROS: u32 = 10;
 
 /// An address is `residue` modulo `modulus`, a power of two.
@@ -37,7 +37,7 @@ impl Congruence {
         Self { modulus, residue: self.residue % modulus }
     }
 
-    /// The one that says more, of two that both hold.
+    /// The more precise of two congruences that both hold.
     pub fn stronger(self, other: Self) -> Self {
         if other.modulus > self.modulus { other } else { self }
     }
@@ -53,7 +53,7 @@ pub(crate) enum Root<'a> {
     /// A private array, or a parameter that is passed by value.
     Private(Value<'a>),
     Named(&'a str),
-    /// Loaded, chosen, carried by a loop or made from an integer: it may point into anything.
+    /// Loaded, selected, loop-carried or cast from an integer, so it may alias anything.
     Unknown(Value<'a>),
 }
 
@@ -89,7 +89,7 @@ impl Analysis for Addresses<'static> {
 }
 
 impl<'a> Addresses<'a> {
-    /// The addresses if some parameters had more trailing zeros than they are known to have.
+    /// The addresses under the hypothesis that some parameters have these trailing zeros.
     pub fn supposing(function: Function<'a>, cx: &PassContext<'a>, hypotheses: &[(Value<'a>, u32)]) -> Self {
         Self::new(function, cx, Ranges::supposing(function, cx, hypotheses).into())
     }
@@ -99,7 +99,7 @@ impl<'a> Addresses<'a> {
         let mut all = Self { ranges, forms, addresses: FxHashMap::default() };
         for (value, attributes) in function.parameters() {
             let has = |name| Attr::among(&attributes, name).is_some();
-            // Only a kernel's caller is known to have no pointer to the objects that the module names.
+            // Only a kernel's pointer parameters are roots: a device function's may alias any object of its caller.
             let root = match value.scalar().space() {
                 Some(_) if has(names::BY_VALUE) => Root::Private(value),
                 Some(_) if function.is_kernel() => Root::Parameter { value, restrict: has(names::NOALIAS) },
@@ -169,7 +169,7 @@ impl<'a> Addresses<'a> {
     }
 }
 
-/// What the addresses that differ by constants have in common.
+/// A root and the variable terms of an offset. Addresses of one family differ by a constant.
 pub(crate) type Family<'a> = (Root<'a>, &'a [Term]);
 
 impl<'a> Address<'a> {
@@ -179,12 +179,12 @@ impl<'a> Address<'a> {
 }
 
 impl Footprint<'_> {
-    /// Whether the two touch exactly the same bytes.
+    /// Must-alias: whether the two touch exactly the same bytes.
     pub fn coincides(&self, other: &Self) -> bool {
         (self.address.root, self.address.offset, self.bytes) == (other.address.root, other.address.offset, other.bytes)
     }
 
-    /// Whether exchanging the two accesses could change a result.
+    /// Whether the two may alias and one writes, so that they cannot be reordered.
     pub fn conflicts(&self, other: &Self) -> bool {
         let (a, b) = (self.address, other.address);
         if !(self.writes || other.writes) || are_apart(a, b) {
@@ -203,7 +203,7 @@ impl Footprint<'_> {
     }
 }
 
-/// Whether a write through one address can never be seen through the other.
+/// No-alias, from the address spaces and the underlying objects alone.
 pub(crate) fn are_apart<'a>(a: Address<'a>, b: Address<'a>) -> bool {
     let spaces = [a.space, b.space];
     if spaces.contains(&Space::Constant) || a.space != b.space && !spaces.contains(&Space::Generic) {

@@ -1,9 +1,9 @@
 //! Affine forms, like the additive part of scalar evolution: integers as
 //! `Σ coefficient·atom + constant`, with wrap-around respected.
 //!
-//! A form is a number modulo 2⁶⁴. For a narrower value there are three: one that agrees with it in its own
-//! bits, its sign extension, and its zero extension. An extension distributes over a sum only if the sum cannot
-//! wrap. If it can, the extended sum is an atom of its own, less the low bits that cannot carry: as a `u8`,
+//! A form is a number modulo 2⁶⁴. For a narrower value there are three: one that agrees with it in its own bits, its
+//! sign extension, and its zero extension. An extension distributes over a sum only if the sum cannot wrap. If it can,
+//! the extended sum becomes an atom, and only the constant's low bits, which cannot carry, stay outside: as a `u8`,
 //! `4i + 6` is `atom(4i + 4) + 2`, which is next to `4i + 7` but not to `4i + 8`.
 
 use std::rc::Rc;
@@ -38,7 +38,7 @@ enum View {
 #[derive(PartialEq, Eq, Hash)]
 enum Atom<'a> {
     Opaque(Value<'a>),
-    /// A form cut to a type, then extended.
+    /// A form truncated to a type, then extended.
     Extended(View, Scalar, Affine<'a>),
 }
 
@@ -170,7 +170,7 @@ impl<'a> Forms<'a> {
             (ExtSI, &[x]) if view != View::Unsigned => Some(self.view(x, View::Signed)),
             (TruncI, &[x]) if is_exact => Some(self.view(x, view)),
             (OrI, &[x, y]) => {
-                // Setting bits that are zero adds, and cannot carry.
+                // An `or` of disjoint bits is an addition with no carry.
                 let bits =
                     y.signed_constant().filter(|&bits| bits >= 0 && 64 - bits.leading_zeros() <= ranges[0].1.zeros)?;
                 let base = self.view(x, view);

@@ -1,7 +1,7 @@
-//! Constraint elimination: what enclosing branches and loops say of the order of integers.
+//! Constraint elimination: proves integer comparisons from the conditions of dominating branches and loops.
 //!
 //! Each known comparison bounds one sum of atoms. Alignment tightens it: if `x` and `w` are multiples of 4, then
-//! `x < w` bounds `x - w` by -4, which settles `x + 3 <= w - 1`.
+//! `x < w` bounds `x - w` by -4, which proves `x + 3 <= w - 1`.
 
 use std::rc::Rc;
 
@@ -14,14 +14,14 @@ use super::{
     ranges::Ranges,
 };
 
-/// Forms are numbers modulo 2⁶⁴. Within these sizes, an equation between them is one between integers.
+/// Forms are numbers modulo 2⁶⁴. Below these magnitudes, arithmetic on them cannot wrap.
 const MAX_VALUE: i64 = 1 << 61;
 const MAX_CONSTANT: u64 = 1 << 40;
 
 /// Only this many of the innermost bounds are searched.
 const MAX_BOUNDS: usize = 64;
 
-/// A sum of atoms is at most a number.
+/// The constraint `Σ terms <= constant`.
 #[derive(Clone, Copy)]
 struct Bound<'a>(&'a [Term], i64);
 
@@ -36,7 +36,7 @@ impl<'a> Bounds<'a> {
         Self { forms: Forms::new(arena, ranges.clone()), ranges, bounds: Vec::new() }
     }
 
-    /// What [`Self::forget_since`] takes.
+    /// A checkpoint for [`Self::forget_since`].
     pub fn mark(&self) -> usize {
         self.bounds.len()
     }

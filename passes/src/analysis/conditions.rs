@@ -1,11 +1,11 @@
-//! What the outcome of a condition says about its parts.
+//! Splits a branch condition into the comparisons that it implies.
 
 use kopt_dialects::{Kind, Predicate, Value};
 
 /// A longer chain of `&&` and `||` is not taken apart further.
 const MAX_DEPTH: u32 = 16;
 
-/// A condition, and the outcome that is meant.
+/// A condition, or its negation if `holds` is false.
 #[derive(Clone, Copy)]
 pub(crate) struct Literal<'a> {
     pub condition: Value<'a>,
@@ -13,7 +13,7 @@ pub(crate) struct Literal<'a> {
 }
 
 impl<'a> Literal<'a> {
-    /// The literals that together say the same. One may be poison where an earlier one is not met.
+    /// The literals whose conjunction it is, in short-circuit order: one may be poison if an earlier one is false.
     pub fn conjuncts(self) -> Vec<Self> {
         let (mut found, mut pending) = (Vec::new(), vec![(self, 0)]);
         while let Some((literal, depth)) = pending.pop() {

@@ -1,4 +1,4 @@
-//! The sparse forward dataflow solver, on which every analysis of values runs.
+//! The sparse forward dataflow solver.
 //!
 //! An analysis gives a lattice and a transfer function. The solver visits the function once in program order, joining
 //! facts along the edges of [`flow`]. A worklist then spreads what the back edges changed, to a fixed point.
@@ -17,13 +17,13 @@ pub(crate) trait Dataflow<'a>: Sized {
 
     fn solution(&mut self) -> &mut Solution<'a, Self::Fact>;
 
-    /// The least fact that covers both.
+    /// The least upper bound.
     fn join(one: Self::Fact, other: Self::Fact) -> Self::Fact;
 
-    /// The fact that holds of any value, for those that come from regions whose flow is unknown.
+    /// The overdefined fact, for values that come from regions with unknown control flow.
     fn top(value: Value<'a>) -> Self::Fact;
 
-    /// The fact of the results of an operation without regions. With none, they get no entry.
+    /// The transfer function, for an operation without regions. `None` leaves its results without a fact.
     fn transfer(&self, op: Op<'a>) -> Option<Self::Fact>;
 
     /// The fact of a counted loop's index.
@@ -32,17 +32,17 @@ pub(crate) trait Dataflow<'a>: Sized {
     /// The fact that `source` passes along an edge, if any.
     fn incoming(&self, source: Value<'a>, edge: EdgeKind) -> Option<Self::Fact>;
 
-    /// What the control of a branch or loop adds to the facts of its results.
+    /// The fact that the results of a branch or loop inherit from its condition or bounds.
     fn control_dependence(&self, _: Op<'a>) -> Option<Self::Fact> {
         None
     }
 
-    /// A fact as a value of this type can hold it.
+    /// Adapts a fact to the value's type. `None` if values of that type are not tracked.
     fn fit(_: Value<'a>, fact: Self::Fact) -> Option<Self::Fact> {
         Some(fact)
     }
 
-    /// Finds the facts of all the values in `body`, given those that the solution has already.
+    /// Solves for all the values in `body`, starting from the facts already in the solution.
     fn solve(mut self, body: Block<'a>) -> Self {
         let mut solver = Solver { analysis: &mut self, worklist: Vec::new(), is_first_visit: true };
         solver.visit(body);
@@ -58,7 +58,7 @@ struct Solver<'a, 's, A> {
     analysis: &'s mut A,
     /// The values whose facts have changed since their users saw them.
     worklist: Vec<Value<'a>>,
-    /// In program order, users come later, except along a back edge.
+    /// The first visit reaches users after their definitions, so only back edges need the worklist.
     is_first_visit: bool,
 }
 

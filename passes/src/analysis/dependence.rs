@@ -25,8 +25,8 @@ pub(crate) struct Event<'a> {
     pub footprints: SmallVec<[Footprint<'a>; 1]>,
 }
 
-/// A run of events that all happen if one does, with nothing between that orders memory. Nodes are numbered in
-/// program order, and an edge leads to each later event that conflicts.
+/// A run of control-equivalent events, with no barrier, fence, atomic or volatile access between them. Nodes are
+/// numbered in program order, and an edge leads to each later event that conflicts.
 #[derive(Default)]
 pub(crate) struct Segment<'a> {
     pub graph: DiGraph<Event<'a>, ()>,
@@ -83,7 +83,7 @@ impl<'a> Segment<'a> {
     }
 }
 
-/// All that `op` touches, or nothing if no access may move across it.
+/// The memory that `op` reads and writes, or `None` if no access may move across it.
 pub(crate) fn footprints<'a>(op: Op<'a>, addresses: &Addresses<'a>) -> Option<SmallVec<[Footprint<'a>; 1]>> {
     footprints_within(op, addresses, MAX_DEPTH)
 }

@@ -29,7 +29,7 @@ pub(crate) fn is_structured(op: Op<'_>) -> bool {
     matches!(op.kind(), Kind::If | Kind::IndexSwitch | Kind::For | Kind::While)
 }
 
-/// The values that decide which way a structured operation goes, or how often.
+/// The condition of a branch or `while`, or the bounds and step of a counted loop.
 pub(crate) fn control_operands(op: Op<'_>) -> Values<'_> {
     match op.kind() {
         Kind::For => op.operands()[..LOOP_BOUNDS].into(),

@@ -1,4 +1,4 @@
-//! Constant folding, on bit patterns. Floats use software IEEE arithmetic, so the host has no say.
+//! Constant folding, on bit patterns. Floats use software IEEE arithmetic, so results do not depend on the host.
 
 use kopt_dialects::{Kind, Predicate, Scalar, Sign};
 use rustc_apfloat::{
@@ -94,7 +94,7 @@ fn real<F: Float>(kind: Kind, operands: &[(Scalar, u64)]) -> Option<u64> {
         Kind::UIToFP => F::from_u128(bits.into()).value,
         _ => return None,
     };
-    // A GPU chooses its own NaN.
+    // A NaN's payload depends on the GPU, so it is not folded.
     (!result.is_nan()).then(|| result.to_bits() as u64)
 }
 

@@ -1,8 +1,8 @@
 //! Induction analysis: the step of an address from one iteration of a loop to the next.
 //!
-//! An access that every iteration makes has an address that is never poison. So the flags on its arithmetic hold in
-//! every iteration, and `a[r * n + i]` moves by exactly one element, although the index is extended after the sum. A
-//! step need not be constant, so this builds it as code before the loop.
+//! The address of an access that runs in every iteration is never poison. So its `nsw` and `nuw` flags hold in every
+//! iteration, and `a[r * n + i]` advances by exactly one element, although the index is extended after the sum. A step
+//! need not be constant, so this builds it as code before the loop.
 
 use kopt_dialects::{Builder, Cloner, Flags, Kind, Loop, Op, Result, Scalar, Translate, Value, ops};
 use rustc_hash::FxHashSet;
@@ -23,12 +23,12 @@ pub(crate) struct Induction<'a> {
     op: Op<'a>,
     builder: Builder<'a>,
     counted: Loop<'a>,
-    /// The arithmetic in the loop that the increments have come through.
+    /// The operations in the loop that compute the induction variables found so far.
     sources: FxHashSet<Op<'a>>,
 }
 
 impl<'a> Induction<'a> {
-    /// For an `scf.for`. What this makes goes before the loop, and may be left unused.
+    /// For an `scf.for`. New code is inserted before the loop, and may end up dead.
     pub fn new(op: Op<'a>) -> Self {
         let counted = Loop::of(op).expect("it is a for loop");
         Self { op, builder: Builder::before(op), counted, sources: FxHashSet::default() }
@@ -39,7 +39,7 @@ impl<'a> Induction<'a> {
         self.follow(address, Flags::empty(), MAX_DEPTH)
     }
 
-    /// What the addresses that have an increment are in the iteration with this index.
+    /// Clones the induction variables found so far to before the loop, evaluated at `index`.
     pub fn at(&self, index: Value<'a>) -> Result<Cloner<'a>> {
         let mut cloner = Cloner::default();
         cloner.0.set(self.counted.index, index);
@@ -48,7 +48,7 @@ impl<'a> Induction<'a> {
         Ok(cloner)
     }
 
-    /// A narrower value is taken as extended, in the way whose overflow flag is `exact`.
+    /// A value narrower than 64 bits is taken as sign-extended if `exact` is `nsw`, and zero-extended if it is `nuw`.
     fn follow(&mut self, value: Value<'a>, exact: Flags, depth: u32) -> Option<Increment<'a>> {
         use {Increment::*, Kind::*};
         let builder = self.builder;
@@ -91,7 +91,7 @@ impl<'a> Induction<'a> {
         Some(increment)
     }
 
-    /// `value` as the code before the loop can use it.
+    /// `value` if it dominates the loop, or a copy of it if it is a constant.
     fn outside(&self, value: Value<'a>) -> Option<Value<'a>> {
         if self.op.defines_inside(value) { Some(self.builder.bits(value.ty(), value.constant()?)) } else { Some(value) }
     }

@@ -1,6 +1,6 @@
-//! What can be known about a function without changing it.
+//! Analyses: ranges, uniformity, strides, induction variables, aliasing and memory dependence.
 //!
-//! Analyses of values run on the solver of [`dataflow`]. Those that passes share implement
+//! Those with a lattice run on the solver of [`dataflow`]. Those that passes share implement
 //! [`Analysis`](kopt_dialects::Analysis), and come from the cache: `cx.analysis::<Ranges>(function)`.
 
 pub(crate) mod address;

@@ -1,4 +1,4 @@
-//! A computation on scalars, apart from its operands.
+//! An operation on scalars without its operands: the key for value numbering, folding and the e-graph.
 
 use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, Predicate, Scalar, Sign, Value, ops};
 

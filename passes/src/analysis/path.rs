@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{fold::fold, operator::Operator};
 
-/// The values that are known where some branches went one way.
+/// The constants and comparisons that the branch outcomes along a path imply.
 #[derive(Default)]
 pub struct PathFacts<'a> {
     constants: FxHashMap<Value<'a>, u64>,

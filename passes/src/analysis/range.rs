@@ -1,4 +1,4 @@
-//! The lattice of range and known-bits analysis, and its transfer function.
+//! The lattice of range analysis and known bits, and its transfer function.
 //!
 //! A range describes a value wherever it is not poison. `thread_id * 4 + 8` is in 8..=4100, with two trailing zeros.
 
@@ -37,12 +37,12 @@ impl Range {
         Self { zeros: self.zeros.max(zeros), ..self }
     }
 
-    /// The range of a value that is one or the other.
+    /// The join: the smallest range that contains both.
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max), zeros: self.zeros.min(other.zeros) }
     }
 
-    /// The range of a value that is in both. If none can, it is poison, and either will do.
+    /// The meet. If that is empty the value is poison, so either range is valid.
     pub fn intersection(self, other: Self) -> Self {
         let both =
             Self { min: self.min.max(other.min), max: self.max.min(other.max), zeros: self.zeros.max(other.zeros) };
@@ -84,14 +84,14 @@ impl Range {
         Self { min, max, zeros }
     }
 
-    /// Whether the signed result of an arithmetic operator is its true one.
+    /// Whether the operands' ranges rule out signed overflow.
     pub fn never_overflows(operator: Operator, operands: &[(Scalar, Self)]) -> bool {
         let (least, most) = Self::unknown(operator.ty).bounds();
         exact_bounds(operator, operands, None).is_some_and(|(min, max)| least <= min && max <= most)
     }
 }
 
-/// Bounds on the result, were it not cut to its type.
+/// Bounds on the result in infinite precision.
 fn exact_bounds(operator: Operator, operands: &[(Scalar, Range)], block: Option<[i64; 3]>) -> Option<(i128, i128)> {
     use Kind::*;
     let Some(&(ty, x)) = operands.first() else { return id_bounds(operator, block) };
@@ -143,7 +143,7 @@ fn id_bounds(operator: Operator, block: Option<[i64; 3]>) -> Option<(i128, i128)
     Some((min.into(), max.into()))
 }
 
-/// A comparison's outcome, if the ranges settle it.
+/// A comparison's outcome, if the ranges decide it.
 fn decide(predicate: Predicate, ty: Scalar, x: Range, y: Range) -> Option<bool> {
     use Predicate::*;
     let bounds = |range: Range| if predicate.is_unsigned() { range.unsigned_bounds(ty) } else { range.bounds() };
@@ -170,7 +170,7 @@ fn trailing_zeros(operator: Operator, operands: &[(Scalar, Range)]) -> u32 {
         ShLI => x.zeros + shift.unwrap_or(0),
         ShRSI | ShRUI => shift.map_or(0, |by| x.zeros.saturating_sub(by)),
         ExtSI | ExtUI | TruncI | PtrToInt | IntToPtr => x.zeros,
-        // An address space's window is aligned, but not without limit.
+        // An address space's window in the generic space is taken to be aligned to only 1 KB.
         Cast => x.zeros.min(10),
         _ => 0,
     }

@@ -1,7 +1,7 @@
-//! Range and known-bits analysis: the [`Range`] of every integer and pointer in a function.
+//! Range analysis and known bits: the [`Range`] of every integer and pointer in a function.
 //!
 //! In `for (i = 0; i < 64; i += 4)`, `i` is in 0..=63 and has two trailing zeros. A loop-carried value keeps only its
-//! trailing zeros, which is the widening that makes the solver end.
+//! trailing zeros, which is the widening that makes the solver terminate.
 
 use kopt_dialects::{Analysis, Function, Kind, Loop, Op, PassContext, Scalar, Value, names, ops};
 use rustc_hash::FxHashMap;
@@ -28,7 +28,7 @@ impl Analysis for Ranges<'static> {
 }
 
 impl<'a> Ranges<'a> {
-    /// The ranges if some parameters had more trailing zeros than they are known to have.
+    /// The ranges under the hypothesis that some parameters have these trailing zeros.
     pub fn supposing(function: Function<'a>, cx: &PassContext<'a>, hypotheses: &[(Value<'a>, u32)]) -> Self {
         let mut solution = FxHashMap::default();
         for (parameter, attributes) in function.parameters() {
@@ -43,7 +43,7 @@ impl<'a> Ranges<'a> {
 
     pub fn of(&self, value: Value<'a>) -> Range {
         self.solution.get(&value).copied().unwrap_or_else(|| {
-            // A pass may have made the constant since.
+            // A pass may have created the constant after the analysis ran.
             let ty = value.scalar();
             let constant = value.constant().filter(|_| ty.is_int() && is_tracked(ty));
             constant.map_or(Range::unknown(ty), |bits| Range::exactly(ty, bits))

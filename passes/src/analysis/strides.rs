@@ -1,7 +1,7 @@
 //! Stride analysis: roughly how far each value moves from one thread to the next.
 //!
-//! In `a[2 * id + k]` with 4-byte elements the address has a stride of 8, so a warp touches 8 sectors. Strides only feed
-//! estimates. So they ignore wrapping, may be fractions, and are those of a loop's first iteration.
+//! In `a[2 * id + k]` with 4-byte elements the address has a stride of 8, so a warp touches 8 sectors. Strides only
+//! feed estimates. So they ignore wrapping, may be fractions, and are those of a loop's first iteration.
 
 use kopt_dialects::{
     Axis, Function, Kind, Loop, Op, Value, WARP_SIZE,
@@ -19,7 +19,7 @@ pub(crate) const SCATTERED: f64 = 1e6;
 pub(crate) struct Strides<'a> {
     solution: Solution<'a, f64>,
     axis: Axis,
-    /// Then it is blocks that follow each other.
+    /// If so, strides are measured from one block to the next.
     has_one_thread_blocks: bool,
 }
 
@@ -57,7 +57,7 @@ impl<'a> Dataflow<'a> for Strides<'a> {
 }
 
 impl<'a> Strides<'a> {
-    /// For threads that follow each other along `axis`.
+    /// The strides between consecutive threads along `axis`.
     pub fn new(function: Function<'a>, axis: Axis) -> Self {
         let has_one_thread_blocks = function.block_size() == Some([1; 3]);
         Self { solution: Solution::default(), axis, has_one_thread_blocks }.solve(function.body())

@@ -1,8 +1,8 @@
 //! Uniformity analysis, also called divergence analysis: which values are the same in all the instances that compute
 //! them together.
 //!
-//! `block_id` is uniform in the block, `thread_id x / 32` in the gang, and `thread_id x` is varying. So is the result of
-//! a branch on a varying condition, whatever its arms yield.
+//! `block_id` is uniform in the block, `thread_id x / 32` in the gang, and `thread_id x` is varying. So is the result
+//! of a branch on a varying condition, whatever its arms yield.
 
 use std::iter::successors;
 
@@ -27,7 +27,7 @@ pub enum Uniformity {
     Varying,
 }
 
-/// The [`Uniformity`] of each value in a function. What is loaded counts as varying, unless nothing can write it.
+/// The [`Uniformity`] of each value in a function. A load is varying unless its memory is read-only.
 pub struct UniformityAnalysis<'a> {
     solution: Solution<'a, Uniformity>,
     /// The declared block.
@@ -84,7 +84,7 @@ impl<'a> UniformityAnalysis<'a> {
         self.solution.get(&value).copied().unwrap_or_default()
     }
 
-    /// The uniformity of the way that instances take through a branch or loop.
+    /// The uniformity of a branch's condition, or of a loop's trip count.
     pub fn of_control(&self, op: Op<'a>) -> Uniformity {
         match op.kind() {
             Kind::Func => Uniformity::Block,
@@ -161,7 +161,7 @@ impl<'a> UniformityAnalysis<'a> {
     }
 }
 
-/// Whether nothing writes what `load` reads.
+/// Whether `load` is invariant: nothing writes its memory.
 fn is_fixed(load: Op<'_>) -> bool {
     let is_constant = Access::of(load).is_some_and(|access| access.space() == Space::Constant && !access.volatile);
     is_constant || ops::LoadOrStore(load).is_read_only()

@@ -1,4 +1,4 @@
-//! Finds the loads, or the stores, that one wide access can replace.
+//! The legality analysis of load/store vectorisation: finds the accesses that one wide access can replace.
 //!
 //! A group fills an aligned window exactly, so the wide access touches no byte that the source did not. Loads
 //! move up to the group's first, and stores down to its last, across nothing that they depend on.
@@ -48,7 +48,7 @@ impl<'a> Group<'a> {
         (self.bytes / self.element().bytes()) as usize
     }
 
-    /// The lane of the wide access where `member` starts.
+    /// The element of the wide access at which `member` starts.
     pub fn first_lane(&self, member: &Member<'a>) -> usize {
         (member.offset / self.element().bytes()) as usize
     }
@@ -110,12 +110,12 @@ pub(crate) fn groups<'a>(segment: &Segment<'a>, direction: Direction) -> Vec<Gro
     found
 }
 
-/// How many of a block's accesses would go, were its groups merged.
+/// How many accesses merging a block's groups would remove.
 pub(crate) fn savings<'a>(block: Block<'a>, addresses: &Addresses<'a>) -> usize {
     Segment::all_in(block, addresses).iter().flat_map(all_groups).map(|group| group.members.len() - 1).sum()
 }
 
-/// Splits one window's accesses into runs that can meet in one place, and keeps those that fill it.
+/// Splits one window's accesses into runs that can move to one program point, and keeps those that fill it.
 fn fill<'a>(segment: &Segment<'a>, window: Vec<Member<'a>>, bytes: u64, direction: Direction) -> Vec<Group<'a>> {
     let mut runs = Vec::<Group<'a>>::new();
     for next in window {

@@ -1,7 +1,7 @@
 //! The cost model: one table of what each operation costs on the target.
 //!
 //! The e-graph's extractor, the unroller, alignment versioning and the planner all read it. The unit is the issue slot
-//! of one simple instruction. [`thresholds`] has what a gain must reach before a pass takes it.
+//! of one simple instruction. [`thresholds`] has the passes' profitability thresholds.
 
 pub(crate) mod thresholds;
 
@@ -20,10 +20,10 @@ pub(crate) const THREAD: f64 = 6.0;
 /// The branch that ends an iteration.
 pub(crate) const BACK_EDGE: f64 = 1.0;
 
-/// What a coarsened thread's cost grows by, as a share, for each branch that needs a scalar fallback.
+/// The fraction by which a coarsened thread's cost grows for each branch that needs a scalar fallback.
 pub(crate) const SCALAR_FALLBACK: f64 = 0.08;
 
-/// For what ptxas folds into the user. It still counts, so that it is not added for nothing.
+/// For operations that ptxas folds into their users. It is not zero, so that the extractor adds none needlessly.
 const NEARLY_FREE: f64 = 0.01;
 
 /// The trip count of a loop whose bounds are unknown, if it counts by ones.
@@ -36,9 +36,10 @@ fn instructions(kind: Kind, ty: Scalar, has_constant_operand: bool) -> f64 {
     let words = if ty == Scalar::I64 { 2.0 } else { 1.0 };
     match kind {
         NegF | AbsF | TruncI | Bitcast | PtrToInt | IntToPtr => NEARLY_FREE,
-        // It becomes the access's own offset.
+        // It folds into the access's addressing mode.
         PtrAdd if has_constant_operand => NEARLY_FREE,
-        // Just under a sum with two negations, so that a fusion that frees nothing yet is taken: the next may.
+        // With two negations it is still cheaper than an addition, so a sum fuses even while its product has other
+        // uses.
         Fma => 1.0 - 3.0 * NEARLY_FREE,
         Mad => 1.0 + NEARLY_FREE,
         ExtSI | ExtUI => 0.5,
@@ -90,7 +91,7 @@ pub(crate) fn of_op(chip: Chip, op: Op<'_>) -> f64 {
     after_saturation(op, |kind, ty, has_constant_operand| of_arithmetic(chip, kind, ty, has_constant_operand))
 }
 
-/// The cost of one run of `block`, with all the arms of its branches.
+/// The cost of executing `block` once, counting both arms of each branch.
 pub(crate) fn of_block(chip: Chip, block: Block<'_>) -> f64 {
     let inside = |op: Op<'_>| trip_count(op) * op.blocks().into_iter().map(|it| of_block(chip, it)).sum::<f64>();
     block.body().into_iter().map(|op| of_op(chip, op) + inside(op)).sum()
@@ -101,7 +102,7 @@ pub(crate) fn code_size(op: Op<'_>) -> usize {
     if Access::of(op).is_some() { 1 } else { after_saturation(op, instructions).max(1.0) as usize }
 }
 
-/// How often the regions of `op` probably run for each time that it does.
+/// The estimated trip count of a loop, or 1 for any other operation.
 pub(crate) fn trip_count<'a>(op: Op<'a>) -> f64 {
     let Some(counted) = Loop::of(op) else { return if op.kind() == Kind::While { TRIP_COUNT / 4.0 } else { 1.0 } };
     let number = |value: Value<'_>| value.signed_constant().map(|number| number as f64);
@@ -116,7 +117,7 @@ pub(crate) fn trip_count<'a>(op: Op<'a>) -> f64 {
     }
 }
 
-/// How often `block` probably runs for each time that its function does.
+/// The estimated block frequency, relative to the function's entry.
 pub(crate) fn frequency(block: Block<'_>) -> f64 {
     block.parent().into_iter().flat_map(Op::ancestors).map(trip_count).product()
 }

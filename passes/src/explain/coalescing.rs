@@ -17,7 +17,7 @@ const MIN_BYTES: u64 = 4;
 const MAX_BETWEEN: usize = 1024;
 
 pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a>) {
-    // Code is copied for odd alignments and for a loop's last iterations. A line that merges in one copy has not missed.
+    // Versioning and remainder loops duplicate code. A source line that merges in any copy gets no remark.
     let blocks = function.blocks();
     let segments = blocks.iter().flat_map(|&block| Segment::all_in(block, addresses));
     let groups = segments.flat_map(|segment| wide::all_groups(&segment));
@@ -82,7 +82,7 @@ impl<'a> Run<'a, '_> {
         let (op, reason) = if let Some(access) = self.accesses.iter().find(|access| access.volatile) {
             (access.op, "they are volatile; drop `volatile`, and order them with barriers or atomics".to_owned())
         } else if step < needed && address.congruence.modulus < needed {
-            // The last iteration of a tree is like this, and has no cure.
+            // The last level of a reduction tree looks like this, and the user cannot fix it.
             if first.space() == Space::Shared {
                 return;
             }
@@ -118,7 +118,7 @@ impl<'a> Run<'a, '_> {
             && skipped + needed > self.accesses.len() as u64 * self.accesses[0].ty.bytes()
     }
 
-    /// What keeps the two from meeting: a load moves up to the other, and a store down.
+    /// What blocks hoisting the later load to the earlier, or sinking the earlier store to the later.
     fn obstacle(&self, one: Access<'a>, other: Access<'a>) -> Option<(Op<'a>, String)> {
         let (early, late) = if self.order[&one.op] < self.order[&other.op] { (one, other) } else { (other, one) };
         let moving = self.addresses.footprint(if early.stored.is_some() { &early } else { &late });

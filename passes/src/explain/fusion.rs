@@ -1,4 +1,4 @@
-//! Products and sums that only a flag keeps apart.
+//! Products and sums that would fuse but for a missing `contract` flag.
 
 use kopt_dialects::{Flags, Function, Kind, Op, Value};
 

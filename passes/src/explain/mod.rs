@@ -1,4 +1,4 @@
-//! `spmd-explain`: makes remarks on what the source keeps the optimiser from doing, each with its cure.
+//! `spmd-explain`: missed-optimisation remarks, each with a fix to make in the source.
 //!
 //! It changes nothing, and does nothing unless remarks are wanted. Each pass reports its own successes.
 

@@ -18,7 +18,7 @@ pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a>) {
         });
     }
     let strides = Strides::new(function, Axis::X);
-    // What a thread uses of the addresses that differ by constants.
+    // The bytes that a thread touches in each address family.
     let mut families = IndexMap::<_, (Access<'a>, IndexSet<_>)>::new();
     let accesses = function.0.walk().into_iter().filter_map(Access::of);
     for access in accesses.filter(|access| matches!(access.space(), Space::Global | Space::Generic)) {
@@ -43,7 +43,7 @@ pub(super) fn explain<'a>(function: Function<'a>, addresses: &Addresses<'a>) {
     }
 }
 
-/// Whether the kernel says so, or tells its instances apart by their block alone.
+/// Whether the kernel declares blocks of one thread, or reads block ids but no thread id.
 fn has_one_thread_blocks(kernel: Function<'_>) -> bool {
     let kinds: Vec<_> = kernel.0.walk().into_iter().map(|op| op.kind()).collect();
     let sees_threads = |kind: &Kind| matches!(kind, Kind::ThreadId | Kind::GlobalId) || kind.sees_gangs();

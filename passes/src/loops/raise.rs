@@ -1,7 +1,7 @@
 //! `spmd-raise-loops`: finds the counted loops among `scf.while`s.
 //!
-//! Structuring leaves `for (i = a; i < n; i += s) body` as a `while` whose first region tests `i < n`, runs the
-//! body under an `scf.if` on that test, and goes on if it held.
+//! Structuring leaves `for (i = a; i < n; i += s) body` as a `while` whose first region tests `i < n`, runs the body
+//! under an `scf.if` on that test, and continues if it held.
 
 use kopt_dialects::{
     Block, Builder, Cloner, Flags, Function, Kind, Op, PassContext, Predicate, Result, Scalar, Translate, Types, Value,
@@ -24,7 +24,7 @@ struct Counted<'a> {
     after: Block<'a>,
     /// The comparison of the counter with its bound.
     test: Value<'a>,
-    /// The outcome of the test on which the loop goes on.
+    /// The outcome of the test on which the loop continues.
     continues_if: bool,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Counted<'a> {
         let test = negation.map_or(condition, |not| not.operand(0));
         let counted = Self { op, before, after, test, continues_if: negation.is_none() };
 
-        // What the last, failing iteration does is copied after the loop, so it must be plain arithmetic.
+        // The exiting iteration is peeled to after the loop, so it must be pure arithmetic.
         let is_plain = |op: &Op<'a>| op.region_count() == 0 && op.is_pure();
         let exits_plainly = |op: &Op<'a>| {
             is_plain(op)
@@ -56,12 +56,12 @@ impl<'a> Counted<'a> {
         ops::If::of(op).is_some_and(|branch| branch.condition() == self.test)
     }
 
-    /// The arm of a guard that runs when the loop goes on, or when it does not.
+    /// The arm of a guard that runs when the loop continues, or when it exits.
     fn arm(&self, guard: Op<'a>, continues: bool) -> Option<Block<'a>> {
         guard.entry(usize::from(continues != self.continues_if))
     }
 
-    /// What `value` is in an iteration that goes on, seen through guards and from the second region into the first.
+    /// What `value` is in an iteration that continues, looking through guards and the second region's arguments.
     fn resolve(&self, value: Value<'a>) -> Value<'a> {
         let source = match value.def() {
             Some(op) if self.is_guard(op) => self.arm(op, true).map(|arm| arm.terminator().operand(value.position())),

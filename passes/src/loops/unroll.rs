@@ -16,10 +16,10 @@ use crate::{
 
 const MAX_TRIPS: usize = 32;
 
-/// A tree over the largest block has this many iterations, and the test that ends them.
+/// The levels of a reduction tree over the largest block, plus the exit test.
 const MAX_TREE_ITERATIONS: usize = 11;
 
-/// The most trips where the source asks for unrolling.
+/// The trip count limit under `#pragma unroll`.
 const MAX_ASKED_TRIPS: usize = 1024;
 
 /// The most operations that one loop may become.
@@ -47,27 +47,27 @@ impl Unroller {
     fn visit(&mut self, ops: Vec<Op<'_>>) -> Result<()> {
         for op in ops {
             op.blocks().into_iter().try_for_each(|block| self.visit(block.ops()))?;
-            let (most_trips, most_ops) = match op.number(names::UNROLL) {
+            let (max_trips, max_ops) = match op.number(names::UNROLL) {
                 None => (MAX_TRIPS, MAX_OPS),
                 Some(0) => (MAX_ASKED_TRIPS, MAX_GROWTH),
-                // A loop that is longer than its factor is left to LLVM.
+                // A loop with more iterations than its unroll factor is left to LLVM.
                 Some(factor) => {
                     (usize::try_from(factor).map_or(MAX_ASKED_TRIPS, |factor| factor.min(MAX_ASKED_TRIPS)), MAX_GROWTH)
                 }
             };
-            let Some(trips) = trip_count(op, most_trips) else { continue };
+            let Some(trips) = trip_count(op, max_trips) else { continue };
             let inside = op.walk();
             if op.attr(names::UNROLL).is_none() && trips > 1 && gains_nothing(op, &inside, trips) {
                 continue;
             }
             let size = trips * inside.iter().map(|&inner| cost::code_size(inner)).sum::<usize>();
-            if size <= most_ops.min(self.budget) {
+            if size <= max_ops.min(self.budget) {
                 self.budget -= size;
                 // An inner loop's bounds may have become constant.
                 self.visit(unroll(op, trips)?)?;
             } else {
                 op.missed("budget", || {
-                    let most = most_ops.min(self.budget);
+                    let most = max_ops.min(self.budget);
                     let cure =
                         if size <= self.budget { "ask for it with `#pragma unroll`" } else { "shorten the loop" };
                     format!(
@@ -80,7 +80,7 @@ impl Unroller {
     }
 }
 
-/// Whether the iterations of a loop would stay apart all the same, with no private array among them to keep in values.
+/// Whether barriers or inner loops would still keep the iterations' accesses from merging, and SROA gains nothing.
 fn gains_nothing<'a>(op: Op<'a>, inside: &[Op<'a>], trips: usize) -> bool {
     let separates_iterations = |inner: &Op<'a>| match inner.kind() {
         Kind::Barrier => trips > MAX_TREE_ITERATIONS,
@@ -148,7 +148,7 @@ fn trip_count(op: Op<'_>, most: usize) -> Option<usize> {
 
 type Numbers = SmallVec<[Option<u64>; 4]>;
 
-/// Runs code on the values that are constant. The others are absent.
+/// Evaluates code on constants. A value that is not constant is `None`.
 #[derive(Default)]
 struct Constants<'a>(FxHashMap<Value<'a>, Option<u64>>);
 
@@ -172,7 +172,7 @@ impl<'a> Constants<'a> {
     }
 
     fn fold(&mut self, op: Op<'a>, depth: u32) -> Option<u64> {
-        // What a float with flags comes to is not settled yet.
+        // Fast-math flags may yet change a float's value, so floats are not folded.
         let operator = Operator::of(op).filter(|operator| !operator.ty.is_float())?;
         let operands =
             op.operands().into_iter().map(|operand| Some((operand.scalar(), self.evaluate(operand, depth)?)));

@@ -1,7 +1,9 @@
-//! `spmd-widen-loops`: partial loop unrolling. It unrolls a loop that walks along an array, so that the accesses of its iterations can merge.
+//! `spmd-widen-loops`: partial loop unrolling. It unrolls a loop that walks along an array, so that the accesses of its
+//! iterations can merge.
 //!
-//! The new loop takes whole groups of iterations, and the old one takes the rest. The new loop stays only if some of its
-//! accesses would merge, given aligned parameters; `spmd-version-alignment` then tests for those outside the loop.
+//! The new loop runs whole groups of iterations, and the old one becomes the remainder loop. The new loop stays only if
+//! some of its accesses would merge, given aligned parameters; `spmd-version-alignment` then tests for those outside
+//! the loop.
 
 use kopt_dialects::{
     Access, Block, Builder, Cloner, Flags, Function, Kind, Loop, Op, PassContext, Result, Space, Translate, Types,
@@ -15,11 +17,11 @@ const MAX_ITERATIONS: u64 = 8;
 /// The most operations that a new loop may hold.
 const MAX_OPS: usize = 1024;
 
-/// A general entry has several copies of each loop, and LLVM and ptxas would unroll each some sixteen times. So a
-/// group with up to this many operations is doubled here, and they are told to leave it.
+/// A general entry has several copies of each loop, and LLVM and ptxas would unroll each some sixteen times. So they
+/// are told not to, and a group with up to this many operations is doubled here instead.
 const MAX_DOUBLED_OPS: usize = 64;
 
-/// On a loop of whole groups, until alignment is tested: the next loop could take its iterations too.
+/// Marks a widened loop until alignment versioning has run. Its remainder loop comes next, and can replace it.
 const GROUPS: &str = "kopt.groups";
 
 /// What is known of the parameters' alignment.
@@ -37,7 +39,7 @@ pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()
 
 pub(crate) fn widen_loops<'a>(function: Function<'a>, cx: &PassContext<'a>, alignment: Alignment) -> Result<()> {
     let will_test = alignment == Alignment::WillBeTested;
-    // Lanes with different counts of iterations would no longer meet in the same iteration.
+    // With a convergent operation, lanes with different trip counts would no longer execute it together.
     let is_in_the_way = |op: &Op<'a>| matches!(op.kind(), Kind::For | Kind::While) || op.kind().is_convergent();
     let is_plain = |op: &Op<'a>| !op.walk().iter().any(is_in_the_way);
     let is_free = |op: &Op<'a>| op.kind() == Kind::For && op.attr(names::UNROLL).is_none();
@@ -86,7 +88,7 @@ pub(crate) fn widen_loops<'a>(function: Function<'a>, cx: &PassContext<'a>, alig
     Ok(())
 }
 
-/// Gives the iterations of each loop of groups in `block` back to the loop that takes the rest.
+/// Undoes widening in `block`: each remainder loop runs all the iterations again.
 pub(crate) fn ungroup(block: Block<'_>) {
     let loops: Vec<_> = block.walk().into_iter().filter(|op| op.kind() == Kind::For).collect();
     for pair in loops.windows(2) {
@@ -98,7 +100,7 @@ pub(crate) fn ungroup(block: Block<'_>) {
     }
 }
 
-/// Removes the marks that [`ungroup`] goes by, since later passes may change the loops.
+/// Removes the marks that [`ungroup`] relies on, since later passes may change the loops.
 pub(crate) fn forget_groups(function: Function<'_>) {
     function.0.walk().into_iter().filter(|op| op.kind() == Kind::For).for_each(|op| op.remove_attr(GROUPS));
 }
@@ -134,7 +136,7 @@ impl<'a> Grouping<'a> {
         (size <= MAX_OPS).then_some(Self { op, step, iterations, is_exact })
     }
 
-    /// Puts the loop of whole groups before the old one, whose operands stay as they are.
+    /// Builds the widened loop before the old one, whose operands stay as they are.
     fn build(&self) -> Result<Op<'a>> {
         let (builder, old) = (Builder::before(self.op), Loop::of(self.op).expect("it is a for loop"));
         let span = (self.iterations * self.step) as i64;

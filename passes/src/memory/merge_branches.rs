@@ -37,7 +37,7 @@ enum Work {
     Load(Ty, u64),
 }
 
-/// Moves up the integer arithmetic of both arms, and the loads that both make before anything else that has an effect.
+/// Hoists the integer arithmetic common to both arms, and the common loads that precede any side effect.
 fn hoist<'a>(branch: Op<'a>, yes: Block<'a>, no: Block<'a>) {
     let movable = |arm: Block<'a>| {
         let mut is_early = true;
@@ -63,7 +63,7 @@ fn hoist<'a>(branch: Op<'a>, yes: Block<'a>, no: Block<'a>) {
     }
 }
 
-/// Moves down the stores that end both arms. Returns the branch that takes this one's place.
+/// Sinks the stores that end both arms. Returns the branch that takes this one's place.
 fn sink<'a>(branch: Op<'a>, yes: Block<'a>, no: Block<'a>) -> Op<'a> {
     let last_stores = |arm: Block<'a>| {
         let effects = arm.body().into_iter().rev().filter(|op| op.region_count() > 0 || !op.is_pure());
@@ -90,7 +90,7 @@ fn sink<'a>(branch: Op<'a>, yes: Block<'a>, no: Block<'a>) -> Op<'a> {
     new
 }
 
-/// Makes one of two branches on the same condition, if only arithmetic that can move up stands between.
+/// Fuses two branches on the same condition, if all that is between them is arithmetic that can be hoisted.
 fn join<'a>(first: Op<'a>, second: Op<'a>) -> Option<Op<'a>> {
     // If the condition is poison, a branch on the frozen one may go either way.
     let condition = |op: Op<'a>| op.operand(0).def_of(Kind::Freeze).unwrap_or(op).operand(0);

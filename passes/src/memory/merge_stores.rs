@@ -1,4 +1,5 @@
-//! `spmd-merge-stores`: store vectorisation. It writes adjacent values with one wide store, where the last of them was stored.
+//! `spmd-merge-stores`: store vectorisation. It writes adjacent values with one wide store, where the last of them was
+//! stored.
 
 use kopt_dialects::{Builder, Function, Kind, PassContext, Result};
 

@@ -1,6 +1,6 @@
 //! `spmd-mark-read-only`: marks the loads through `restrict` parameters that the kernel never writes through.
 //!
-//! Those may use the cache that is not kept coherent, and each gives a warp one value if it has one address.
+//! Those may use the non-coherent cache (`ld.global.nc`), and are uniform if their address is.
 
 use kopt_dialects::{Access, Builder, Function, Op, PassContext, Result, Space, names, ops};
 
@@ -11,7 +11,7 @@ use crate::analysis::{
 
 pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
     let has_restrict = function.parameters().iter().flat_map(|(_, facts)| facts).any(|fact| fact.0 == names::NOALIAS);
-    // Past such a fence, a load must see what another kernel or the host has written meanwhile.
+    // After a device-scope fence, a load must see what another kernel or the host has written meanwhile.
     if !function.is_kernel() || !has_restrict || function.0.walk().into_iter().any(Op::is_device_fence) {
         return Ok(());
     }

@@ -30,7 +30,7 @@ pub(crate) fn run<'a>(function: Function<'a>, _: &PassContext<'a>) -> Result<()>
 #[derive(Default)]
 struct Promoter<'a> {
     types: Vec<Scalar>,
-    /// The first slot of each access. A vector's lanes have consecutive slots.
+    /// The first slot of each access. A vector's elements have consecutive slots.
     slots: FxHashMap<Op<'a>, usize>,
     /// For each branch or loop, the slots that it writes.
     written: FxHashMap<Op<'a>, BTreeSet<usize>>,
@@ -63,8 +63,8 @@ impl<'a> Promoter<'a> {
             if !is_structured || offset.checked_add(access.ty.bytes())? > size {
                 return None;
             }
-            for lane in 0..access.ty.count() as u64 {
-                let slot: &mut Scalar = layout.entry(offset + lane * scalar.bytes()).or_insert(scalar);
+            for element in 0..access.ty.count() as u64 {
+                let slot: &mut Scalar = layout.entry(offset + element * scalar.bytes()).or_insert(scalar);
                 let is_number = |ty: Scalar| ty.is_float() || matches!(ty, Scalar::Int(_));
                 if *slot != scalar && !(is_number(*slot) && is_number(scalar) && slot.bits() == scalar.bits()) {
                     return None;
@@ -107,15 +107,15 @@ impl<'a> Promoter<'a> {
         let builder = Builder::before(access.op);
         match access.stored {
             Some(value) => {
-                for (slot, lane) in slots.iter_mut().zip(builder.elements(value)) {
-                    *slot = builder.convert(Kind::Bitcast, lane, slot.ty());
+                for (slot, element) in slots.iter_mut().zip(builder.elements(value)) {
+                    *slot = builder.convert(Kind::Bitcast, element, slot.ty());
                 }
                 access.op.erase();
             }
             None => {
-                let lanes: Values<'a> =
+                let elements: Values<'a> =
                     slots.iter().map(|&slot| builder.convert(Kind::Bitcast, slot, access.ty.scalar)).collect();
-                access.op.replace_with(&[builder.assemble(&lanes, access.ty)]);
+                access.op.replace_with(&[builder.assemble(&elements, access.ty)]);
             }
         }
     }

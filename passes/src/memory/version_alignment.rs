@@ -2,7 +2,7 @@
 //! that at run time.
 //!
 //! The code is copied. The fast copy works on the results of `spmd.assume`; the other is the original. Only kernel
-//! parameters are tested, so the whole grid takes the same copy, and the test stands once, outside all loops.
+//! parameters are tested, so the whole grid takes the same copy, and the test runs once, outside all loops.
 
 use kopt_dialects::{
     Block, Builder, Cloner, Function, Kind, Op, PassContext, Predicate, Result, Scalar, Space, Translate, Types, Value,
@@ -96,7 +96,8 @@ impl<'a> Search<'a, '_> {
             return None;
         }
 
-        // Buffers are nearly always aligned, but sizes are often odd, so a size is tested only for most of the gain.
+        // Buffers are nearly always aligned, but sizes are often odd, so sizes are tested only if they bring at least
+        // half the gain.
         let by_pointers = if pointers.len() == everything.len() { most } else { self.total(&pointers) };
         let (mut demands, goal) =
             if 2 * gain(by_pointers) > gain(most) { (pointers, by_pointers) } else { (everything, most) };
@@ -198,9 +199,8 @@ fn test<'a>(builder: Builder<'a>, demands: &Demands<'a>) -> Value<'a> {
 
 /// Copies the arithmetic before `block` that depends on an assumed parameter, so that the facts reach its results.
 fn recompute<'a>(builder: Builder<'a>, block: Block<'a>, cloner: &mut Cloner<'a>) -> Result<()> {
-    let ancestors_of: Vec<_> =
-        enclosing(block).filter_map(Block::parent).filter(|op| op.kind() != Kind::Func).collect();
-    for &parent in ancestors_of.iter().rev() {
+    let ancestors: Vec<_> = enclosing(block).filter_map(Block::parent).filter(|op| op.kind() != Kind::Func).collect();
+    for &parent in ancestors.iter().rev() {
         for op in parent.block().map(Block::ops).unwrap_or_default().into_iter().take_while(|&op| op != parent) {
             let is_address = op.results().iter().all(|result| !result.scalar().is_float()) && op.kind() != Kind::Freeze;
             let depends = op.operands().into_iter().any(|operand| cloner.0.get(operand) != operand);

@@ -8,14 +8,14 @@ use crate::analysis::{address::Addresses, writes::Writes};
 /// On an integer parameter: a value that it probably has.
 const LIKELY: &str = "plan.likely";
 
-/// Enough for the most instances of a thread, and for the most iterations of a widened loop.
+/// Covers the largest coarsening factor, and the largest unroll factor of a widened loop.
 const MAX_MULTIPLE: u64 = 8;
 
 fn is_buffer(parameter: Value<'_>) -> bool {
     parameter.is_used() && matches!(parameter.scalar().space(), Some(Space::Global | Space::Constant | Space::Generic))
 }
 
-/// Every fact that might pay.
+/// Every assumption that might be profitable.
 pub(super) fn candidates<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> Vec<Assumption> {
     let parameters = kernel.parameters();
     let last_stride = |start: usize| {
@@ -46,13 +46,13 @@ pub(super) fn candidates<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) ->
 fn separations<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> Vec<Assumption> {
     use Kind::*;
     let ops = kernel.0.walk();
-    // Such a pointer could reach a buffer by another way than its parameter.
+    // A pointer that is loaded, cast from an integer or used by a callee could alias any buffer.
     let is_foreign = |op: &Op<'a>| {
         let is_global = |value: &Value<'a>| matches!(value.scalar().space(), Some(Space::Global | Space::Generic));
         let passes_on = matches!(op.kind(), PtrAdd | Cast | Select | Assume | Freeze | Poison | If | For | While);
         op.kind() == Call || !passes_on && op.results().iter().any(is_global)
     };
-    // Past such a fence, another kernel or the host may have written a buffer.
+    // After a device-scope fence, another kernel or the host may have written a buffer.
     if ops.iter().any(|op| is_foreign(op) || op.is_device_fence()) {
         return Vec::new();
     }

@@ -14,11 +14,11 @@ pub(super) struct Draft<'a> {
     pub fallbacks: u32,
 }
 
-/// What a dump keeps of a draft.
+/// The part of a draft that is saved in a dump.
 #[derive(Serialize, Deserialize)]
 pub(super) struct State {
     pub recipe: Recipe,
-    /// As much of the recipe's layout as the function has yet. It can be launched so after any step.
+    /// The part of the recipe's layout that has been applied so far. The draft can be launched with it after any step.
     pub layout: Layout,
     /// The names of the steps that have run.
     pub done: Vec<String>,
@@ -26,7 +26,7 @@ pub(super) struct State {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Detail {
-    /// Only what most threads run. It serves for an estimate, and must then be erased.
+    /// Without the scalar fallbacks. It is good only for an estimate, and must then be erased.
     Sketch,
     Full,
 }
@@ -73,7 +73,8 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// An empty function. A recipe has all of a kernel's `Disjoint` candidates or none, so each makes both buffers `restrict`.
+/// An empty function. A recipe has all of a kernel's `Disjoint` candidates or none, so each can mark both buffers
+/// `restrict`.
 fn declare<'a>(kernel: Function<'a>, name: &str, recipe: &Recipe) -> Function<'a> {
     let (module, location) = (kernel.0.block().expect("a kernel is in a module"), kernel.0.location());
     let builder = kernel.0.next().map_or(Builder::at_end(module, location), Builder::before).at(location);

@@ -87,7 +87,7 @@ impl<'a> Estimator<'a, '_> {
     }
 }
 
-/// Register pressure: the most words that are live in `block`, given those that are live after it. `live` becomes those before it.
+/// Register pressure: the peak of live 32-bit words in `block`. `live` goes from its live-outs to its live-ins.
 fn pressure<'a>(block: Block<'a>, live: &mut FxHashSet<Value<'a>>) -> u64 {
     // Constants and parameters are operands of the instructions themselves.
     let words = |value: &Value<'a>| match value.def() {

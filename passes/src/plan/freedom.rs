@@ -1,4 +1,4 @@
-//! How far a launch of a kernel may change without the kernel seeing it. The kernel is taken to have no data race.
+//! Legality: which changes to its launch a kernel cannot observe. The kernel is assumed to have no data race.
 
 use kopt_dialects::{Access, Attr, Function, Kind, Op, Space, names};
 
@@ -15,7 +15,7 @@ pub(super) enum Freedom {
     Flat,
 }
 
-/// The kernel's freedom, or what ties each instance to a thread of its own.
+/// The kernel's freedom, or the operation that makes coarsening illegal.
 pub(super) fn of<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> Result<Freedom, Obstacle<'a>> {
     let ops = kernel.0.walk();
     let has_copies = kernel.parameters().iter().any(|(_, facts)| Attr::among(facts, names::BY_VALUE).is_some());

@@ -1,8 +1,8 @@
 //! Launch plans: specialised entries for each kernel, and when each may run.
 //!
-//! `plan-search` tries [`recipe`]s against [`estimate`], and starts a [`draft`] for each that pays. Each of [`steps`] is
-//! then a pass over the drafts, and `spmd-plan` finishes them. Run alone, it does all of that. A trial takes the same
-//! steps, on a sketch that is then erased.
+//! `plan-search` tries [`recipe`]s against [`estimate`], and starts a [`draft`] for each that is profitable. Each of
+//! [`steps`] is then a pass over the drafts, and `spmd-plan` finishes them. Run alone, it does all of that. A trial
+//! takes the same steps, on a sketch that is then erased.
 
 mod assume;
 mod attribute;
@@ -35,7 +35,7 @@ pub fn passes() -> impl Iterator<Item = &'static Pass> {
     [&SEARCH].into_iter().chain(STEPS.iter().map(|step| &step.pass)).chain([&FINISH])
 }
 
-/// Whether `function` is the source's own, and no specialised entry.
+/// Whether `function` comes from the source, and is not a specialised entry.
 pub fn is_general(function: Function<'_>) -> bool {
     attribute::kernel_of(function).is_none()
 }

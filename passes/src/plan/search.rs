@@ -25,10 +25,10 @@ const LIKELY_BLOCK: &str = "plan.likely_block";
 
 const MAX_ENTRIES: usize = 3;
 
-/// The instances of a thread along x and y that are tried, the fewest first.
+/// The coarsening factors along x and y that are tried, the smallest first.
 const SHAPES: [[u32; 2]; 7] = [[2, 1], [1, 2], [4, 1], [2, 2], [1, 4], [8, 1], [4, 2]];
 
-/// The blocks that are tried where a tree's depth follows the block's width.
+/// The block widths that are tried where a reduction tree's depth depends on the width.
 const USUAL_WIDTHS: [u32; 3] = [256, 128, 512];
 
 /// Each instance of a thread has its own copy of a private array, and the driver reserves the sum for every thread
@@ -126,7 +126,7 @@ impl Search<'_, '_> {
         let (Some(general), Some(single)) = (self.trials.run(&plain)?, self.trials.run(&start)?) else {
             return Ok(Vec::new());
         };
-        // These gains are not in the count of one thread's instructions.
+        // The per-thread estimate does not show these gains, so they need not pass the threshold.
         let is_reshaped = has_one_thread_blocks || start.layout.axes != plain.layout.axes;
         let gains_a_tree =
             block.is_some() && self.kernel.block_size().is_none() && self.freedom == Some(Freedom::WithinBlocks);
@@ -171,11 +171,11 @@ impl Search<'_, '_> {
                 layout.axes.swap(0, axis as usize);
             }
         }
-        // Rounding must not count as a sector more.
+        // A margin for floating-point error in the comparisons with this limit.
         Ok(fewest * (1.0 + 1e-9))
     }
 
-    /// The best number of instances for a thread.
+    /// The trial with the best coarsening factors.
     fn coarsen(&mut self, single: Trial, max_sectors: f64) -> Result<Trial> {
         if self.freedom.is_none() {
             return Ok(single);
@@ -212,7 +212,8 @@ impl Search<'_, '_> {
         Ok(best)
     }
 
-    /// Whether a layout leaves whole warps, uses only axes that the kernel has, and gives code of a bearable size.
+    /// Whether a layout leaves whole warps, uses only axes that the kernel has, and keeps the code within its size
+    /// limit.
     fn is_plausible(&self, recipe: &Recipe) -> bool {
         let Layout { axes, instances: [x, y, _], regroup } = recipe.layout;
         let keeps_warps = match recipe.block.map(|sides| axes.map(|axis| sides[usize::from(axis)])) {

@@ -16,7 +16,7 @@ use crate::cost::{
 /// The most operations that the trials of one kernel may build in all.
 const BUDGET: usize = 100_000;
 
-/// A recipe, and its estimate for each instance.
+/// A recipe, and its estimate per instance.
 #[derive(Clone)]
 pub(super) struct Trial {
     pub recipe: Recipe,
@@ -56,7 +56,7 @@ impl<'a, 'c> Trials<'a, 'c> {
         self.obstacle.get_or_insert(Obstacle { op, reason });
     }
 
-    /// Lends `read` the kernel under the recipe's assumptions, with its own launch.
+    /// Calls `read` on a temporary copy of the kernel, specialised on the recipe's assumptions but not coarsened.
     pub fn specialised<T>(&self, recipe: &Recipe, read: impl FnOnce(Function<'a>) -> T) -> Result<T> {
         let mut draft = Draft::new(self.kernel, "", recipe, Detail::Sketch)?;
         if let Err(Failure::Error(error)) = steps::advance(&mut draft, self.cx, SPECIALISATION) {

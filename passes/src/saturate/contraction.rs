@@ -1,7 +1,7 @@
-//! A product is rounded for all of its uses or for none.
+//! Floating-point contraction: a product is fused into all of its uses or into none.
 //!
 //! Otherwise `p - max(p, q)` need not be zero where `p` is the greater. The e-graph chooses for each sum alone, so it
-//! fuses only products with one use. Those with several are settled here, before it is built.
+//! fuses only products with one use. Those with several are decided here, before it is built.
 
 use std::iter::successors;
 
@@ -39,7 +39,7 @@ fn sums<'a>(product: Value<'a>) -> Result<Vec<Sum<'a>>, Op<'a>> {
     Ok(found)
 }
 
-/// Whether a value must be computed as it stands, since some use would see it rounded and another not.
+/// Whether a value must not be fused into a user, since another use would see it rounded.
 pub(super) fn is_rounded(value: Value<'_>) -> bool {
     value.only_use().is_none_or(|(user, position)| match user.kind() {
         Kind::AddF | Kind::SubF | Kind::NegF => false,
@@ -48,7 +48,7 @@ pub(super) fn is_rounded(value: Value<'_>) -> bool {
     })
 }
 
-/// What a factor is, as far as two computations of one product have it in common: a value, or the array of a load.
+/// A key that two computations of one factor share: the value itself, or the base pointer that it is loaded from.
 fn origin(factor: Value<'_>) -> Value<'_> {
     use Kind::*;
     fn source(value: Value<'_>) -> Option<Value<'_>> {
@@ -62,8 +62,8 @@ fn origin(factor: Value<'_>) -> Value<'_> {
     successors(Some(factor), |&value| source(value)).last().unwrap_or(factor)
 }
 
-/// Rounds the products that repeat one which is compared. A softmax computes `x[i] * scale` for the maximum, and
-/// again in a later loop to subtract that maximum from it.
+/// Forbids contraction of a product that recomputes one used in a comparison. A softmax computes `x[i] * scale` for the
+/// maximum, and again in a later loop to subtract that maximum from it.
 pub(super) fn round_repeated_products<'a>(function: Function<'a>) {
     use Kind::*;
     let products: Vec<_> = function.0.walk().into_iter().filter(|op| matches!(op.kind(), MulF | Mad)).collect();
@@ -89,7 +89,7 @@ pub(super) fn fuse_shared_products(function: Function<'_>, is_reported: bool) {
     let is_candidate = |op: &Op<'_>| may_contract(*op, &[Kind::MulF]) && op.result().ty().length.is_none();
     for product in function.0.walk().into_iter().filter(is_candidate) {
         match sums(product.result()) {
-            // A sum fuses with one product, so two that have one of their own lose more than this saves.
+            // A sum can fuse with only one product. If two sums have another candidate, fusing this one is a net loss.
             Ok(sums) if sums.len() > 1 && sums.iter().filter(|sum| sum.has_own_product()).count() < 2 => {
                 sums.into_iter().for_each(|sum| sum.fuse(product, is_reported));
             }

@@ -1,4 +1,5 @@
-//! What each node costs, in hundredths of the cost model's unit. Sums of integers do not depend on their order.
+//! What each node costs, in hundredths of the cost model's unit. Integers keep the totals independent of summation
+//! order.
 
 use kopt_dialects::Chip;
 
@@ -11,7 +12,7 @@ pub(super) fn of(chip: Chip, graph: &Graph, node: &Node) -> Cost {
     let hundredths = |cost: f64| (100.0 * cost).round() as Cost;
     match node.head {
         Head::Constant(..) | Head::Input(_) | Head::Lane(_) | Head::StandIn(_) => 0,
-        // Of two loads that give the same, the narrower wins.
+        // Break ties in favour of the narrower load.
         Head::Load { ty, .. } => hundredths(cost::GLOBAL_ACCESS) + ty.bytes() as Cost,
         Head::Apply(operator) => {
             let has_constant_operand = node.children.iter().any(|&child| graph[child].data.constant.is_some());

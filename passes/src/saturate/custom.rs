@@ -110,7 +110,7 @@ impl FromStr for RewriteRule {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        // The rest could end the pass option that carries rules.
+        // Any other character could break the parsing of the pass option that carries the rules.
         let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "()?#:=>,._+- ".contains(letter);
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let parts = text.split_once(':').and_then(|(name, rest)| Some((name.trim(), rest.split_once("=>")?)));

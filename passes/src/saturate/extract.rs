@@ -1,8 +1,8 @@
 //! Picks a node for each class, counting shared work once.
 //!
-//! egg's extractor prices each class as a tree, so four lanes each pay for the whole of their wide load, and it is
-//! never chosen. This one keeps reference counts and makes one change at a time, from two starts: the input
-//! as it is, and a greedy choice that splits shared costs. So the result is never worse than the input.
+//! egg's extractor prices each class as a tree, so four elements each pay for the whole of their wide load, and it is
+//! never chosen. This one keeps reference counts and makes one change at a time, from two starts: the input as it is,
+//! and a greedy choice that splits shared costs. So the result is never worse than the input.
 
 use egg::Id;
 use kopt_dialects::Chip;
@@ -40,10 +40,11 @@ struct Candidate {
 }
 
 struct Problem {
-    /// Children come before their users, whichever candidates are chosen. The first candidate is the class's own first node.
+    /// Children come before their users, whichever candidates are chosen. The first candidate is the class's own first
+    /// node.
     classes: Vec<(Id, Vec<Candidate>)>,
     roots: Vec<usize>,
-    /// Changes of class and candidate that only pay together.
+    /// Sets of (class, candidate) changes that are profitable only together.
     group_moves: Vec<Vec<(usize, usize)>>,
 }
 
@@ -51,7 +52,7 @@ pub(super) fn extract(imported: &Imported<'_>, chip: Chip) -> Extraction {
     let problem = Problem::new(imported, chip);
     let as_given = Solution::new(&problem, vec![0; problem.classes.len()]);
     let greedy = problem.greedy(&as_given.references);
-    // What the input does not need starts in its best form, in case a change comes to need it.
+    // A class that the input does not use starts at its greedy choice, in case a later change uses it.
     let start = greedy.iter().zip(&as_given.references).map(|(&best, &uses)| if uses > 0 { 0 } else { best }).collect();
     let solutions = [start, greedy].map(|choices| Solution::new(&problem, choices).improved());
     let best = solutions.iter().min_by_key(|solution| solution.cost).expect("there are two");
@@ -165,7 +166,8 @@ impl<'p> Solution<'p> {
         &self.problem.classes[class].1[self.choices[class]]
     }
 
-    /// Adds 1 or -1 to the references of each class. A class that gains its first or loses its last passes that on.
+    /// Adds 1 or -1 to the references of each class. A class that becomes live or dead passes the change on to its
+    /// children.
     fn count(&mut self, classes: &[usize], change: i32) {
         self.pending.extend(classes);
         while let Some(class) = self.pending.pop() {
@@ -187,7 +189,7 @@ impl<'p> Solution<'p> {
         if self.references[class] > 0 {
             let new = self.chosen(class);
             self.cost += new.cost - old.cost;
-            // Adding first stops the walk at what the two have in common.
+            // Incrementing before decrementing stops the traversal at the children that the two share.
             self.count(&new.children, 1);
             self.count(&old.children, -1);
         }

@@ -26,7 +26,7 @@ pub(super) enum Head {
         memory: u32,
     },
     Lane(usize),
-    /// Its child may replace the class that was born with this id.
+    /// Its child may replace the class whose first node has this id.
     StandIn(Id),
 }
 
@@ -61,7 +61,7 @@ pub(super) struct Class {
     /// For a vector, the element type.
     pub ty: Scalar,
     pub range: Range,
-    /// A class with a constant is always written as that.
+    /// A constant class is always extracted as its constant.
     pub constant: Option<u64>,
     /// The id of its first node. That node's children are all older, so first nodes never form a cycle.
     pub birth: Id,
@@ -125,7 +125,7 @@ impl Analysis<Node> for Classes {
     }
 }
 
-/// Adds a node, or the constant that it comes to. `b + a` finds `a + b`.
+/// Adds a node, or the constant that it folds to. `b + a` finds `a + b`.
 pub(super) fn add(graph: &mut Graph, head: Head, children: &[Id]) -> Id {
     let node = Node { head, children: children.into() };
     let mirrored = match (head, children) {

@@ -16,7 +16,7 @@ use crate::analysis::{fold::literal, operator::Operator};
 
 type Bindings<'a> = SmallVec<[(&'static str, Value<'a>); 3]>;
 
-/// Each left side, with the variable that it comes to.
+/// Each left side, with the variable that it simplifies to.
 static IDENTITIES: LazyLock<FxHashMap<Kind, Vec<(&Pattern, &str)>>> = LazyLock::new(|| {
     let identity = |rule: &'static Rule| match rule.right {
         Pattern::Variable(name) if rule.guard.is_none() && rule.needs.is_empty() => Some((&rule.left, name)),

@@ -69,7 +69,7 @@ pub(super) fn import<'a>(block: Block<'a>, segments: &[Segment<'a>], ranges: &Ra
     imported
 }
 
-/// Numbers the start of each segment and each event in it, and gives each load the last of those that it follows.
+/// Gives each load a memory version, as in MemorySSA: the last write that may clobber it, or its segment's start.
 fn memories<'a>(segments: &[Segment<'a>], groups: &[Group<'a>]) -> FxHashMap<Op<'a>, u32> {
     let (mut memories, mut start) = (FxHashMap::default(), 0);
     for segment in segments {
@@ -146,13 +146,13 @@ impl<'a> Importer<'a, '_> {
         class
     }
 
-    /// Lets each lane of a wide load stand in for the member that read it.
+    /// Lets each element of a wide load stand in for the member that read it.
     fn coalesce(&mut self, group: &Group<'a>) {
         let (first, element) = (group.members[0], group.element());
         let graph = &mut self.imported.graph;
         let apply = |kind, ty| Head::Apply(Operator { kind, ty, flags: Flags::empty(), detail: 0 });
 
-        // The first member's address is the only one that is sure to be computed in time.
+        // Only the first member's address is sure to dominate the wide load.
         let mut address = self.classes[&first.access.address];
         if first.offset != 0 {
             let back = graph::add(graph, Head::Constant(Scalar::I64, first.offset.wrapping_neg()), &[]);

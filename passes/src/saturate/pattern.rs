@@ -34,7 +34,7 @@ pub(super) struct Rule {
 
 pub(super) fn rule(name: &str, left: &str, right: &str) -> Rule {
     let (left, right) = (Pattern::parse(left), Pattern::parse(right));
-    // A side that lacks one of the other's variables is not poison when that is.
+    // If one side lacks a variable, the two differ when that variable is poison.
     let is_equation = left.variables() == right.variables();
     Rule { name: name.to_owned(), left, right, needs: Flags::empty(), guard: None, is_equation }
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::analysis::{fold::literal, operator::Operator};
 
-/// How often one rule is applied to one class in a round.
+/// How often one rule is applied to one class in an iteration.
 const MAX_MATCHES: usize = 4;
 
 /// How many stand-ins in a row a pattern sees through.
@@ -86,19 +86,19 @@ pub(super) struct Outcome<'r> {
 
 pub(super) fn saturate<'r>(graph: &mut Graph, rules: &'r RuleSet, budget: Budget) -> Outcome<'r> {
     // Small blocks get room to spare.
-    let most_nodes = (graph.nodes().len() + 64).saturating_mul(budget.growth);
+    let max_nodes = (graph.nodes().len() + 64).saturating_mul(budget.growth);
     graph.rebuild();
     let mut fired = Vec::new();
     for _ in 0..budget.iterations {
         let (before, mut next) = (fired.len(), 0);
-        // Oldest first, and new nodes too, so that one round carries a change from operands to their users.
-        while next < graph.nodes().len() && graph.nodes().len() < most_nodes {
+        // Oldest first, and new nodes too, so that one iteration carries a change from operands to their users.
+        while next < graph.nodes().len() && graph.nodes().len() < max_nodes {
             rewrite_node(graph, rules, Id::from(next), &mut fired);
             next += 1;
         }
         graph.rebuild();
         if fired.len() == before {
-            return Outcome { fired, exhausted: (graph.nodes().len() >= most_nodes).then_some("max-growth") };
+            return Outcome { fired, exhausted: (graph.nodes().len() >= max_nodes).then_some("max-growth") };
         }
     }
     Outcome { fired, exhausted: Some("max-rounds") }
@@ -156,7 +156,8 @@ impl Matcher<'_> {
             Pattern::Apply { .. } if class.data.constant.is_some() => {}
             Pattern::Apply { .. } if class.data.is_rounded && self.rule.needs.contains(Flags::CONTRACT) => {}
             Pattern::Apply { .. } => {
-                // A strict user must see the one value that its float operand ends up with, not a candidate for it.
+                // A rule without fast-math flags must not match through a float's stand-in, which may round
+                // differently.
                 let sees_through = stand_ins > 0 && (!class.data.ty.is_float() || !self.rule.needs.is_empty());
                 for node in &class.nodes {
                     match node.head {

@@ -1,4 +1,4 @@
-//! Offers a sum that may be regrouped as one chain of `fma`s, and with its common factors taken out.
+//! Reassociation: adds two forms of a `reassoc` sum, as one chain of `fma`s and with common factors taken out.
 //!
 //! Taking out the commonest factor, again and again, gives a polynomial its Horner form. Rules for associativity and
 //! distributivity would find these too, but only after filling the e-graph with every other grouping.
@@ -14,7 +14,7 @@ use crate::analysis::fold::literal;
 
 const NEEDED: Flags = Flags::CONTRACT.union(Flags::REASSOC);
 
-/// The search for common factors is quadratic, so it leaves longer sums and products.
+/// The search for common factors is quadratic, so it skips longer sums and products.
 const MAX_FACTORS: usize = 512;
 
 #[derive(Clone)]
@@ -74,7 +74,7 @@ pub(super) fn offer_forms<'a>(graph: &mut Graph, root: Op<'a>, classes: &FxHashM
         let factored = writer.factored(terms.clone());
         graph::allow(writer.graph, classes[&sum], factored);
     }
-    // A constant that scales the whole sum may vanish into the constants of its terms.
+    // A constant that scales the whole sum may fold into the constants of its terms.
     let scaling = only_use(sum).filter(|(_, user, _)| user.kind() == Kind::MulF && user.flags().contains(Flags::NSZ));
     if let Some((_, user, position)) =
         scaling.filter(|&(_, user, position)| user.operand(1 - position).constant().is_some())

@@ -1,4 +1,4 @@
-//! `spmd-scalarize`: reduces `spmd` to its core.
+//! `spmd-scalarize`: scalarisation. It splits vector operations into one for each element.
 //!
 //! Afterwards a vector exists only as a parameter, a call's operand or result, or the value of an access that
 //! is one machine instruction. `index` is `i64`, and the only branch is `scf.if`.
@@ -14,7 +14,7 @@ use kopt_dialects::{
 const MAX_WIDTH: u64 = 16;
 
 /// A wider vector is refused, since each operation on it becomes this many.
-const MAX_LANES: usize = 4096;
+const MAX_ELEMENTS: usize = 4096;
 
 pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     for old in Function::all_spmd(module) {
@@ -50,7 +50,7 @@ struct Scalarizer<'a> {
 }
 
 impl<'a> Scalarizer<'a> {
-    /// Maps each of `old` to the lanes of the whole value at its place in `new`.
+    /// Maps each of `old` to the elements of the whole value at its place in `new`.
     fn split(&mut self, builder: Builder<'a>, old: &[Value<'a>], new: &[Value<'a>]) {
         old.iter().zip(new).for_each(|(&old, &new)| self.mapping.set_parts(old, builder.elements(new)));
     }
@@ -70,34 +70,37 @@ impl<'a> Scalarizer<'a> {
     fn access(&mut self, builder: Builder<'a>, access: &Access<'a>) {
         let (base, ty) = (self.mapping.get(access.address), without_index(access.ty));
         let stored = access.stored.map(|value| self.mapping.parts(value));
-        let (mut lane, mut loaded) = (0, Values::new());
-        while lane < ty.count() {
-            let offset = lane as u64 * ty.scalar.bytes();
+        let (mut element, mut loaded) = (0, Values::new());
+        while element < ty.count() {
+            let offset = element as u64 * ty.scalar.bytes();
             let (address, align) = (builder.offset(base, offset as i64), Access::align_at(access.align, offset));
             let fitting = (align.min(MAX_WIDTH) / ty.scalar.bytes()).max(1) as usize;
-            let count = 1 << fitting.min(ty.count() - lane).ilog2();
+            let count = 1 << fitting.min(ty.count() - element).ilog2();
             let piece = if count == 1 { ty.scalar.into() } else { ty.scalar.vector(count) };
             match &stored {
-                Some(lanes) => {
-                    builder.store(address, builder.assemble(&lanes[lane..][..count], piece), align, access.volatile)
-                }
+                Some(elements) => builder.store(
+                    address,
+                    builder.assemble(&elements[element..][..count], piece),
+                    align,
+                    access.volatile,
+                ),
                 None => loaded.extend(builder.elements(builder.load(address, piece, align, access.volatile))),
             }
-            lane += count;
+            element += count;
         }
         if stored.is_none() {
             self.mapping.set_parts(access.op.result(), loaded);
         }
     }
 
-    /// Repeats an operation for each lane. A scalar operand serves them all.
-    fn lanewise(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
+    /// Repeats an operation for each element. A scalar operand serves them all.
+    fn elementwise(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
         let (old, attributes) = (op.results(), op.attrs());
         let (types, count) = (self.types_of(builder, &old)?, old[0].ty().count());
         let types: Types<'a> = types.into_iter().step_by(count).collect();
         let operands: Vec<_> = op.operands().into_iter().map(|operand| self.mapping.parts(operand)).collect();
-        let lane = |lane: usize| {
-            let inputs: Values<'a> = operands.iter().map(|lanes| lanes[lane % lanes.len()]).collect();
+        let element = |element: usize| {
+            let inputs: Values<'a> = operands.iter().map(|elements| elements[element % elements.len()]).collect();
             match op.kind() {
                 Kind::IndexCast | Kind::IndexCastUI => {
                     [builder.resize(inputs[0], types[0].ty().scalar, op.kind() == Kind::IndexCast)]
@@ -110,25 +113,25 @@ impl<'a> Scalarizer<'a> {
                 }
             }
         };
-        let lanes: Vec<Values<'a>> = (0..count).map(lane).collect();
+        let elements: Vec<Values<'a>> = (0..count).map(element).collect();
         for (index, result) in old.into_iter().enumerate() {
-            self.mapping.set_parts(result, lanes.iter().map(|results| results[index]));
+            self.mapping.set_parts(result, elements.iter().map(|results| results[index]));
         }
         Ok(())
     }
 
     fn constant(&mut self, builder: Builder<'a>, op: Op<'a>) -> Option<()> {
         let (value, ty) = (ops::Constant(op).value(), without_index(op.result().ty()));
-        let lane = |lane| {
-            let number = if ty.length.is_some() { value.element(lane)? } else { value };
+        let element = |element| {
+            let number = if ty.length.is_some() { value.element(element)? } else { value };
             Some(
                 number
                     .bits()
                     .map_or_else(|| builder.constant_of(ty.scalar, number), |bits| builder.bits(ty.scalar, bits)),
             )
         };
-        let lanes: Option<Values<'a>> = (0..ty.count()).map(lane).collect();
-        lanes.map(|lanes| self.mapping.set_parts(op.result(), lanes))
+        let elements: Option<Values<'a>> = (0..ty.count()).map(element).collect();
+        elements.map(|elements| self.mapping.set_parts(op.result(), elements))
     }
 
     /// Some cases of an `scf.index_switch`, then its default, as nested `scf.if`s.
@@ -147,7 +150,7 @@ impl<'a> Translate<'a> for Scalarizer<'a> {
     }
 
     fn part_types(&self, builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
-        let ty = Some(without_index(ty.ty())).filter(|ty| ty.scalar != Scalar::Other && ty.count() <= MAX_LANES)?;
+        let ty = Some(without_index(ty.ty())).filter(|ty| ty.scalar != Scalar::Other && ty.count() <= MAX_ELEMENTS)?;
         Some(Types::from_elem(builder.type_(ty.scalar), ty.count()))
     }
 
@@ -170,14 +173,14 @@ impl<'a> Translate<'a> for Scalarizer<'a> {
                 let chosen = self.switch(builder, op, &cases)?;
                 self.bind(builder, &results, &chosen)
             }
-            Kind::IndexCast | Kind::IndexCastUI | Kind::VectorFma => self.lanewise(builder, op),
+            Kind::IndexCast | Kind::IndexCastUI | Kind::VectorFma => self.elementwise(builder, op),
             _ if kind.dialect() == "vector" => {
                 let operands: Vec<_> = op.operands().into_iter().map(|operand| self.mapping.parts(operand)).collect();
-                let lanes = vectors::rearrange(builder, op, &operands, &types).ok_or_else(|| op.unsupported())?;
-                self.bind(builder, &results, &lanes)
+                let elements = vectors::rearrange(builder, op, &operands, &types).ok_or_else(|| op.unsupported())?;
+                self.bind(builder, &results, &elements)
             }
             _ if op.region_count() == 0 && results.iter().any(|result| result.ty().length.is_some()) => {
-                self.lanewise(builder, op)
+                self.elementwise(builder, op)
             }
             _ => self.copy(builder, op).map(drop),
         }

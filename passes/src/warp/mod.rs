@@ -15,7 +15,7 @@ pub fn linear_thread<'a>(read: impl Fn(Kind, Axis) -> Value<'a>, builder: Builde
     })
 }
 
-/// Whether `op` waits for lanes that are elsewhere, until they finish.
+/// Whether `op` blocks until diverged lanes arrive or exit.
 pub fn waits_for_others(op: Op<'_>) -> bool {
     op.is_block_barrier() || op.kind().takes_member_mask() || op.attr(names::ALL_JOIN).is_some()
 }

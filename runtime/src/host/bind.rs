@@ -24,7 +24,7 @@ pub struct Bound {
 #[derive(Clone, Debug)]
 struct Origin {
     position: usize,
-    /// It, without its bytes.
+    /// That argument's buffer, without its bytes.
     buffer: Buffer,
     /// Absent if the memory is the array itself.
     layout: Option<Layout>,

@@ -46,7 +46,7 @@ impl Element {
         matches!(self, F16 | BF16 | F32 | F64)
     }
 
-    /// Whether a kernel can take one for the other. Its integers have no sign, and NumPy has no `bf16`.
+    /// Whether a kernel accepts this type where it wants the other. Its integers are signless, and NumPy has no `bf16`.
     pub(super) fn can_stand_for(self, wanted: Self) -> bool {
         let is_bits = |element: Self| !element.is_float();
         self == wanted || self.size() == wanted.size() && is_bits(self) && (is_bits(wanted) || wanted == BF16)

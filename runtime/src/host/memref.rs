@@ -14,9 +14,9 @@ pub struct MemRef {
     /// The type as MLIR writes it.
     #[serde(rename = "memref")]
     pub ty: String,
-    /// The type of its elements, or of their lanes.
+    /// The type of its elements, or of their components if they are vectors.
     pub element: Element,
-    /// The number of lanes, if its elements are vectors.
+    /// The vector length, if its elements are vectors.
     pub lanes: Option<u64>,
     /// The first element's distance from the pointer, in elements.
     pub offset: Option<i64>,

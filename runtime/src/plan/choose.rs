@@ -1,4 +1,4 @@
-//! Picks the entry for one launch. It is a pure function, and any doubt leads to the general entry.
+//! Picks the entry for one launch. It is a pure function, and falls back to the general entry.
 
 use std::fmt;
 
@@ -76,7 +76,7 @@ impl Plan {
     }
 }
 
-/// Why an entry cannot stand for a launch.
+/// Why an entry cannot be used for a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unfit {
@@ -157,7 +157,7 @@ impl Entry {
             return None;
         }
         let [mut grid, mut block] = [old_grid, old_block].map(|sides| self.axes.map(|axis| sides[usize::from(axis)]));
-        // The old sides are no guide if they make less than a warp, or if another axis is now to fill it.
+        // The old block's sides limit the new, unless it was smaller than a warp or another axis has become x.
         let (is_free, mut room) =
             (block.iter().product::<u64>() < u64::from(WARP_SIZE) || self.axes[0] != 0, SAFE_BLOCK);
         for axis in 0..3 {

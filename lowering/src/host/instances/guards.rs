@@ -1,9 +1,8 @@
-//! Tests such as `if (id < n)`, taken out of the loop over a block's x.
+//! Index-set splitting: takes guards such as `if (id < n)` out of the loop over a block's x.
 //!
 //! Such a test changes its outcome at a few places in a row, which can be computed. So the row is run in stretches
-//! between them, and each instance uses the outcome of its stretch's first. LLVM then moves the branch out of the loop,
-//! and needs no masked accesses to vectorise it. Stretches also end where a 32-bit index wraps, so its extension
-//! counts in 64 bits.
+//! between them, and each instance uses the outcome of its stretch's first. LLVM then unswitches the loop, and needs no
+//! masked accesses to vectorise it. Stretches also end where a 32-bit index wraps, so its extension counts in 64 bits.
 
 use kopt_dialects::{Axis, Builder, Function, Kind, Op, Predicate, Scalar, Value};
 use rustc_hash::FxHashMap;
@@ -18,7 +17,7 @@ const SEARCH_DEPTH: u32 = 10;
 
 /// How an integer changes from one instance to the next along x.
 #[derive(Clone, Copy, PartialEq)]
-enum Slope {
+enum Stride {
     Flat,
     /// By one, except where it or a narrower form of it wraps.
     Rising,
@@ -31,7 +30,7 @@ pub(super) fn find(kernel: Function<'_>) -> Vec<Op<'_>> {
         match op.kind() {
             Kind::CmpI => matches!([of(0), of(1)], [Some(left), Some(right)] if left != right),
             Kind::ExtSI | Kind::ExtUI => {
-                stride(op.result(), SEARCH_DEPTH) == Some(Slope::Rising)
+                stride(op.result(), SEARCH_DEPTH) == Some(Stride::Rising)
                     && op.operand(0).def_of(Kind::SimtThreadId).is_none()
             }
             _ => false,
@@ -41,9 +40,9 @@ pub(super) fn find(kernel: Function<'_>) -> Vec<Op<'_>> {
 }
 
 /// It is known only for values that can be computed anywhere, from ids and parameters.
-fn stride(value: Value<'_>, depth: u32) -> Option<Slope> {
+fn stride(value: Value<'_>, depth: u32) -> Option<Stride> {
     use Kind::*;
-    use Slope::*;
+    use Stride::*;
     if !matches!(value.scalar(), Scalar::I32 | Scalar::I64) || depth == 0 {
         return None;
     }
@@ -89,7 +88,7 @@ impl<'p, 'a> AtStart<'p, 'a> {
         builder.apply(Kind::AddI, &[builder.apply(Kind::SubI, &[first, start]), own])
     }
 
-    /// It drops the flags, since the first instance may not be one that computes it.
+    /// It drops the overflow flags, since this speculates a value that the first instance might not compute.
     fn value(&mut self, old: Value<'a>) -> Value<'a> {
         let Some(op) = old.def() else { return self.parameters[STRETCH_START + 1 + old.position()] };
         if let Some(&known) = self.known.get(&old) {
@@ -110,14 +109,14 @@ impl<'p, 'a> AtStart<'p, 'a> {
         new
     }
 
-    /// How many instances after the first follow it in every guard, as an unsigned `i64`.
+    /// How many instances after the first have its outcome in every guard, as an unsigned `i64`.
     pub fn followers(&mut self, guards: &[Op<'a>]) -> Value<'a> {
         let builder = self.builder;
         // Each is a rising value, and a number at which a stretch must begin.
         let mut edges = Vec::new();
         for &guard in guards {
             let rising = if guard.kind() == Kind::CmpI { self.comparison(guard, &mut edges) } else { guard.result() };
-            let rises = |value: &Value<'a>| stride(*value, SEARCH_DEPTH) == Some(Slope::Rising);
+            let rises = |value: &Value<'a>| stride(*value, SEARCH_DEPTH) == Some(Stride::Rising);
             for op in std::iter::successors(rising.def(), |op| op.operands().into_iter().find(rises)?.def()) {
                 if let kind @ (Kind::ExtSI | Kind::ExtUI) = op.kind() {
                     edges.push(self.wrap(op.operand(0), kind == Kind::ExtSI));
@@ -133,7 +132,7 @@ impl<'p, 'a> AtStart<'p, 'a> {
     /// Adds a comparison's own edges, and returns its rising side.
     fn comparison(&mut self, guard: Op<'a>, edges: &mut Vec<(Value<'a>, Value<'a>)>) -> Value<'a> {
         use Predicate::*;
-        let is_swapped = stride(guard.operand(0), SEARCH_DEPTH) == Some(Slope::Flat);
+        let is_swapped = stride(guard.operand(0), SEARCH_DEPTH) == Some(Stride::Flat);
         let (rising, bound) = (guard.operand(is_swapped.into()), self.value(guard.operand((!is_swapped).into())));
         let predicate = if is_swapped { guard.keyword::<Predicate>().swapped() } else { guard.keyword() };
         if !matches!(predicate, Sle | Sgt | Ule | Ugt) {

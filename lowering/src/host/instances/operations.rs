@@ -126,7 +126,7 @@ impl<'a> Lowering<'_, 'a> {
 /// `llvm.fence`'s strongest ordering.
 const SEQUENTIALLY_CONSISTENT: u64 = 7;
 
-/// A GPU gives some value for a division that has none, where a processor would trap.
+/// Division by zero, or with overflow, gives some value on a GPU, so it must not trap on the CPU.
 fn divide<'a>(builder: Builder<'a>, kind: Kind, operands: &[Value<'a>]) -> Value<'a> {
     use Kind::*;
     let [dividend, divisor] = [operands[0], operands[1]];

@@ -1,8 +1,8 @@
 //! `spmd-accumulate`: scalar promotion. It keeps in a register what every iteration of a loop reads and writes at one
 //! address.
 //!
-//! Where the loop's other accesses may alias that address, each thread first tests whether they do, and takes a copy
-//! of the old loop if so.
+//! Where the loop's other accesses may alias that address, each thread first tests whether they do, and if so runs an
+//! unchanged copy of the loop (loop versioning).
 
 mod overlap;
 
@@ -44,7 +44,7 @@ pub(crate) fn promote<'a>(function: Function<'a>, cx: &PassContext<'a>, on_alias
     Ok(())
 }
 
-/// The stores that every iteration makes to an address from outside the loop.
+/// The stores that every iteration makes to a loop-invariant address.
 fn fixed_stores(op: Op<'_>) -> impl Iterator<Item = Access<'_>> {
     let accesses = op.body().ops().into_iter().filter_map(Access::of);
     accesses.filter(move |access| access.stored.is_some() && !op.defines_inside(access.address))
@@ -56,7 +56,7 @@ fn is_entered(op: Op<'_>) -> Value<'_> {
     Builder::before(op).compare(predicate, counted.lower_bound(), counted.upper_bound())
 }
 
-/// A place in memory, and the accesses that every iteration makes to exactly that place.
+/// A memory location, and the accesses in every iteration that must alias it.
 struct Cell<'a> {
     store: Access<'a>,
     accesses: Vec<Access<'a>>,
@@ -67,7 +67,7 @@ struct Cell<'a> {
 struct Promotion<'a> {
     op: Op<'a>,
     cells: Vec<Cell<'a>>,
-    /// What settles whether the cells are aliased.
+    /// The run-time alias checks for the cells.
     tests: Option<Tests<'a>>,
 }
 
@@ -119,7 +119,7 @@ impl<'a> Promotion<'a> {
             return Ok(());
         }
         let op = self.op;
-        // Without an iteration, the address may not even be valid.
+        // If the trip count is zero, the address may not be valid.
         let condition = test.unwrap_or_else(|| is_entered(op));
         let guard = Builder::before(op).branch(condition, &types(&op.results()), |inside, holds| match test {
             _ if holds => Ok(op.results()),
@@ -143,7 +143,7 @@ fn types<'a>(values: &[Value<'a>]) -> Types<'a> {
     values.iter().map(|value| value.type_()).collect()
 }
 
-/// Makes a loop that takes the body of `op`, and returns what stands for its results.
+/// Rebuilds the loop with each cell as a loop-carried value, and returns the replacements for its results.
 fn carry<'a>(builder: Builder<'a>, op: Op<'a>, cells: &[Cell<'a>]) -> Values<'a> {
     let first = |Cell { store, accesses, .. }: &Cell<'a>| match accesses[0].stored {
         Some(_) => builder.zero(store.ty),

@@ -1,7 +1,7 @@
-//! The test, made before a loop, that its accesses stay clear of the places that it would keep in registers.
+//! Run-time alias checks: before a loop, tests that its other accesses miss the locations to be promoted.
 //!
-//! An address that moves evenly lies between its first and its last value. So it misses a place if both of those are
-//! on the same side of it.
+//! An induction variable lies between its first and its last value. So it misses a location if both of those are on the
+//! same side of it.
 
 use indexmap::{IndexMap, IndexSet};
 use kopt_dialects::{Access, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Value, ops};
@@ -25,11 +25,12 @@ struct Span<'a> {
     high: i64,
 }
 
-/// Pairs of a fixed span and one that may move, which must not meet.
+/// Pairs of a loop-invariant span and one that may advance, which must not overlap.
 pub(super) struct Tests<'a>(Vec<[Span<'a>; 2]>);
 
 impl<'a> Tests<'a> {
-    /// `aliases` pairs each store to a fixed place with an access that may alias it. Every iteration makes them all.
+    /// `aliases` pairs each store to a loop-invariant address with an access that may alias it. Every iteration makes
+    /// them all.
     pub fn new(aliases: &[[Access<'a>; 2]], addresses: &Addresses<'a>) -> Option<Self> {
         let mut spans = IndexMap::<Family<'a>, (Span<'a>, u64)>::new();
         let mut pairs = IndexSet::new();
@@ -57,12 +58,12 @@ impl<'a> Tests<'a> {
         can_pass.then(|| Self(pairs.into_iter().map(|pair| pair.map(|number| spans[number].0)).collect()))
     }
 
-    /// Whether the loop has an iteration, and no pair meets. Nothing, if an address does not move evenly.
+    /// The condition that the loop is entered and no pair overlaps. `None` if an address is no induction variable.
     pub fn build(&self, op: Op<'a>) -> Result<Option<Value<'a>>> {
         let (builder, counted, mut induction) =
             (Builder::before(op), Loop::of(op).expect("it is a for loop"), Induction::new(op));
         let step = counted.step.signed_constant().filter(|&step| step > 0);
-        // A fixed span may be counted from an address that the loop works out anew in each iteration.
+        // An invariant span's base address may still be computed inside the loop.
         let mut addresses = self.0.iter().flatten().map(|span| span.access.address());
         let Some(step) = step.filter(|_| addresses.all(|address| induction.of(address).is_some())) else {
             return Ok(None);
@@ -88,7 +89,7 @@ impl<'a> Tests<'a> {
             builder.apply(Kind::OrI, &sides)
         };
         let clear = self.0.iter().map(is_clear).reduce(|one, other| builder.apply(Kind::AndI, &[one, other]));
-        // Without an iteration, the addresses may be poison.
+        // If the trip count is zero, the addresses may be poison.
         Ok(clear.map(|clear| builder.select(super::is_entered(op), clear, builder.int(Scalar::BOOL, 0))))
     }
 }

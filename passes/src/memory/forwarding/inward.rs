@@ -21,7 +21,7 @@ pub(super) fn forward<'a>(block: Block<'a>, addresses: &Addresses<'a>) {
     visit(block, addresses, Vec::new());
 }
 
-/// Returns what of `available` is left at the block's end, with what the block adds.
+/// Returns the accesses that are available at the block's end.
 fn visit<'a>(block: Block<'a>, addresses: &Addresses<'a>, mut available: Vec<Available<'a>>) -> Vec<Available<'a>> {
     for op in block.ops() {
         if op.kind() == Kind::If {
@@ -39,7 +39,7 @@ fn visit<'a>(block: Block<'a>, addresses: &Addresses<'a>, mut available: Vec<Ava
                 continue;
             }
         }
-        // A loop's later iterations come after all of its own stores.
+        // A store anywhere in a loop clobbers a value for the whole body, through the back edge.
         if !available.is_empty() {
             match footprints(op, addresses) {
                 Some(touched) => available.retain(|available| {

@@ -1,7 +1,8 @@
 //! `spmd-reuse`: load forwarding, dead-store elimination and the sharing of address bases.
 //!
-//! A load takes the value that was last stored or loaded at its place. A store that is overwritten unread goes. An
-//! address that is a constant away from an earlier one becomes that one plus the constant, which is free.
+//! A load is replaced by the value last stored to or loaded from its address. A store that is overwritten before any
+//! read is erased. An address that is a constant away from an earlier one becomes that one plus the constant, which is
+//! free.
 
 mod inward;
 
@@ -43,7 +44,7 @@ fn forward<'a>(segment: &Segment<'a>) {
             access.op.replace_with(&[value]);
         }
     }
-    // Loads that were forwarded have left their block.
+    // Loads that were forwarded have been erased.
     let is_live = |node: NodeIndex| segment.graph[node].access.is_none_or(|access| access.op.block().is_some());
     for (node, access) in segment.accesses().filter(|(_, access)| access.stored.is_some()) {
         let next = segment.graph.neighbors(node).filter(|&later| is_live(later)).min();
@@ -53,7 +54,7 @@ fn forward<'a>(segment: &Segment<'a>) {
     }
 }
 
-/// `bases` holds an address of each family that has been accessed on the way here, so none of them is poison.
+/// `bases` holds, for each family, the address of a dominating access, which therefore is not poison.
 fn share_bases<'a>(
     block: Block<'a>,
     addresses: &Addresses<'a>,
@@ -70,7 +71,7 @@ fn share_bases<'a>(
             (access.address, address.offset.constant)
         });
         let distance = address.offset.constant.wrapping_sub(start) as i64;
-        // The base must say as much of alignment as this address did.
+        // The base's known alignment must be at least this address's.
         let says_as_much = addresses.of(base).congruence.modulus >= address.congruence.modulus;
         if base != access.address && distance.unsigned_abs() < MAX_OFFSET && says_as_much && !key.0.1.is_empty() {
             let mut operands = op.operands();

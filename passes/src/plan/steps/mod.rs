@@ -49,7 +49,7 @@ fn run<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
     advance_all(module, cx, &STEPS[..=position]).map(drop)
 }
 
-/// Takes those of `steps` that the draft has not had.
+/// Applies those of `steps` that have not yet run on the draft.
 pub(super) fn advance<'a>(
     draft: &mut Draft<'a>,
     cx: &PassContext<'a>,
@@ -64,7 +64,7 @@ pub(super) fn advance<'a>(
     Ok(())
 }
 
-/// Takes each of the module's drafts through these steps. One that a step cannot take is dropped.
+/// Applies these steps to each of the module's drafts. A draft on which a step is blocked is erased.
 pub(super) fn advance_all<'a>(
     module: Op<'a>,
     cx: &PassContext<'a>,

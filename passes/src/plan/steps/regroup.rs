@@ -1,4 +1,4 @@
-//! `plan-regroup`: interchanges the axes of the launch, and frees the instances from their blocks.
+//! `plan-regroup`: interchanges the axes of the launch, and makes the entry independent of its block size.
 
 use kopt_dialects::{Axis, Builder, Function, Keyword, Kind, PassContext, Result, Scalar, names};
 
@@ -27,7 +27,8 @@ fn permute(function: Function<'_>, axes: [u8; 3]) {
     function.block_size().inspect(|sides| function.set_block_size(axes.map(|old| sides[usize::from(old)])));
 }
 
-/// Frees a kernel from its block. It must read only global ids and sizes, unless its blocks have one instance.
+/// Makes a kernel independent of its block size. It must read only global ids and sizes, unless its blocks have one
+/// instance.
 fn flatten(function: Function<'_>) {
     for op in function.launch_ids() {
         let (builder, ty) = (Builder::before(op), op.result().ty());

@@ -57,7 +57,7 @@ impl Query {
         let has_floats = left.nodes().iter().any(|node| node.ty.is_float()) && !query.on_reals;
         let is_plain =
             left.nodes().iter().all(|node| !matches!(node.pattern, Pattern::Apply { flags, .. } if !flags.is_empty()));
-        // The right side inherits whatever flags the left has, and so must not become poison by them.
+        // The right side inherits whatever flags the left has, and they must not make it poison.
         for shared in [rule.needs].into_iter().chain(has_floats.then_some(rule.needs | Flags::NNAN | Flags::NINF)) {
             let (old, new) = (query.meaning(left, shared), query.meaning(right, shared));
             let mut same = format!("(= {} {})", old.value, new.value);
@@ -212,7 +212,7 @@ fn on_integers(kind: Kind, flags: Flags, predicate: Predicate, [from, ty]: [Scal
         },
         _ => unknown(kind),
     };
-    // A division that faults promises nothing, as poison does.
+    // A division that faults is modelled as poison.
     let mut poison = vec![match kind {
         ShLI | ShRSI | ShRUI => format!("(bvuge {y} {})", number(width.into())),
         DivSI => {

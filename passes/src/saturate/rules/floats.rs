@@ -1,4 +1,4 @@
-//! Identities of floats. Few of the reals' hold at ±0, ∞ and NaN.
+//! Floating-point identities. Few identities of the reals hold for ±0, ∞ and NaN.
 
 use kopt_dialects::Flags;
 

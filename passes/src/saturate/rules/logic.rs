@@ -1,4 +1,4 @@
-//! Bits, comparisons and selections. A comparison that ranges settle is folded without a rule.
+//! Bits, comparisons and selections. A comparison that ranges decide is folded without a rule.
 
 use kopt_dialects::{Keyword, Predicate};
 

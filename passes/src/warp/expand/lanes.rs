@@ -1,4 +1,4 @@
-//! Moves and votes that are a shuffle or another vote in disguise.
+//! Expands cross-lane moves and votes into the core's shuffles and votes.
 
 use kopt_dialects::{Axis, Builder, Kind, Op, Predicate, Scalar, ShuffleMode, Value};
 

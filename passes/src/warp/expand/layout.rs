@@ -1,4 +1,4 @@
-//! Between an array of structs in memory and a struct in each lane.
+//! AoS to SoA and back: between an array of structs in memory and a struct in each lane.
 //!
 //! A whole gang treats the array as rows of 32 elements, reads or writes a row at a time, and sorts the elements
 //! out by shuffles. Element `e` is in row `e / 32` at lane `e % 32`, and is field `e % n` of struct `e / n`. There is
@@ -26,7 +26,7 @@ pub(super) fn expand<'a>(builder: Builder<'a>, op: Op<'a>, gang_size: i64) -> Va
     let structs = Structs { base: op.operand(0), field, count, align, stored, lane: query(builder, Kind::LaneId) };
 
     let size = field.bytes() * count as u64;
-    // Those are coalesced as they are, once the optimiser has made each one access.
+    // A struct that merges into one wide access is already coalesced, and needs no shuffles.
     let is_one_access = size.is_power_of_two() && size <= align.min(16);
     let may_be_private = matches!(structs.base.scalar().space(), Some(Space::Private | Space::Generic));
     if gang_size == 1 || is_one_access || may_be_private {
@@ -67,7 +67,7 @@ impl<'a> Structs<'a> {
         self.access(builder, self.count, 1, &self.stored)
     }
 
-    /// Lanes touch each other's structs, so they must agree on what comes before and after.
+    /// Lanes access each other's structs, so gang barriers order this against earlier and later accesses.
     fn by_rows(&self, builder: Builder<'a>) -> Values<'a> {
         let (rows, fields) = (self.row_side(builder), self.struct_side(builder));
         let to_store =

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{active_count, gang_barrier, lanes::gang_count, query, rank};
 
-/// Counts from zero without a sign, so that the step past the end cannot overflow.
+/// Uses an unsigned counter from zero, so that the step past the end cannot overflow.
 pub(super) fn foreach<'a>(builder: Builder<'a>, op: Op<'a>) -> Values<'a> {
     let operands = op.operands();
     let (lower, upper) = (operands[0], operands[1]);

@@ -1,4 +1,4 @@
-//! Writes a tree as the first gang runs it.
+//! Emits a reduction tree as the first gang's code, in registers and shuffles.
 
 use kopt_dialects::{
     Block, Builder, Cloner, Combiner, Kind, Op, Predicate, Result, Scalar, ShuffleMode, Space, Translate, Value,
@@ -47,7 +47,8 @@ pub(super) fn levels<'a>(builder: Builder<'a>, tree: &Tree<'a>, lane: Value<'a>)
             let upper = rows.iter().map(upper).collect();
             let mut step = LevelEmitter { builder, tree, cloner: Cloner::default(), own: own.clone(), upper };
             step.run(level.branch.body())?;
-            // Otherwise the lanes that sat the level out may hold anything: none of it reaches lane 0.
+            // Unless later code reads them, lanes inactive at this level may hold anything, since it never reaches lane
+            // 0.
             let works = (distance == 0 && tree.keeps_all)
                 .then(|| builder.compare_with(Predicate::Ult, lane, level.half as i64));
             for ((column, new), old) in rows.iter_mut().zip(step.own).zip(own) {
@@ -78,7 +79,7 @@ fn erase_unused(shuffles: &[Value<'_>]) {
     }
 }
 
-/// One operation for the five levels that led to `value`, if they combine integers in a way that ignores order.
+/// One operation for the five levels that led to `value`, if they use an associative and commutative integer operation.
 fn reduction<'a>(builder: Builder<'a>, value: Value<'a>) -> Option<Value<'a>> {
     let kind = value.def().filter(|_| value.scalar() == Scalar::I32)?.kind();
     let combiner = match kind {
@@ -103,7 +104,7 @@ fn reduction<'a>(builder: Builder<'a>, value: Value<'a>) -> Option<Value<'a>> {
     Some(builder.op(Kind::Reduce, &[start]).keyword(combiner).marked(names::WHOLE_GANG, true).value(Scalar::I32))
 }
 
-/// One level's work on one row, with values in place of memory and selections in place of branches.
+/// One level's work on one row, with memory promoted to values and branches if-converted.
 struct LevelEmitter<'a, 't> {
     builder: Builder<'a>,
     tree: &'t Tree<'a>,

@@ -71,7 +71,7 @@ pub(crate) fn find<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Vec<Tree<'
     kernel.blocks().into_iter().filter(is_reached_by_all).flat_map(|block| finder.trees_in(block)).collect()
 }
 
-/// An unaligned barrier may be met at another, so the trees leave it alone.
+/// An unaligned barrier may pair with a different barrier, so it is never part of a tree.
 fn is_barrier(op: Op<'_>) -> bool {
     op.is_block_barrier() && !ops::Barrier(op).unaligned()
 }
@@ -202,7 +202,7 @@ impl<'a> Finder<'a, '_> {
         })
     }
 
-    /// Checks that a level only computes on what it loads and on values that the whole block shares.
+    /// Checks that a level only computes on what it loads and on block-uniform values.
     fn check_arithmetic(&self, branch: Op<'a>) -> Option<()> {
         let mut pending = Vec::new();
         for op in branch.walk() {

@@ -1,4 +1,5 @@
-//! `spmd-shuffle-trees`: turns a reduction tree in shared memory into shuffles in one gang, with no barrier between its levels.
+//! `spmd-shuffle-trees`: turns a reduction tree in shared memory into shuffles in one gang, with no barrier between its
+//! levels.
 //!
 //! A level is `barrier; if (l < s) a[l] = f(a[l], a[l + s]);`, and each has half the `s` of the one before. Lane `l`
 //! of the first gang takes elements `l`, `l + 32` and so on into registers. That covers the levels down to `s = 32`;

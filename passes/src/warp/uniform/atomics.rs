@@ -1,4 +1,4 @@
-//! One atomic for a gang, where its lanes all update one integer.
+//! Warp aggregation of atomics: one atomic for a gang whose lanes all update the same integer.
 
 use crate::analysis::{Uniformity, UniformityAnalysis};
 use kopt_dialects::{Access, Builder, Combiner, Function, Kind, Op, PassContext, Predicate, Value};
@@ -18,7 +18,7 @@ pub(super) fn aggregate<'a>(kernel: Function<'a>, cx: &PassContext<'a>) {
         return;
     }
     let uniformity = cx.analysis::<UniformityAnalysis>(kernel);
-    // The lanes that skip such an operation must be free to finish, or to join it elsewhere.
+    // Aggregation makes lanes reconverge, which could deadlock if a divergent barrier or warp operation waits for them.
     if ops.iter().any(|&op| waits_for_others(op) && uniformity.is_divergent(op)) {
         return;
     }
@@ -41,7 +41,7 @@ fn coordinates(op: Op<'_>) -> bool {
     op.kind() == Kind::Fence || polls && op.ancestors().any(|ancestor| ancestor.kind() == Kind::While)
 }
 
-/// Whether `op` is directly in a branch such as `if (thread == 0)`, where there is nothing to gather.
+/// Whether `op` is directly in a branch such as `if (thread == 0)`, where there is nothing to aggregate.
 fn is_for_one_lane<'a>(uniformity: &UniformityAnalysis<'a>, op: Op<'a>) -> bool {
     let branch = op.parent().filter(|parent| parent.kind() == Kind::If);
     branch.is_some_and(|branch| picks_one(uniformity, branch.operand(0), op.block() == branch.entry(0), SEARCH_DEPTH))

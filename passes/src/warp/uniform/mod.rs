@@ -1,4 +1,5 @@
-//! `spmd-fold-uniform`: what the uniformity analysis saves. It works on scalars, in gangs of 32.
+//! `spmd-fold-uniform`: folds cross-lane operations on uniform values, and aggregates atomics. It works on scalars, in
+//! gangs of 32.
 
 mod atomics;
 
@@ -13,7 +14,7 @@ use crate::{
 pub(crate) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
     atomics::aggregate(kernel, cx);
     fold_all(kernel, cx, fold);
-    // Folding asks for masks and ranks of its own.
+    // The first fold creates active masks and ranks, which may fold in turn.
     fold_all(kernel, cx, |_, op, is_whole| is_whole.then(|| fold_mask(Builder::before(op), op))?);
     Ok(())
 }
@@ -44,7 +45,7 @@ fn fold_all<'a>(
     }
 }
 
-/// A cross-lane operation on a value that all the lanes share.
+/// Folds a cross-lane operation on a uniform value.
 fn fold<'a>(uniformity: &UniformityAnalysis<'a>, op: Op<'a>, is_whole: bool) -> Option<Value<'a>> {
     use Kind::*;
     let &value = op.operands().first().filter(|&&value| uniformity.of(value) != Uniformity::Varying)?;
@@ -83,7 +84,7 @@ fn fold<'a>(uniformity: &UniformityAnalysis<'a>, op: Op<'a>, is_whole: bool) -> 
     })
 }
 
-/// What is known where all the lanes are active.
+/// Folds the active mask and a lane's rank, where all the lanes are active.
 fn fold_mask<'a>(builder: Builder<'a>, op: Op<'a>) -> Option<Value<'a>> {
     match op.kind() {
         Kind::ActiveMask => Some(builder.int(Scalar::I32, -1)),

@@ -16,13 +16,13 @@ const MAX_REGISTER_BYTES: usize = 768 << 20;
 #[derive(Clone, Copy, Default)]
 struct Barrier {
     waiting: Warps,
-    /// Warps that have come, whether or not they wait.
+    /// Warps that have arrived, whether or not they wait.
     arrivals: u32,
     /// The threads that it expects, if not all.
     threads: Option<u32>,
-    /// The aligned instruction that the first warp came by.
+    /// The aligned barrier instruction at which the first warp arrived.
     instruction: Option<usize>,
-    /// The first instruction that any came by and that has a place in the source.
+    /// The first instruction with a source location at which a warp arrived.
     placed: Option<usize>,
 }
 
@@ -172,8 +172,8 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
-    /// Stops threads that meet from two places in the source, unless neither is aligned. It blames the earlier, which
-    /// is likely the one that some threads went past.
+    /// Faults if threads arrive from two different barriers in the source, unless neither is aligned. It blames the
+    /// earlier, which is likely the one that some threads went past.
     fn check_source(&self, barrier: &mut Barrier, group: &Group) -> Result<(), Stop> {
         let placed = |pc: usize| self.program.ops[pc].source.map(|it| (it.position, pc)).filter(|(at, _)| at.line > 0);
         let Some(ours) = placed(group.pc) else { return Ok(()) };
@@ -262,7 +262,7 @@ impl<'m> Block<'m> {
         self.groups().filter(|(_, group)| test(group)).map(|(_, group)| group.mask.count_ones()).sum()
     }
 
-    /// Warps that have exited count as arrived, once they are all that a barrier lacks.
+    /// A barrier is complete once every warp that it still lacks has exited.
     fn is_complete(&self, id: usize) -> bool {
         let Barrier { waiting, arrivals, threads, .. } = self.barriers[id];
         let warps = threads.map_or(self.resident.len() as u32, |threads| threads / 32);

@@ -9,7 +9,7 @@ use super::warp::{Group, Wait, Warp};
 use super::{Options, Schedule};
 use crate::Launch;
 
-/// After this many steps, or idle polls, a loop gives way: it may be waiting for another lane or warp.
+/// After this many steps, or idle polls, a loop yields: it may be waiting for another lane or warp.
 const TURN: u64 = 1 << 16;
 const PATIENCE: u32 = 8;
 

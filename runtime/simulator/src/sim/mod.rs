@@ -1,4 +1,4 @@
-//! Runs PTX on the CPU, a warp at a time, and stops at what a GPU would get wrong in silence.
+//! Runs PTX on the CPU, a warp at a time, and faults on what would be silently undefined on a GPU.
 //!
 //! `decode` turns an entry and its callees into a `Program`, once. `block` runs the blocks one after another, and a
 //! block's warps in turn; `warp` picks which lanes of a warp go next; `execute` steps them. The same launch always
@@ -70,13 +70,14 @@ impl Default for Options<'_> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Schedule {
-    /// Diverged lanes meet again as early as they can, as they usually do on a GPU.
+    /// Diverged lanes reconverge as early as they can, as they usually do on a GPU.
     Together,
     /// As `Together`, but a store in divergent code waits while other lanes can run ahead of it, and a lane sees the
     /// others' stores to shared memory only once the warp has synchronised.
     #[default]
     Apart,
-    /// Each lane runs by itself until it must wait. This is slow, and shows converged code's races in global memory too.
+    /// Each lane runs by itself until it must wait. This is slow, and shows converged code's races in global memory
+    /// too.
     Alone,
 }
 

@@ -1,4 +1,4 @@
-//! Orders a function's basic blocks so that running the lowest first brings diverged lanes together again.
+//! Orders a function's basic blocks so that running the lowest first makes diverged lanes reconverge.
 //!
 //! The text's order will not do: compilers move a rare arm after the code that it rejoins. In this one, a block comes
 //! after all that lead to it, and a loop's blocks come before those that follow the loop.

@@ -7,7 +7,7 @@ use crate::ptx::Module;
 use crate::ptx::syntax::Instruction;
 use crate::ptx::types::{Space, Type};
 
-/// One register of each lane. Bits beyond a value's type are arbitrary: whoever reads it cuts them off.
+/// One register of each lane. Bits beyond a value's type are arbitrary: readers mask them off.
 pub type Row = [u64; 32];
 /// A row's position in a warp's file. Constants and special registers have rows too.
 pub type Register = usize;
@@ -87,7 +87,7 @@ impl Sum {
 pub struct Place {
     /// Lanes at a lower rank go first.
     pub rank: usize,
-    /// The rank of lanes that jump back here: after the whole loop, so that they wait for the rest of this round.
+    /// The rank of lanes that jump back here: after the whole loop, so that they wait for the rest of this iteration.
     pub rank_again: usize,
     /// Whether it starts a basic block, where other lanes may be waiting.
     pub meets: bool,

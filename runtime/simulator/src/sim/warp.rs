@@ -30,7 +30,7 @@ pub struct Group {
     pub wait: Wait,
     /// Whether it has just jumped back to the head of a loop.
     pub looped: bool,
-    /// 0, or its turn among the groups that have given way to the others.
+    /// 0, or its turn among the groups that have yielded.
     pub ticket: u64,
 }
 
@@ -73,7 +73,7 @@ impl Warp<'_> {
         Self { index: 0, rows, stacks, alive: 0, groups, idle_polls: 0, schedule, tickets: 0 }
     }
 
-    /// A lane that takes a lock changes memory too, but then the others' next tries do not.
+    /// Only an atomic that changes nothing counts as an idle poll, as when lanes spin on a lock that is taken.
     pub fn note_atomic(&mut self, changed_memory: bool) {
         self.idle_polls = if changed_memory { 0 } else { self.idle_polls.saturating_add(1) };
     }
@@ -109,7 +109,7 @@ impl Warp<'_> {
         }
     }
 
-    /// Puts a group back, to run when no other can, and after those that gave way before it.
+    /// Puts a group back, to run when no other can, and after those that yielded before it.
     pub fn give_way(&mut self, group: Group) {
         self.tickets += 1;
         self.park(Group { ticket: self.tickets, ..group });

@@ -1,9 +1,10 @@
 //! Coarsens a branch that a thread's instances may take differently.
 //!
-//! A test of bounds, such as `0 < x && x < w - 1`, comes out the same for the instances of nearly every thread. So
-//! the branch becomes a chain: all the instances in lockstep, if all pass; those that pass in lockstep, for each way in which
-//! a bound is known to cut them; and one at a time otherwise. Any other branch runs one instance at a time.
-//! So does one that only fetches a neighbour, since most instances then find it in what the thread has loaded.
+//! A bounds check, such as `0 < x && x < w - 1`, has one outcome for all the instances of nearly every thread. So the
+//! branch becomes a chain of cases. If all the instances pass, they run in lockstep. If those that pass are a subset
+//! known at compile time (an *edge*), that subset runs in lockstep. Otherwise the thread takes a scalar fallback, one
+//! instance at a time. Any other branch always runs one instance at a time. So does one that only loads a neighbour,
+//! since load forwarding then removes most of its loads.
 
 use indexmap::IndexSet;
 use kopt_dialects::{
@@ -79,7 +80,7 @@ impl<'a> Jam<'a, '_> {
         Ok(())
     }
 
-    /// Gives each instance a branch of its own. What is known around it will often settle all but one of them.
+    /// Gives each instance a branch of its own. The dominating conditions often fold all but one of them.
     fn each_by_its_bounds(
         &mut self,
         builder: Builder<'a>,
@@ -148,7 +149,7 @@ impl<'a> Jam<'a, '_> {
         Ok(self.passed(&op.results(), 0, &op.results()))
     }
 
-    /// Few threads come here, so where it can, it makes one copy in a loop over the instances.
+    /// The scalar fallback. It is cold, so a branch without results is copied once, into a loop over the instances.
     fn each_alone(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Values<'a>> {
         if !op.results().is_empty() {
             self.one_by_one(builder, op)?;
@@ -168,7 +169,7 @@ impl<'a> Jam<'a, '_> {
         Ok(Values::new())
     }
 
-    /// What `old` is in instance `number`. Cheap arithmetic is done again, to spare the other threads its cost.
+    /// What `old` is in instance `number`. Cheap arithmetic is rematerialised here, to keep it off the fast path.
     fn pick(
         &self,
         builder: Builder<'a>,

@@ -1,8 +1,8 @@
 //! How each value differs between the instances that one thread runs.
 //!
-//! The function is that of the first instance. A value has the *delta* `d` if instance `j` gets `j * d` more, modulo its
-//! type. With delta 0 it is computed once. `4t + j < n` has delta 0 if 4 divides `n`, though its left side has delta 1.
-//! Unlike a stride, a delta is exact, since code is built on it.
+//! The function computes a thread's first instance. A value has the *delta* `d` if instance `j` gets `j * d` more,
+//! modulo its type. With delta 0 it is computed once. `4t + j < n` has delta 0 if 4 divides `n`, though its left side
+//! has delta 1. Unlike a stride, a delta is exact, since code is built on it.
 
 use kopt_dialects::{Block, Kind, Loop, Op, Predicate, Scalar, Value};
 
@@ -20,7 +20,7 @@ const MAX_DEPTH: u32 = 6;
 /// One bit for each of a thread's instances.
 pub(super) type Instances = u32;
 
-/// A value's delta, if its instances follow one.
+/// A value's delta, or `None` if it is not linear in the instance's number.
 type Delta = Option<i64>;
 
 pub(super) struct Deltas<'a, 'r> {
@@ -90,7 +90,7 @@ impl<'a, 'r> Deltas<'a, 'r> {
         self.of(value) == Some(0)
     }
 
-    /// Whether all the instances go the same way through a branch or loop.
+    /// Whether a branch or loop is uniform across a thread's instances.
     pub fn go_together(&self, op: Op<'a>) -> bool {
         match Loop::of(op) {
             Some(Loop { index, upper, step, unsigned, .. }) => {
@@ -101,7 +101,7 @@ impl<'a, 'r> Deltas<'a, 'r> {
         }
     }
 
-    /// The instances for which a comparison holds, in the one thread where it may hold for some and not for others.
+    /// The instances that pass a comparison in the thread that straddles the bound, if that set is known.
     pub fn edge(&self, predicate: Predicate, left: Value<'a>, right: Value<'a>) -> Option<Instances> {
         let ty = Some(left.ty()).filter(|ty| ty.length.is_none() && is_tracked(ty.scalar))?.scalar;
         let zeros = self.low_bits(left, MAX_DEPTH).zeros.min(self.low_bits(right, MAX_DEPTH).zeros).min(ty.bits() - 1);

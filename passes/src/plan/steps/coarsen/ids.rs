@@ -15,8 +15,8 @@ pub(super) struct Coarsening {
 }
 
 impl Coarsening {
-    /// Makes the function that of a thread's first instance, with 32-bit ids. Returns the constant 0 that stands
-    /// wherever the instance's number in its thread belongs.
+    /// Rewrites the ids as those of a thread's first instance, in 32 bits. Returns the constant 0 that is the
+    /// placeholder for the instance's number in its thread.
     pub fn rewrite<'a>(&self, function: Function<'a>) -> Result<Value<'a>> {
         let is_physical = |op: &Op<'a>| op.attr(PHYSICAL_ID).is_some();
         let interleaved = if self.count > 1 && !function.launch_ids().any(|op| is_physical(&op)) {
@@ -55,9 +55,9 @@ impl Coarsening {
     }
 }
 
-/// Atomics cannot merge, so a warp touches the fewest sectors if neighbouring threads make neighbouring ones. Past a
-/// barrier, instances may change threads if they bring nothing with them. If the code after the last barrier is of that
-/// kind, this gives it ids of its own, and returns its operations.
+/// Atomics cannot merge, so they coalesce best if instances are interleaved across threads. The mapping of instances to
+/// threads may change at a barrier if every value that is live across it can be rematerialised. If that holds for
+/// atomics after the last barrier, this gives that code ids of its own, and returns its operations.
 fn isolate_atomic_ending<'a>(function: Function<'a>) -> Result<FxHashSet<Op<'a>>> {
     let top = function.body().ops();
     let Some(barrier) = top.iter().rposition(|op| op.kind() == Kind::Barrier) else { return Ok(FxHashSet::default()) };

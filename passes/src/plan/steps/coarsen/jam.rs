@@ -12,7 +12,7 @@ pub(super) struct Jam<'a, 's> {
     pub deltas: &'s Deltas<'a, 's>,
     /// What each old value is in each instance.
     pub instances: Vec<Cloner<'a>>,
-    /// The instances that are at work.
+    /// The instances that execute the code being built.
     pub active: Vec<usize>,
     pub detail: Detail,
     /// How many branches needed a scalar fallback.
@@ -72,7 +72,9 @@ impl<'a> Jam<'a, '_> {
                 _ => self.one_by_one(builder, op),
             };
         }
-        // Arithmetic is repeated as it is, since its flags tell how it extends. A remainder would hide its delta.
+        // Most arithmetic is cloned per instance, to keep the overflow flags that address analysis needs. Masks,
+        // remainders and selects would hide their delta from it, so they become the first instance's value plus a
+        // constant.
         let follows_from_first = |&result: &Value<'a>| {
             self.deltas.is_same(result)
                 || self.deltas.of(result).is_some() && matches!(op.kind(), AndI | RemSI | RemUI | Select)
@@ -85,10 +87,10 @@ impl<'a> Jam<'a, '_> {
         Ok(())
     }
 
-    /// A branch or loop that all the instances go through alike.
+    /// Jams a branch or loop that is uniform across the instances.
     fn together(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
         let (operands, results, blocks) = (op.operands(), op.results(), op.blocks());
-        // The operands that steer, and the block arguments that the others go to.
+        // The number of control operands, and the block arguments that the other operands flow to.
         let (steering, carried) = match (op.kind(), Loop::of(op)) {
             (_, Some(counted)) => (3, counted.carried),
             (Kind::While, _) => (0, blocks[0].arguments()),
@@ -124,7 +126,7 @@ impl<'a> Jam<'a, '_> {
         old.iter().flat_map(|&value| self.owners(value).iter().map(move |_| value.type_())).collect()
     }
 
-    /// The first instance's `steering` values, then the rest of `sources` as `targets` take them.
+    /// The first `steering` of `sources` from the first instance, then the rest once for each owner of their target.
     pub fn passed(&self, sources: &[Value<'a>], steering: usize, targets: &[Value<'a>]) -> Values<'a> {
         let steers = sources[..steering].iter().map(|&source| self.get(self.active[0], source));
         let pairs = sources[steering..].iter().zip(targets);

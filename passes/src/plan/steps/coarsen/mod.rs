@@ -31,7 +31,7 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         let ranges = cx.analysis::<Ranges>(function);
         let deltas = Deltas::new(function.body(), instance, count, &ranges);
         if let Some(obstacle) = jam::obstacle(function, &deltas) {
-            // The operation goes with the draft, so name the kernel's.
+            // The draft will be erased, so report the kernel's operation at the same location.
             let original = draft.kernel.0.walk().into_iter().find(|op| op.location() == obstacle.op.location());
             return Err(Failure::Blocked(Obstacle { op: original.unwrap_or(draft.kernel.0), ..obstacle }));
         }

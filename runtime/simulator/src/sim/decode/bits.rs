@@ -18,7 +18,7 @@ pub fn logic(d: &mut Decoder) -> Decoded {
     if ty == Type::PREDICATE && matches!(d.opcode, "and" | "or" | "xor") {
         let (result, a, b) = (d.result()?, d.predicate()?, d.predicate()?);
         let (not_a, not_b, sources) = (u64::from(a.negated), u64::from(b.negated), [a.register, b.register]);
-        // Or is the xor of and and xor.
+        // `a | b` is `(a & b) ^ (a ^ b)`.
         let (and, xor) = (u64::from(d.opcode != "xor"), u64::from(d.opcode != "and"));
         return Ok(dense(result, sources, move |[a, b]| {
             (a ^ not_a) & (b ^ not_b) & and ^ (a ^ not_a ^ b ^ not_b) & xor

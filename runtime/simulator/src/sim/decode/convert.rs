@@ -77,7 +77,7 @@ pub fn convert(d: &mut Decoder) -> Decoded {
 fn convert_nan(bits: u64, input: Mode, output: Mode) -> u64 {
     match (input.format, output.format) {
         _ if output.saturates => 0,
-        // ptxas rounds this one with integer instructions, and only cuts a NaN short. That may leave an infinity.
+        // ptxas rounds this one with integer instructions, and only truncates a NaN. That may leave an infinity.
         (_, Format::TENSOR) if output.round == Round::NearestTiesToAway => u64::from(bits as u32 >> 13),
         // ptxas flushes with an `f32` product, which loses the payload.
         (from, Format::DOUBLE) if input.flushes => nan::convert(input.output(f64::NAN), from, Format::DOUBLE),
