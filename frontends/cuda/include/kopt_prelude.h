@@ -97,9 +97,9 @@
 #endif
 #define _CG_CLUSTER_INTRINSICS_AVAILABLE
 
-#if defined(__CUDA_ARCH_FEAT_SM90_ALL) || defined(__CUDA_ARCH_FEAT_SM100_ALL) || defined(__CUDA_ARCH_FEAT_SM101_ALL) || \
-    defined(__CUDA_ARCH_FEAT_SM103_ALL) || defined(__CUDA_ARCH_FEAT_SM110_ALL) || \
-    defined(__CUDA_ARCH_FEAT_SM120_ALL) || defined(__CUDA_ARCH_FEAT_SM121_ALL)
+// For chips such as sm_90a.
+#if __CUDA_ARCH_FEAT_SM90_ALL || __CUDA_ARCH_FEAT_SM100_ALL || __CUDA_ARCH_FEAT_SM101_ALL || \
+    __CUDA_ARCH_FEAT_SM103_ALL || __CUDA_ARCH_FEAT_SM110_ALL || __CUDA_ARCH_FEAT_SM120_ALL || __CUDA_ARCH_FEAT_SM121_ALL
 #define __CUDA_ARCH_SPECIFIC__ __CUDA_ARCH__
 #define __CUDA_ARCH_FAMILY_SPECIFIC__ __CUDA_ARCH__
 #endif
@@ -451,7 +451,9 @@ __KOPT_DEVICE void __texture(_T *__texel, unsigned long long __object, _Argument
     unsigned __r[4];
     if constexpr (__a.__has("sparse")) {
         unsigned __is_resident;
-        __asm__((__code) : "=r"(__r[0]), "=r"(__r[1]), "=r"(__r[2]), "=r"(__r[3]), "=r"(__is_resident) : __KOPT_ALL_WORDS);
+        __asm__((__code)
+                : "=r"(__r[0]), "=r"(__r[1]), "=r"(__r[2]), "=r"(__r[3]), "=r"(__is_resident)
+                : __KOPT_ALL_WORDS);
         *(__arguments, ...) = __is_resident;
     } else {
         __asm__((__code) : "=r"(__r[0]), "=r"(__r[1]), "=r"(__r[2]), "=r"(__r[3]) : __KOPT_ALL_WORDS);
