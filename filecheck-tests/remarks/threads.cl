@@ -19,7 +19,7 @@ kernel void on_data(global int *data) {
 
 kernel void guarded_barrier(int n) {
   if (get_local_id(0) < n)
-    // CHECK-DAG: :[[@LINE+1]]:{{.*}} divergent barrier: the threads of a block may part at the branch at line [[@LINE-1]]
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} divergent barrier: the threads of a block may diverge at the branch at line [[@LINE-1]]
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 

@@ -1,6 +1,6 @@
 //! Sizes beyond which a module is refused, before any pass spends time or memory on it. docs/limits.md lists them.
 
-use kopt_dialects::{Kind, Op, Result, Scalar, ops};
+use kopt_dialects::{Kind, Op, Result, Scalar, ops, target::MAX_PRIVATE_BYTES};
 use petgraph::{
     algo::kosaraju_scc,
     graph::{DiGraph, NodeIndex},
@@ -15,9 +15,6 @@ const MAX_GROWTH: u64 = 2_000_000;
 const MAX_DEPTH: u64 = 1024;
 
 const MAX_INTEGER_BITS: u32 = 1024;
-
-/// What a GPU gives one thread.
-const MAX_PRIVATE_BYTES: u64 = 512 << 10;
 
 /// ptxas takes no larger object.
 const MAX_OBJECT_BYTES: u64 = 1 << 32;

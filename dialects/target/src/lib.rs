@@ -28,3 +28,15 @@ pub const SECTOR_BYTES: u64 = 32;
 
 /// A line of the L1 cache.
 pub const CACHE_LINE_BYTES: u64 = 128;
+
+/// The shared memory that a kernel may declare. More must be dynamic.
+pub const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
+
+/// The private memory of one thread.
+pub const MAX_PRIVATE_BYTES: u64 = 512 << 10;
+
+/// The constant bank of one module.
+pub const MAX_BANK_BYTES: u64 = 64 << 10;
+
+/// The parameters of a kernel that every driver and PTX version takes.
+pub const MAX_PARAMETER_BYTES: u64 = 4096;

@@ -119,7 +119,7 @@ fn tree(kernel: &mut Kernel) {
             read(kernel, index);
         }
     }
-    // A loop may come iteration to the first stores again.
+    // A loop may come back to the first stores again.
     if kernel.scope.depth > 0 {
         kernel.line("spmd.barrier block");
     }

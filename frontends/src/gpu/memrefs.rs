@@ -1,11 +1,10 @@
 //! A `memref` as a pointer, an offset, sizes and strides, and its elements as they lie in memory.
 
-use kopt_dialects::{Access, Builder, Flags, Kind, MemRef, Scalar, Space, Ty, Type, Value, Values};
+use kopt_dialects::{
+    Access, Builder, Flags, Kind, MemRef, Scalar, Space, Ty, Type, Value, Values, target::MAX_ACCESS_BYTES,
+};
 
 use super::vectors::lanes_of;
-
-/// No access is wider, so no more alignment is of use.
-const MAX_WIDTH: u64 = 16;
 
 /// A number, a `complex` or a vector, in the layout that upstream's lowering gives it.
 #[derive(Clone, Copy)]
@@ -30,7 +29,8 @@ impl Element {
         let has_layout = row.length.is_none() || [1, 8, 16, 32, 64].contains(&row.scalar.bits());
         let fits = row.count().saturating_mul(rows) <= super::vectors::MAX_LANES;
         (is_number && has_layout && fits).then(|| {
-            let align = if ty.complex_half().is_some() { row.scalar.bytes() } else { row_size(row).min(MAX_WIDTH) };
+            let align =
+                if ty.complex_half().is_some() { row.scalar.bytes() } else { row_size(row).min(MAX_ACCESS_BYTES) };
             Self { row, rows, align }
         })
     }

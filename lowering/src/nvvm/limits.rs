@@ -2,18 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use kopt_dialects::{Attr, Function, Kind, Op, Result, Space, names, ops, padded_size};
-
-/// More shared memory than this must be dynamic.
-const MAX_STATIC_SHARED: u64 = 48 * 1024;
-
-/// What a GPU gives one thread.
-const MAX_PRIVATE_BYTES: u64 = 512 * 1024;
-
-const MAX_BANK_BYTES: u64 = 64 * 1024;
-
-/// What every driver and PTX version takes.
-const MAX_PARAMETER_BYTES: u64 = 4096;
+use kopt_dialects::{
+    Attr, Function, Kind, Op, Result, Space, names, ops, padded_size,
+    target::{MAX_BANK_BYTES, MAX_PARAMETER_BYTES, MAX_PRIVATE_BYTES, MAX_STATIC_SHARED_BYTES},
+};
 
 /// Whether PTX can spell this name, and neither ptxas, LLVM, libdevice nor kopt has a use for it.
 pub(super) fn is_free_name(name: &str) -> bool {
@@ -50,9 +42,9 @@ pub(super) fn check<'a>(kernel: Function<'a>, ops: &[Op<'a>], objects: &BTreeMap
         format!("PTX cannot have a kernel named '{name}', since that name is reserved; choose another")
     } else if !is_free_name(name) {
         format!("PTX cannot have a kernel named '{name}'; choose another, of ASCII letters, digits and '_'")
-    } else if shared > MAX_STATIC_SHARED {
+    } else if shared > MAX_STATIC_SHARED_BYTES {
         format!(
-            "'{name}' declares {shared} bytes of shared memory; the limit is {MAX_STATIC_SHARED}, so pass larger arrays as parameters"
+            "'{name}' declares {shared} bytes of shared memory; the limit is {MAX_STATIC_SHARED_BYTES}, so pass larger arrays as parameters"
         )
     } else if private > MAX_PRIVATE_BYTES {
         format!(

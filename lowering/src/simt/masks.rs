@@ -4,7 +4,9 @@
 //! and each divergent branch or loop iteration narrows it by a ballot. After the branch or loop the outer mask
 //! applies again, so the next warp operation waits for all its lanes.
 
-use kopt_dialects::{Axis, Block, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Translate, Types, Value, Values};
+use kopt_dialects::{
+    Axis, Block, Builder, Kind, Loop, Op, Predicate, Result, Scalar, Translate, Types, Value, Values, WARP_SIZE,
+};
 use kopt_passes::warp::linear_thread;
 
 use super::{Lowering, ids};
@@ -13,15 +15,16 @@ use super::{Lowering, ids};
 pub(super) fn existing_lanes(builder: Builder<'_>, block_size: Option<[i64; 3]>) -> Value<'_> {
     use Kind::*;
     let all = builder.int(Scalar::I32, -1);
-    if block_size.is_some_and(|sides| sides.iter().product::<i64>() % 32 == 0) {
+    if block_size.is_some_and(|sides| sides.iter().product::<i64>() % i64::from(WARP_SIZE) == 0) {
         return all;
     }
     let read = |kind, axis| ids::lower(builder, kind, axis, Scalar::I32);
     let [width, height, depth] = [Axis::X, Axis::Y, Axis::Z].map(|axis| read(BlockDim, axis));
     let op = |kind, left, right| builder.apply(kind, &[left, right]);
     let thread = linear_thread(read, builder);
-    let remaining = op(SubI, op(MulI, op(MulI, width, height), depth), builder.with_constant(AndI, thread, -32));
-    let absent = builder.with_constant(MaxSI, op(SubI, builder.int(Scalar::I32, 32), remaining), 0);
+    let remaining =
+        op(SubI, op(MulI, op(MulI, width, height), depth), builder.with_constant(AndI, thread, -i64::from(WARP_SIZE)));
+    let absent = builder.with_constant(MaxSI, op(SubI, builder.int(Scalar::I32, WARP_SIZE.into()), remaining), 0);
     op(ShRUI, all, absent)
 }
 

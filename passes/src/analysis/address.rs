@@ -187,7 +187,7 @@ impl Footprint<'_> {
     /// Whether the two may alias and one writes, so that they cannot be reordered.
     pub fn conflicts(&self, other: &Self) -> bool {
         let (a, b) = (self.address, other.address);
-        if !(self.writes || other.writes) || are_apart(a, b) {
+        if !(self.writes || other.writes) || no_alias(a, b) {
             return false;
         }
         // Whether the two overlap, if `other` starts `distance` bytes later, modulo `mask + 1`.
@@ -204,7 +204,7 @@ impl Footprint<'_> {
 }
 
 /// No-alias, from the address spaces and the underlying objects alone.
-pub(crate) fn are_apart<'a>(a: Address<'a>, b: Address<'a>) -> bool {
+pub(crate) fn no_alias<'a>(a: Address<'a>, b: Address<'a>) -> bool {
     let spaces = [a.space, b.space];
     if spaces.contains(&Space::Constant) || a.space != b.space && !spaces.contains(&Space::Generic) {
         return true;
@@ -218,7 +218,7 @@ pub(crate) fn are_apart<'a>(a: Address<'a>, b: Address<'a>) -> bool {
         }
         // The host can pass the address of a named object in global memory.
         (Root::Named(_), Root::Parameter { restrict, .. }) => restrict || a.space == Space::Shared,
-        (Root::Parameter { .. }, Root::Named(_)) => are_apart(b, a),
+        (Root::Parameter { .. }, Root::Named(_)) => no_alias(b, a),
         (x, y) => x != y,
     }
 }

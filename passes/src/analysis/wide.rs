@@ -44,12 +44,12 @@ impl<'a> Group<'a> {
         if self.members.iter().all(|member| member.access.ty.scalar == first) { first } else { first.as_int() }
     }
 
-    pub fn lanes(&self) -> usize {
+    pub fn length(&self) -> usize {
         (self.bytes / self.element().bytes()) as usize
     }
 
     /// The element of the wide access at which `member` starts.
-    pub fn first_lane(&self, member: &Member<'a>) -> usize {
+    pub fn first_element(&self, member: &Member<'a>) -> usize {
         (member.offset / self.element().bytes()) as usize
     }
 

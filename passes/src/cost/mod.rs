@@ -67,8 +67,9 @@ pub(crate) fn is_global_access(op: Op<'_>) -> bool {
     address.is_some_and(|address| !matches!(address.scalar().space(), Some(Space::Shared | Space::Private)))
 }
 
-/// What `op` will cost once its block is saturated, by the table `price`. Its regions do not count.
-fn after_saturation(op: Op<'_>, price: impl Fn(Kind, Scalar, bool) -> f64) -> f64 {
+/// The issue slots of `op` once its block is saturated, without its regions. A slow pipe does not count here: no
+/// transformation of accesses changes its work, and it would hide their gains.
+pub(crate) fn of_op(op: Op<'_>) -> f64 {
     use Kind::*;
     let is_fused_into = |kinds: &[Kind]| op.result().uses().iter().all(|(user, _)| kinds.contains(&user.kind()));
     match (op.kind(), &op.results()[..]) {
@@ -80,26 +81,21 @@ fn after_saturation(op: Op<'_>, price: impl Fn(Kind, Scalar, bool) -> f64) -> f6
         (kind, &[result]) if op.region_count() == 0 => {
             // Saturation narrows most 64-bit index arithmetic.
             let ty = if result.scalar().is_int() { Scalar::I32 } else { result.scalar() };
-            price(kind, ty, op.operands().get(1).is_some_and(|operand| operand.constant().is_some()))
+            instructions(kind, ty, op.operands().get(1).is_some_and(|operand| operand.constant().is_some()))
         }
         _ => 1.0,
     }
 }
 
-/// The cost of `op`, without what its regions hold.
-pub(crate) fn of_op(chip: Chip, op: Op<'_>) -> f64 {
-    after_saturation(op, |kind, ty, has_constant_operand| of_arithmetic(chip, kind, ty, has_constant_operand))
-}
-
 /// The cost of executing `block` once, counting both arms of each branch.
-pub(crate) fn of_block(chip: Chip, block: Block<'_>) -> f64 {
-    let inside = |op: Op<'_>| trip_count(op) * op.blocks().into_iter().map(|it| of_block(chip, it)).sum::<f64>();
-    block.body().into_iter().map(|op| of_op(chip, op) + inside(op)).sum()
+pub(crate) fn of_block(block: Block<'_>) -> f64 {
+    let inside = |op: Op<'_>| trip_count(op) * op.blocks().into_iter().map(of_block).sum::<f64>();
+    block.body().into_iter().map(|op| of_op(op) + inside(op)).sum()
 }
 
 /// Roughly the instructions that `op` adds to the code.
 pub(crate) fn code_size(op: Op<'_>) -> usize {
-    if Access::of(op).is_some() { 1 } else { after_saturation(op, instructions).max(1.0) as usize }
+    if Access::of(op).is_some() { 1 } else { of_op(op).max(1.0) as usize }
 }
 
 /// The estimated trip count of a loop, or 1 for any other operation.

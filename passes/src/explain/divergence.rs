@@ -12,7 +12,7 @@ use crate::{
 };
 
 const BRANCH: &str = "divergent branch: a warp whose threads differ here runs both ways";
-const LOOP: &str = "divergent loop: a warp goes iteration until its last thread is done";
+const LOOP: &str = "divergent loop: a warp iterates until its last thread is done";
 
 pub(super) fn explain<'a>(function: Function<'a>, cx: &PassContext<'a>) {
     let uniformity = cx.analysis::<UniformityAnalysis>(function);
@@ -32,7 +32,7 @@ fn explain_barrier<'a>(op: Op<'a>, uniformity: &UniformityAnalysis<'a>) {
         let (what, line) = (if ancestor.kind() == Kind::If { "branch" } else { "loop" }, at_line(ancestor));
         op.missed("divergence", || {
             format!(
-                "divergent barrier: the threads of a block may part at the {what}{line}, so this takes the slower \
+                "divergent barrier: the threads of a block may diverge at the {what}{line}, so this takes the slower \
                  unaligned form, and hangs if some wait at another; move it out of the {what}"
             )
         });

@@ -19,7 +19,7 @@ pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()
     for group in groups {
         let first = group.members[0].access;
         first.op.remark("coalescing", || {
-            let (name, count, bytes) = (memory_name(addresses.of(first.address).root), group.lanes(), group.bytes);
+            let (name, count, bytes) = (memory_name(addresses.of(first.address).root), group.length(), group.bytes);
             format!("coalesced {count} elements of {name} into one {bytes}-byte store")
         });
         merge(group);

@@ -126,7 +126,7 @@ impl<'a> Search<'a, '_> {
         let gains: Vec<_> = gains.filter(|&(_, saved)| saved > 0).collect();
         let block = gains.iter().map(|&(block, _)| outside_loops(block)).reduce(common_block)?;
         let saved: f64 = gains.iter().map(|&(block, saved)| cost::frequency(block) * saved as f64).sum();
-        let copied = cost::of_block(self.cx.chip(), block);
+        let copied = cost::of_block(block);
         (copied <= SMALL_COPY || saved * cost::GLOBAL_ACCESS >= WORTH_A_COPY * copied).then_some(block)
     }
 }

@@ -88,8 +88,10 @@ fn to_attr<'a>(builder: Builder<'a>, json: &Json) -> Attr<'a> {
         Json::Array(members) => {
             builder.array_attr(&members.iter().map(|member| to_attr(builder, member)).collect::<Vec<_>>())
         }
-        Json::Object(fields) => builder
-            .dictionary_attr(&fields.iter().map(|(name, field)| (name, to_attr(builder, field))).collect::<Vec<_>>()),
+        Json::Object(fields) => {
+            let given = fields.iter().filter(|(_, field)| !field.is_null());
+            builder.dictionary_attr(&given.map(|(name, field)| (name, to_attr(builder, field))).collect::<Vec<_>>())
+        }
         Json::Null | Json::Number(_) => builder.number_attr(json.as_i64().expect("a plan's numbers fit an i64") as u64),
     }
 }

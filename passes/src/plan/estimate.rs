@@ -1,6 +1,6 @@
 //! An entry's cost by the cost model: what one thread will run once its accesses have merged.
 
-use kopt_dialects::{Axis, Block, Chip, Function, Kind, Op, PassContext, Value, ops};
+use kopt_dialects::{Axis, Block, Function, Kind, Op, PassContext, Value, ops};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
@@ -27,7 +27,7 @@ pub(super) struct Estimate {
 
 pub(super) fn estimate<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Estimate {
     let (addresses, strides) = (&*cx.analysis::<Addresses>(function), Strides::new(function, Axis::X));
-    let mut estimator = Estimator { chip: cx.chip(), addresses, strides, total: Estimate::default() };
+    let mut estimator = Estimator { addresses, strides, total: Estimate::default() };
     estimator.block(function.body(), 1.0);
     let total = estimator.total;
     Estimate {
@@ -54,7 +54,6 @@ fn sectors<'a>(access: Op<'a>, strides: &Strides<'a>, addresses: &Addresses<'a>)
 }
 
 struct Estimator<'a, 'e> {
-    chip: Chip,
     addresses: &'e Addresses<'a>,
     strides: Strides<'a>,
     total: Estimate,
@@ -77,7 +76,7 @@ impl<'a> Estimator<'a, '_> {
                 self.total.sectors += times * sectors(op, &self.strides, self.addresses);
                 self.total.cost += times * cost::CACHE_LINE * self.strides.lines(op.operand(0));
             }
-            self.total.cost += times * cost::of_op(self.chip, op);
+            self.total.cost += times * cost::of_op(op);
             for inner in op.blocks() {
                 let times = times * cost::trip_count(op);
                 self.total.cost += if op.kind() == Kind::If { 0.0 } else { times * cost::BACK_EDGE };

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 const INSTANCE_LIMIT: u64 = 1 << 31;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Recipe {
     /// The block that the kernel is launched with, if the entry is for only one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub block: Option<[u32; 3]>,
     pub assumptions: Vec<Assumption>,
     pub layout: Layout,
@@ -27,6 +27,7 @@ pub(super) enum Assumption {
 
 /// How the kernel's instances map to the entry's threads.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Layout {
     /// For each axis of the new launch, the axis of the old that it stands for.
     pub axes: [u8; 3],

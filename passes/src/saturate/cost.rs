@@ -11,7 +11,7 @@ pub(super) type Cost = i64;
 pub(super) fn of(chip: Chip, graph: &Graph, node: &Node) -> Cost {
     let hundredths = |cost: f64| (100.0 * cost).round() as Cost;
     match node.head {
-        Head::Constant(..) | Head::Input(_) | Head::Lane(_) | Head::StandIn(_) => 0,
+        Head::Constant(..) | Head::Input(_) | Head::Element(_) | Head::StandIn(_) => 0,
         // Break ties in favour of the narrower load.
         Head::Load { ty, .. } => hundredths(cost::GLOBAL_ACCESS) + ty.bytes() as Cost,
         Head::Apply(operator) => {

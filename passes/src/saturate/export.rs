@@ -50,7 +50,7 @@ fn build<'a>(builder: Builder<'a>, head: Head, mut operands: Values<'a>, inputs:
         Head::Constant(ty, bits) => builder.bits(ty, bits),
         Head::Input(index) => inputs[index as usize],
         Head::StandIn(_) => operands[0],
-        Head::Lane(lane) => builder.extract(operands[0], lane),
+        Head::Element(lane) => builder.extract(operands[0], lane),
         Head::Load { ty, align, .. } => builder.load(operands[0], ty, align, false),
         Head::Apply(operator) => {
             if operator.kind.is_commutative() && operands[0].constant().is_some() {

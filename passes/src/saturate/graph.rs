@@ -25,7 +25,7 @@ pub(super) enum Head {
         align: u64,
         memory: u32,
     },
-    Lane(usize),
+    Element(usize),
     /// Its child may replace the class whose first node has this id.
     StandIn(Id),
 }
@@ -92,7 +92,7 @@ impl Analysis<Node> for Classes {
             Head::Load { ty, .. } => unknown(ty.scalar),
             // An integer's stand-in differs from it only where it is poison. A float's may round differently.
             Head::StandIn(_) if children[0].ty.is_int() => (children[0].ty, children[0].range, None),
-            Head::StandIn(_) | Head::Lane(_) => unknown(children[0].ty),
+            Head::StandIn(_) | Head::Element(_) => unknown(children[0].ty),
             Head::Apply(operator) => {
                 let range: SmallVec<[_; 3]> = children.iter().map(|child| (child.ty, child.range)).collect();
                 let numbers: Option<SmallVec<[_; 3]>> =

@@ -98,7 +98,7 @@ impl<'a> Importer<'a, '_> {
             (_, Some((&memory, Access { ty, align, .. })), _) if is_tracked(ty.scalar) => {
                 Head::Load { ty, align, memory }
             }
-            (_, _, Some(&[lane])) if lane >= 0 && is_tracked(op.operand(0).scalar()) => Head::Lane(lane as usize),
+            (_, _, Some(&[lane])) if lane >= 0 && is_tracked(op.operand(0).scalar()) => Head::Element(lane as usize),
             _ => return,
         };
         let class = self.add(head, op, OUTER_DEPTH);
@@ -159,16 +159,20 @@ impl<'a> Importer<'a, '_> {
             address = graph::add(graph, apply(Kind::PtrAdd, first.access.address.scalar()), &[address, back]);
         }
         let memory = self.memories[&first.access.op];
-        let wide =
-            graph::add(graph, Head::Load { ty: element.vector(group.lanes()), align: group.bytes, memory }, &[address]);
+        let wide = graph::add(
+            graph,
+            Head::Load { ty: element.vector(group.length()), align: group.bytes, memory },
+            &[address],
+        );
         self.imported.replaced[self.positions[&first.access.op]].wide = Some(wide);
 
         let mut lanes = Vec::new();
         for member in &group.members {
             let (loaded, ty) = (self.classes[&member.access.op.result()], member.access.ty);
             for lane in 0..ty.count() {
-                let narrow = if ty.length.is_some() { graph::add(graph, Head::Lane(lane), &[loaded]) } else { loaded };
-                let mut part = graph::add(graph, Head::Lane(group.first_lane(member) + lane), &[wide]);
+                let narrow =
+                    if ty.length.is_some() { graph::add(graph, Head::Element(lane), &[loaded]) } else { loaded };
+                let mut part = graph::add(graph, Head::Element(group.first_element(member) + lane), &[wide]);
                 if ty.scalar != element {
                     part = graph::add(graph, apply(Kind::Bitcast, ty.scalar), &[part]);
                 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use egg::{Id, RecExpr, SymbolLang};
-use kopt_dialects::{Axis, Flags, Keyword, Kind, Predicate};
+use kopt_dialects::{Axis, Flags, Keyword, Kind, Predicate, Scalar};
+use smallvec::SmallVec;
 
-use super::rewrite::Match;
+use super::graph::{Class, Graph};
 
 #[derive(Clone)]
 pub(super) enum Pattern {
@@ -89,5 +90,45 @@ impl Pattern {
             Self::Apply { children, .. } => children.iter().flat_map(Self::variables).collect(),
             _ => BTreeSet::new(),
         }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Bindings {
+    pub variables: SmallVec<[(&'static str, Id); 6]>,
+    /// The flags that all matched operations have.
+    pub shared_flags: Flags,
+    /// Whether the match has no flags and crossed no stand-in.
+    pub is_plain: bool,
+}
+
+impl Bindings {
+    pub fn get(&self, name: &str) -> Option<Id> {
+        self.variables.iter().find(|(bound, _)| *bound == name).map(|&(_, class)| class)
+    }
+}
+
+/// What a rule's guard can ask.
+pub(super) struct Match<'m> {
+    pub graph: &'m Graph,
+    pub bindings: &'m Bindings,
+    /// The type of the whole left side.
+    pub ty: Scalar,
+}
+
+impl Match<'_> {
+    pub fn suits(&self, rule: &Rule) -> bool {
+        let keeps_type = !matches!(rule.right, Pattern::Variable(name) if self.class(name).ty != self.ty);
+        keeps_type && rule.guard.is_none_or(|guard| guard(self))
+    }
+
+    pub fn class(&self, variable: &str) -> Class {
+        self.graph[self.bindings.get(variable).expect("the left side binds it")].data
+    }
+
+    /// The value of a `#name`, as a signed number.
+    pub fn number(&self, variable: &str) -> i64 {
+        let class = self.class(variable);
+        class.ty.signed(class.constant.expect("the variable is a constant"))
     }
 }

@@ -126,7 +126,7 @@ impl<'a> RemarkEmitter<'a, '_> {
                 }
             }
             Head::Load { ty, .. } => ty.length.map_or_else(|| "load".to_owned(), |lanes| format!("vload {lanes}")),
-            Head::Lane(lane) => format!("lane {lane}"),
+            Head::Element(lane) => format!("lane {lane}"),
             Head::StandIn(_) => "stand-in".to_owned(),
         }
     }

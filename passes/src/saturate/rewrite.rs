@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    graph::{self, Children, Class, Graph, Head, Node},
-    pattern::{Pattern, Rule},
+    graph::{self, Children, Graph, Head, Node},
+    pattern::{Bindings, Match, Pattern, Rule},
 };
 use crate::analysis::{fold::literal, operator::Operator};
 
@@ -29,46 +29,6 @@ pub(super) struct Budget {
 
 /// The rules, by the operation at the root of their left side.
 pub(super) type RuleSet = FxHashMap<Kind, Vec<Rule>>;
-
-#[derive(Clone)]
-struct Bindings {
-    variables: SmallVec<[(&'static str, Id); 6]>,
-    /// The flags that all matched operations have.
-    shared_flags: Flags,
-    /// Whether the match has no flags and crossed no stand-in.
-    is_plain: bool,
-}
-
-impl Bindings {
-    fn get(&self, name: &str) -> Option<Id> {
-        self.variables.iter().find(|(bound, _)| *bound == name).map(|&(_, class)| class)
-    }
-}
-
-/// What a rule's guard can ask.
-pub(super) struct Match<'m> {
-    graph: &'m Graph,
-    bindings: &'m Bindings,
-    /// The type of the whole left side.
-    pub ty: Scalar,
-}
-
-impl Match<'_> {
-    fn suits(&self, rule: &Rule) -> bool {
-        let keeps_type = !matches!(rule.right, Pattern::Variable(name) if self.class(name).ty != self.ty);
-        keeps_type && rule.guard.is_none_or(|guard| guard(self))
-    }
-
-    pub fn class(&self, variable: &str) -> Class {
-        self.graph[self.bindings.get(variable).expect("the left side binds it")].data
-    }
-
-    /// The value of a `#name`, as a signed number.
-    pub fn number(&self, variable: &str) -> i64 {
-        let class = self.class(variable);
-        class.ty.signed(class.constant.expect("the variable is a constant"))
-    }
-}
 
 /// Whether the rule's guard accepts a match of type `ty` with these variables.
 #[cfg(test)]

@@ -7,11 +7,8 @@ mod vectors;
 
 use kopt_dialects::{
     Access, Block, Builder, Function, Kind, Mapping, Op, PassContext, Predicate, Result, Scalar, Translate, Ty, Type,
-    Types, Value, Values, ops,
+    Types, Value, Values, ops, target::MAX_ACCESS_BYTES,
 };
-
-/// The widest access, in bytes.
-const MAX_WIDTH: u64 = 16;
 
 /// A wider vector is refused, since each operation on it becomes this many.
 const MAX_ELEMENTS: usize = 4096;
@@ -74,7 +71,7 @@ impl<'a> Scalarizer<'a> {
         while element < ty.count() {
             let offset = element as u64 * ty.scalar.bytes();
             let (address, align) = (builder.offset(base, offset as i64), Access::align_at(access.align, offset));
-            let fitting = (align.min(MAX_WIDTH) / ty.scalar.bytes()).max(1) as usize;
+            let fitting = (align.min(MAX_ACCESS_BYTES) / ty.scalar.bytes()).max(1) as usize;
             let count = 1 << fitting.min(ty.count() - element).ilog2();
             let piece = if count == 1 { ty.scalar.into() } else { ty.scalar.vector(count) };
             match &stored {

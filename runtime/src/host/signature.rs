@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use kopt_target::{MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID};
 use serde::{Deserialize, Serialize};
 
 use super::{Element, MemRef};
@@ -91,15 +92,16 @@ impl Signature {
     /// Says why no GPU could make this launch.
     pub(super) fn check_launch(&self, grid: [u32; 3], block: [u32; 3]) -> Result<(), String> {
         let sides = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
-        for (what, given, most) in [("grid", grid, [i32::MAX as u32, 65535, 65535]), ("block", block, [1024, 1024, 64])]
-        {
+        for (what, given, most) in [("grid", grid, MAX_GRID), ("block", block, MAX_BLOCK)] {
             if given.iter().zip(most).any(|(side, most)| !(1..=most).contains(side)) {
                 return Err(format!("the {what} is {}, but must be from 1,1,1 to {}", sides(given), sides(most)));
             }
         }
         let threads: u32 = block.iter().product();
         match self.required_block {
-            _ if threads > 1024 => Err(format!("the block has {threads} threads, but the limit is 1024")),
+            _ if threads > MAX_BLOCK_THREADS => {
+                Err(format!("the block has {threads} threads, but the limit is {MAX_BLOCK_THREADS}"))
+            }
             Some(required) if required != block => {
                 Err(format!("the block is {}, but the kernel requires {}", sides(block), sides(required)))
             }

@@ -13,7 +13,7 @@ use kopt_dialects::{Op, Pass, PassContext, Remark, Result};
 
 use super::{
     attribute,
-    draft::{Draft, Failure},
+    draft::{Draft, Failure, Obstacle},
 };
 
 pub(super) static STEPS: &[&Transformation] = &[
@@ -75,7 +75,10 @@ pub(super) fn advance_all<'a>(
         // The remarks on its kernel say the same, at the same lines.
         match Remark::muted(|| advance(&mut draft, cx, steps)) {
             Ok(()) => advanced.push(draft),
-            Err(Failure::Blocked(_)) => draft.function.0.erase(),
+            Err(Failure::Blocked(Obstacle { op, reason })) => {
+                op.missed("coarsening", || format!("`{}` is dropped: {reason}", draft.function.0.symbol()));
+                draft.function.0.erase();
+            }
             Err(Failure::Error(error)) => return Err(error),
         }
     }

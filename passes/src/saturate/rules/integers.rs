@@ -3,8 +3,8 @@
 use kopt_dialects::Scalar;
 
 use crate::saturate::{
+    pattern::Match,
     pattern::{Rule, rule},
-    rewrite::Match,
 };
 
 pub(super) fn rules() -> Vec<Rule> {

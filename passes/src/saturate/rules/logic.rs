@@ -3,8 +3,8 @@
 use kopt_dialects::{Keyword, Predicate};
 
 use crate::saturate::{
+    pattern::Match,
     pattern::{Rule, rule},
-    rewrite::Match,
 };
 
 pub(super) fn rules() -> Vec<Rule> {

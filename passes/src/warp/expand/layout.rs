@@ -4,7 +4,9 @@
 //! out by shuffles. Element `e` is in row `e / 32` at lane `e % 32`, and is field `e % n` of struct `e / n`. There is
 //! one shuffle a field, so in each, every lane must give one element and take one.
 
-use kopt_dialects::{Access, Builder, Kind, Op, Predicate, Scalar, Space, Value, Values, names, ops};
+use kopt_dialects::{
+    Access, Builder, Kind, Op, Predicate, Scalar, Space, Value, Values, WARP_SIZE, names, ops, target::MAX_ACCESS_BYTES,
+};
 
 use super::{gang_barrier, lanes::from_lane, query};
 
@@ -27,7 +29,7 @@ pub(super) fn expand<'a>(builder: Builder<'a>, op: Op<'a>, gang_size: i64) -> Va
 
     let size = field.bytes() * count as u64;
     // A struct that merges into one wide access is already coalesced, and needs no shuffles.
-    let is_one_access = size.is_power_of_two() && size <= align.min(16);
+    let is_one_access = size.is_power_of_two() && size <= align.min(MAX_ACCESS_BYTES);
     let may_be_private = matches!(structs.base.scalar().space(), Some(Space::Private | Space::Generic));
     if gang_size == 1 || is_one_access || may_be_private {
         return structs.directly(builder);
@@ -73,7 +75,7 @@ impl<'a> Structs<'a> {
         let to_store =
             if self.stored.is_empty() { Values::new() } else { exchange(builder, &self.stored, &fields, &rows) };
         gang_barrier(builder);
-        let loaded = self.access(builder, 1, 32, &to_store);
+        let loaded = self.access(builder, 1, WARP_SIZE.into(), &to_store);
         gang_barrier(builder);
         if loaded.is_empty() { loaded } else { exchange(builder, &loaded, &rows, &fields) }
     }
@@ -84,13 +86,14 @@ impl<'a> Structs<'a> {
         if self.count == 3 {
             return field;
         }
-        builder.apply(Kind::XOrI, &[field, builder.with_constant(Kind::DivUI, owner, 32 / self.count)])
+        builder
+            .apply(Kind::XOrI, &[field, builder.with_constant(Kind::DivUI, owner, i64::from(WARP_SIZE) / self.count)])
     }
 
     /// This lane's element of each row.
     fn row_side(&self, builder: Builder<'a>) -> Vec<Slot<'a>> {
         let slot = |row| {
-            let element = builder.with_constant(Kind::AddI, self.lane, 32 * row);
+            let element = builder.with_constant(Kind::AddI, self.lane, i64::from(WARP_SIZE) * row);
             let [owner, field] =
                 [Kind::DivUI, Kind::RemUI].map(|kind| builder.with_constant(kind, element, self.count));
             Slot { turn: self.turn(builder, owner, field), partner: owner }

@@ -1,12 +1,15 @@
 //! Finds the trees of a kernel, and checks that one gang can do their work.
 
-use kopt_dialects::{Access, Axis, Block, Function, Kind, Op, PassContext, Predicate, Scalar, Space, WARP_SIZE, ops};
+use kopt_dialects::{
+    Access, Axis, Block, Function, Kind, Op, PassContext, Predicate, Scalar, Space, WARP_SIZE, ops,
+    target::MAX_BLOCK_THREADS,
+};
 use rustc_hash::FxHashMap;
 
 use super::accesses;
 use crate::analysis::{
     Uniformity, UniformityAnalysis,
-    address::{Address, Addresses, Root, are_apart},
+    address::{Address, Addresses, Root, no_alias},
     conditions::Literal,
 };
 
@@ -127,7 +130,10 @@ impl<'a> Finder<'a, '_> {
         }
         let form = self.addresses.form(thread);
         let is_thread = matches!(form.terms, [(atom, 1)] if self.threads.contains(atom)) && form.constant == 0;
-        match (predicate, bound.signed_constant().filter(|bound| is_thread && (0..=1024).contains(bound))? as u64) {
+        match (
+            predicate,
+            bound.signed_constant().filter(|bound| is_thread && (0..=MAX_BLOCK_THREADS.into()).contains(bound))? as u64,
+        ) {
             (Predicate::Slt | Predicate::Ult, count) => Some(count),
             (Predicate::Sle | Predicate::Ule, last) | (Predicate::Eq, last @ 0) => Some(last + 1),
             _ => None,
@@ -160,7 +166,7 @@ impl<'a> Finder<'a, '_> {
         }
         let leaves = 2 * levels[0].half;
         let are_distinct =
-            |i: usize, j: usize| are_apart(regions[i], regions[j]) || columns[i].avoids(&columns[j], leaves);
+            |i: usize, j: usize| no_alias(regions[i], regions[j]) || columns[i].avoids(&columns[j], leaves);
         // The gang loads every element, so each must exist.
         let is_whole = |column: usize| {
             let always = levels[0].branch.body().ops().into_iter().filter(|op| matches!(op.kind(), Kind::Load));
@@ -235,11 +241,11 @@ impl<'a> Finder<'a, '_> {
                     (column.root, column.start, column.ty.into()) == (address.root, address.offset.constant, access.ty)
                 };
                 access.stored.is_none()
-                    && !regions.iter().all(|&region| are_apart(region, address))
+                    && !regions.iter().all(|&region| no_alias(region, address))
                     && !(address.offset.terms.is_empty() && columns.iter().any(is_first))
             }
             None if matches!(op.kind(), Kind::Atomic | Kind::AtomicCas) => {
-                !regions.iter().all(|&region| are_apart(region, self.addresses.of(ops::AnyAtomic(op).address())))
+                !regions.iter().all(|&region| no_alias(region, self.addresses.of(ops::AnyAtomic(op).address())))
             }
             None => {
                 op.region_count() == 0

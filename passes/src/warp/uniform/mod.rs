@@ -4,7 +4,9 @@
 mod atomics;
 
 use crate::analysis::{Uniformity, UniformityAnalysis};
-use kopt_dialects::{Builder, Combiner, Function, Kind, Op, PassContext, Predicate, Result, Scalar, Value, names, ops};
+use kopt_dialects::{
+    Builder, Combiner, Function, Kind, Op, PassContext, Predicate, Result, Scalar, Value, WARP_SIZE, names, ops,
+};
 
 use crate::{
     warp::combining,
@@ -33,7 +35,8 @@ fn fold_all<'a>(
         return;
     }
     let uniformity = cx.analysis::<UniformityAnalysis>(kernel);
-    let has_whole_gangs = kernel.block_size().is_some_and(|sides| sides.iter().product::<i64>() % 32 == 0);
+    let has_whole_gangs =
+        kernel.block_size().is_some_and(|sides| sides.iter().product::<i64>() % i64::from(WARP_SIZE) == 0);
     let is_whole = |op: Op<'a>| op.attr(names::WHOLE_GANG).is_some() || has_whole_gangs && !uniformity.is_divergent(op);
     // The analysis knows nothing of new values, so users are folded before what they use.
     for (op, is_whole) in ops.into_iter().map(|op| (op, is_whole(op))).collect::<Vec<_>>().into_iter().rev() {
@@ -67,7 +70,7 @@ fn fold<'a>(uniformity: &UniformityAnalysis<'a>, op: Op<'a>, is_whole: bool) -> 
                 (_, Combiner::Mul, _) => return None,
                 // Each level of the tree doubles it, exactly.
                 (Reduce, Combiner::Add, lanes) if ty.is_float() && is_whole => {
-                    builder.apply(MulF, &[value, builder.float(ty, lanes.unwrap_or(32) as f64)])
+                    builder.apply(MulF, &[value, builder.float(ty, lanes.unwrap_or(WARP_SIZE.into()) as f64)])
                 }
                 (ExclusiveScan, combiner, _) if combining::is_idempotent(combiner) => {
                     let is_first = builder.compare_with(Predicate::Eq, rank(builder), 0);

@@ -37,7 +37,10 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         }
         draft.fallbacks += jam::jam(function, instance, &deltas, draft.detail)?;
         if draft.fallbacks > 0 && axis != Axis::X {
-            return Err(Failure::Blocked(Obstacle { op: draft.kernel.0, reason: "rows would part at a bound" }));
+            return Err(Failure::Blocked(Obstacle {
+                op: draft.kernel.0,
+                reason: "rows would diverge at a bounds check",
+            }));
         }
         function.eliminate_dead_code();
         simplify(function, cx);
