@@ -175,6 +175,9 @@ __KOPT_DEVICE float __tanhf(float __x) {
     return __x;
 }
 
+// The table of an abstract class refers to this.
+__KOPT_BUILTIN void __cxa_pure_virtual() { __builtin_trap(); }
+
 __KOPT_BUILTIN unsigned short __nv_bswap16_impl(unsigned short __x) { return __builtin_bswap16(__x); }
 __KOPT_BUILTIN unsigned __nv_bswap32_impl(unsigned __x) { return __builtin_bswap32(__x); }
 __KOPT_BUILTIN unsigned long long __nv_bswap64_impl(unsigned long long __x) { return __builtin_bswap64(__x); }
