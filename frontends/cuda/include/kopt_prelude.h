@@ -4,6 +4,15 @@
 // The wrapper's `clock` returns an `int`, so it is renamed below, once the C library has declared its own.
 #include <time.h>
 
+// The wrapper needs the toolkit's cuda.h, which a file of the user's may hide. It must come after the device's math
+// declarations, and with `__CUDACC__`, which keeps the C++ library from `__float128`.
+#if __has_include(<crt/../cuda.h>)
+#include <__clang_cuda_math_forward_declares.h>
+#define __CUDACC__
+#include <crt/../cuda.h>
+#undef __CUDACC__
+#endif
+
 // clang's builtins for these compare as signed.
 #define __KOPT_UNSIGNED_ATOMIC(instruction, reg, pointer, value)                                                \
     ({                                                                                                          \
