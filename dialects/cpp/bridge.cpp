@@ -13,7 +13,6 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMIRToLLVMTranslation.h"
-#include "mlir/Target/LLVMIR/Dialect/NVVM/LLVMIRToNVVMTranslation.h"
 #include "mlir/Target/LLVMIR/Import.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/IR/Module.h"
@@ -143,7 +142,6 @@ MlirModule koptParse(MlirContext context, MlirStringRef source, MlirStringRef na
 MlirModule koptImportLlvm(MlirContext context, LLVMModuleRef module) {
   DialectRegistry registry;
   registerLLVMDialectImport(registry);
-  registerNVVMDialectImport(registry);
   unwrap(context)->appendDialectRegistry(registry);
   unwrap(context)->getOrLoadDialect("llvm");
   unwrap(context)->getOrLoadDialect("nvvm");

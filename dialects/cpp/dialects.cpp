@@ -140,7 +140,7 @@ LogicalResult verifyFields(Operation *op, TypeRange fields) {
 const char *simtViolation(Operation *op) {
   StringRef dialect = op->getName().getDialectNamespace();
   if (!llvm::is_contained({"simt", "arith", "math", "scf", "ub"}, dialect) && !op->hasTrait<OpTrait::ReturnLike>() &&
-      !isa<FunctionOpInterface>(op))
+      !isa<FunctionOpInterface>(op) && op->getName().getStringRef() != "func.call")
     return "is not allowed in a simt kernel";
   if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
     if (auto flags = flagged.getFastMathFlagsAttr(); flags && flags.getValue() != arith::FastMathFlags::none)
@@ -159,10 +159,9 @@ const char *spmdViolation(Operation *op) {
   return op->getName().getDialectNamespace() == "simt" ? "is not allowed in an spmd kernel" : nullptr;
 }
 
-LogicalResult verifyKernel(Operation *op, const char *(*violation)(Operation *)) {
-  auto function = dyn_cast<FunctionOpInterface>(op);
-  if (op->getName().getStringRef() != "func.func" || function.isExternal() || function.getNumResults())
-    return op->emitError("a kernel must be a func.func with a body and no results");
+LogicalResult verifyFunction(Operation *op, const char *(*violation)(Operation *)) {
+  if (op->getName().getStringRef() != "func.func")
+    return op->emitError("only a func.func can be called");
   WalkResult walk = op->walk([&](Operation *inner) -> WalkResult {
     const char *reason = violation(inner);
     return reason ? WalkResult(inner->emitOpError(reason)) : WalkResult::advance();
@@ -170,10 +169,19 @@ LogicalResult verifyKernel(Operation *op, const char *(*violation)(Operation *))
   return failure(walk.wasInterrupted());
 }
 
+LogicalResult verifyKernel(Operation *op, const char *(*violation)(Operation *)) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (op->getName().getStringRef() != "func.func" || function.isExternal() || function.getNumResults())
+    return op->emitError("a kernel must be a func.func with a body and no results");
+  return verifyFunction(op, violation);
+}
+
 LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, const char *(*violation)(Operation *)) {
   StringRef name = attribute.getName().strref().split('.').second;
   if (name == "kernel")
     return verifyKernel(op, violation);
+  if (name == "device" || name == "external")
+    return verifyFunction(op, violation);
   if (name == "task") {
     auto function = dyn_cast<FunctionOpInterface>(op);
     if (op->getName().getStringRef() != "func.func" || function.isExternal() || function.getNumResults())
@@ -191,7 +199,7 @@ LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, const cha
   int64_t count = number ? number.getValue().trySExtValue().value_or(-1) : -1;
   if ((name == "unroll" && count >= 0) || (name == "max_block_size" && count >= 1 && count <= 1024))
     return success();
-  if (llvm::is_contained({"max_registers", "min_blocks", "max_cluster_size"}, name))
+  if (llvm::is_contained({"max_registers", "min_blocks", "max_cluster_size", "ptx_version"}, name))
     return count >= 1 && count <= INT32_MAX ? success() : op->emitError() << attribute.getName() << " must be positive";
   if (llvm::is_contained({"flush_subnormals", "whole_gang", "all_join"}, name) ||
       (name == "chip" && isa<StringAttr>(attribute.getValue())))
@@ -208,7 +216,8 @@ LogicalResult verifyParameterAttribute(Operation *op, unsigned index, NamedAttri
   int64_t value = number ? number.getValue().trySExtValue().value_or(-1) : -1;
   auto typed = dyn_cast<TypeAttr>(attribute.getValue());
   if ((name == "name" && isa<StringAttr>(attribute.getValue())) || (name == "pointee" && pointer && typed) ||
-      (name == "memref" && pointer && typed && isa<MemRefType>(typed.getValue())) || (name == "bare" && pointer))
+      (name == "memref" && pointer && typed && isa<MemRefType>(typed.getValue())) ||
+      (llvm::is_contained({"bare", "grid_constant"}, name) && pointer))
     return success();
   if ((name == "noalias" && pointer) || (name == "multiple_of" && type.isIntOrIndex() && value > 0) ||
       (name == "align" && pointer && value <= 1 << 30 && value > 0 && llvm::isPowerOf2_64(value)) ||

@@ -4,7 +4,7 @@ use mlir_sys::*;
 use smallvec::SmallVec;
 
 use crate::{
-    Attr, Block, Flags, Keyword, Kind, Location, Op, Predicate, Result, Scalar, Ty, Type, Value, Values, ffi,
+    Attr, Block, Flags, Hints, Keyword, Kind, Location, Op, Predicate, Result, Scalar, Ty, Type, Value, Values, ffi,
     ir::{change, mlir},
     ops,
 };
@@ -283,14 +283,24 @@ impl<'a> Builder<'a> {
 
     /// `spmd.load` or `spmd.vload`.
     pub fn load(self, address: Value<'a>, ty: Ty, align: u64, volatile: bool) -> Value<'a> {
+        self.start_load(address, ty, align, volatile).value(ty)
+    }
+
+    /// [`Self::load`], to which more can be added.
+    pub fn start_load(self, address: Value<'a>, ty: Ty, align: u64, volatile: bool) -> NewOp<'a> {
         let kind = if ty.length.is_some() { Kind::VLoad } else { Kind::Load };
-        self.op(kind, &[address]).access(ty.scalar, align, volatile).value(ty)
+        self.op(kind, &[address]).access(ty.scalar, align, volatile)
     }
 
     /// `spmd.store` or `spmd.vstore`.
     pub fn store(self, address: Value<'a>, value: Value<'a>, align: u64, volatile: bool) {
+        self.start_store(address, value, align, volatile).build();
+    }
+
+    /// [`Self::store`], to which more can be added.
+    pub fn start_store(self, address: Value<'a>, value: Value<'a>, align: u64, volatile: bool) -> NewOp<'a> {
         let kind = if value.ty().length.is_some() { Kind::VStore } else { Kind::Store };
-        self.op(kind, &[address, value]).access(value.scalar(), align, volatile).build();
+        self.op(kind, &[address, value]).access(value.scalar(), align, volatile)
     }
 
     /// A vector's element.
@@ -379,6 +389,11 @@ impl<'a> NewOp<'a> {
         } else {
             op.number(ops::LoadOrStore::ALIGN, align.min(1 << 30))
         }
+    }
+
+    /// Adds the hints of a load or store.
+    pub fn hints(self, hints: Hints) -> Self {
+        hints.cache.into_iter().fold(self.marked(ops::LoadOrStore::IS_READ_ONLY, hints.read_only), Self::keyword)
     }
 
     /// Sets the fast-math or overflow flags.

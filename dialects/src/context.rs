@@ -127,8 +127,8 @@ impl Context {
         self.diagnostics.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn report(&self, error: Diagnostic) -> Reported {
-        self.diagnostics().push(error);
+    pub(crate) fn report(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Reported {
+        self.diagnostics().extend(diagnostics);
         Reported
     }
 

@@ -51,6 +51,9 @@ pub struct Diagnostic {
     pub place: Option<Place>,
     /// What is wrong.
     pub message: String,
+    /// The symbol of the function that it is in.
+    #[doc(hidden)]
+    pub function: Option<String>,
 }
 
 impl Place {
@@ -65,7 +68,7 @@ impl Diagnostic {
     /// A diagnostic of any kind.
     #[doc(hidden)]
     pub fn new(severity: Severity, place: Option<Place>, message: impl Into<String>) -> Self {
-        Self { severity, place, message: message.into() }
+        Self { severity, place, message: message.into(), function: None }
     }
 
     /// An error with no source location.

@@ -38,4 +38,4 @@ pub use module::Module;
 pub use pass::{Analysis, CANONICALIZE, Invocation, OnFunction, OnModule, Pass, PassContext, RegistryError};
 pub use remark::{ENode, Remark, Saturation};
 pub use translate::{Cloner, Mapping, Translate, Types};
-pub use views::{Access, Function, Loop, names, padded_size};
+pub use views::{Access, Function, Hints, Loop, names, padded_size};

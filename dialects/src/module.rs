@@ -1,5 +1,7 @@
 //! Whole modules: editing them, running passes, and crossing to LLVM.
 
+use std::mem::ManuallyDrop;
+
 use mlir_sys::*;
 
 use crate::{Context, Diagnostic, Invocation, Op, PassContext, Reported, ffi, ir, llvm, pass::AnalysisCache};
@@ -40,6 +42,13 @@ impl<'c> Module<'c> {
         unsafe { ir::edit(self.operation(), |module, _| work(module)) }
     }
 
+    /// Takes in another module of the same context, as its last operation.
+    pub fn nest(&mut self, other: Self) {
+        assert!(std::ptr::eq(self.context, other.context), "a module cannot leave its context");
+        // SAFETY: both are live, and `other` gives up its operation.
+        unsafe { mlirBlockAppendOwnedOperation(mlirModuleGetBody(self.raw), ManuallyDrop::new(other).operation()) }
+    }
+
     /// Checks every operation.
     pub fn verify(&mut self) -> Result<(), Reported> {
         self.edit(|module| module.verify())
@@ -66,7 +75,7 @@ impl<'c> Module<'c> {
                         let Invocation::Typed(pass, options) = invocation else { unreachable!("it uses handles") };
                         self.order_uses();
                         let outcome = pass.run(module, &PassContext::new(pass, module, options.clone(), cache.clone()));
-                        after(invocation, outcome.map(|()| module).map_err(|error| self.context.report(error)))
+                        after(invocation, outcome.map(|()| module).map_err(|errors| self.context.report(errors)))
                     })
                 })?;
             }
@@ -76,7 +85,7 @@ impl<'c> Module<'c> {
 
     fn run_in_mlir(&mut self, invocation: &Invocation) -> Result<(), Reported> {
         let manager = self.context.pass_manager(&format!("builtin.module({invocation})"));
-        let manager = manager.map_err(|error| self.context.report(Diagnostic::error(error.to_string())))?;
+        let manager = manager.map_err(|error| self.context.report([Diagnostic::error(error.to_string())]))?;
         self.order_uses();
         // SAFETY: the manager is live, and the module is borrowed exclusively.
         let outcome = unsafe {

@@ -4,6 +4,8 @@ use std::{
     fmt,
     fs::File,
     io::{self, Read, Seek, Write},
+    os::fd::AsRawFd,
+    path::PathBuf,
     process::{Command, ExitStatus},
 };
 
@@ -87,6 +89,22 @@ pub fn run(command: &mut Command, input: &[u8]) -> io::Result<Finished> {
         status => Some(status?),
     };
     Ok(Finished { output: contents(stdout)?, messages: contents(stderr)?, status })
+}
+
+/// A file with no name, which the tools that start while it lives can read.
+pub struct SharedFile(File);
+
+impl SharedFile {
+    /// One that holds these bytes.
+    pub fn new(bytes: &[u8]) -> io::Result<Self> {
+        let mut file = File::from(memfd_create("kopt", MemfdFlags::empty())?);
+        file.write_all(bytes).map(|()| Self(file))
+    }
+
+    /// How a tool names it.
+    pub fn path(&self) -> PathBuf {
+        format!("/proc/self/fd/{}", self.0.as_raw_fd()).into()
+    }
 }
 
 fn unnamed() -> io::Result<File> {

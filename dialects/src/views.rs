@@ -1,7 +1,8 @@
 //! Views that add meaning to those of [`ops`]: functions, accesses and counted loops.
 
 use crate::{
-    Attr, Block, Builder, Chip, Diagnostic, Kind, Op, Result, Scalar, Scope, Sign, Space, Ty, Type, Value, Values, ops,
+    Attr, Block, Builder, CachePolicy, Chip, Diagnostic, Kind, Op, Result, Scalar, Scope, Sign, Space, Ty, Type, Value,
+    Values, ops,
 };
 
 /// The names of the attributes that state facts. In `simt` they have the prefix `simt.` instead.
@@ -10,6 +11,14 @@ pub mod names {
     pub const CHIP: &str = "spmd.chip";
     /// On a function: it can be launched.
     pub const KERNEL: &str = "spmd.kernel";
+    /// On a module: the oldest PTX version that has its opaque instructions, times ten.
+    pub const PTX_VERSION: &str = "spmd.ptx_version";
+    /// On a function: it keeps its symbol, and other modules may call or define it.
+    pub const EXTERNAL: &str = "spmd.external";
+    /// On a function of `simt` that is no kernel.
+    pub const DEVICE: &str = "simt.device";
+    /// Beside [`BY_VALUE`]: nothing writes the object, so it needs no copy.
+    pub const GRID_CONSTANT: &str = "spmd.grid_constant";
     /// On a function: `spmd.launch` can run it.
     pub const TASK: &str = "spmd.task";
     /// On a cross-lane operation: all 32 lanes exist and are active there.
@@ -80,9 +89,20 @@ impl<'a> Op<'a> {
         kind == Kind::SimtBarrier || kind == Kind::Barrier && self.keyword::<Scope>() == Scope::Block
     }
 
-    /// Whether it is a fence that can make visible what another block, kernel or device wrote.
+    /// Whether it runs code that kopt does not see, which may access any memory and wait for other instances.
+    pub fn runs_unseen_code(self) -> bool {
+        matches!(self.kind(), Kind::Call | Kind::Opaque | Kind::SimtOpaque)
+    }
+
+    /// Whether it may write memory that none of its operands points to.
+    pub fn may_write_anything(self) -> bool {
+        self.runs_unseen_code() && !ops::AnyOpaque::of(self).is_some_and(ops::AnyOpaque::writes_nothing)
+    }
+
+    /// Whether it may be a fence that makes visible what another block, kernel or device wrote.
     pub fn is_device_fence(self) -> bool {
-        matches!(self.kind(), Kind::Fence | Kind::SimtFence) && self.keyword::<Scope>() >= Scope::Grid
+        self.may_write_anything()
+            || matches!(self.kind(), Kind::Fence | Kind::SimtFence) && self.keyword::<Scope>() >= Scope::Grid
     }
 
     /// The offsets in a named object's initial value that hold an address, each with the object that it points to.
@@ -101,7 +121,7 @@ pub fn padded_size(objects: &[Op<'_>]) -> u64 {
     layouts.into_iter().try_fold(0, place).unwrap_or(u64::MAX)
 }
 
-/// A `func.func` with a body.
+/// A `func.func`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Function<'a>(pub Op<'a>);
 
@@ -119,11 +139,24 @@ impl<'a> Function<'a> {
 
     /// The functions of a module that are not yet `simt`.
     pub fn all_spmd(module: Op<'a>) -> Vec<Self> {
-        Self::all(module).into_iter().filter(|function| !function.is_simt_kernel()).collect()
+        Self::all(module).into_iter().filter(|function| !function.is_simt()).collect()
     }
 
     /// Makes a function with an empty entry block. Each parameter is a type and a dictionary of attributes.
     pub fn build(builder: Builder<'a>, name: &str, parameters: &[(Type<'a>, Attr<'a>)], results: &[Type<'a>]) -> Self {
+        let function = Self::declare(builder, name, parameters, results);
+        let entry = function.0.add_block(0);
+        parameters.iter().for_each(|&(ty, _)| _ = entry.add_argument(ty, builder.location()));
+        function
+    }
+
+    /// Makes a function with no body.
+    pub fn declare(
+        builder: Builder<'a>,
+        name: &str,
+        parameters: &[(Type<'a>, Attr<'a>)],
+        results: &[Type<'a>],
+    ) -> Self {
         let (types, attributes): (Vec<_>, Vec<_>) = parameters.iter().copied().unzip();
         let has_attributes = attributes.iter().any(|dictionary| !dictionary.entries().is_empty());
         let op = (builder.op(Kind::Func, &[]).regions(1))
@@ -131,11 +164,12 @@ impl<'a> Function<'a> {
             .attr(ops::Func::FUNCTION_TYPE, builder.type_attr(builder.function_type(&types, results)))
             .attrs(has_attributes.then(|| (ops::Func::ARG_ATTRS, builder.array_attr(&attributes))))
             .build();
-        let entry = op.add_block(0);
-        for ty in types {
-            entry.add_argument(ty, builder.location());
-        }
         Self(op)
+    }
+
+    /// Hides it from other modules, or marks a declaration as MLIR needs it.
+    pub fn make_private(self) {
+        self.0.set_attr(ops::Func::SYM_VISIBILITY, Builder::before(self.0).string_attr("private"));
     }
 
     /// Its entry block.
@@ -171,6 +205,24 @@ impl<'a> Function<'a> {
     /// Whether it is a `simt` kernel.
     pub fn is_simt_kernel(self) -> bool {
         self.0.attr(&names::in_simt(names::KERNEL)).is_some()
+    }
+
+    /// Whether it is a `simt` kernel, or a function that one may call.
+    pub fn is_simt(self) -> bool {
+        self.is_simt_kernel() || self.0.attr(names::DEVICE).is_some()
+    }
+
+    /// Whether other modules may call or define it.
+    pub fn is_external(self) -> bool {
+        self.0.attr(names::EXTERNAL).or(self.0.attr(&names::in_simt(names::EXTERNAL))).is_some()
+    }
+
+    /// Its parameters' types and attributes, even if it has no body.
+    pub fn signature(self) -> Vec<(Type<'a>, Vec<(&'a str, Attr<'a>)>)> {
+        let types = ops::Func(self.0).function_type().as_type().map(Type::inputs).unwrap_or_default();
+        let dictionaries = ops::Func(self.0).arg_attrs().map(Attr::members).unwrap_or_default();
+        let attributes = |index| dictionaries.get(index).copied().map(Attr::entries).unwrap_or_default();
+        types.into_iter().enumerate().map(|(index, ty)| (ty, attributes(index))).collect()
     }
 
     /// The block of every launch, if it is declared.
@@ -211,6 +263,29 @@ pub struct Access<'a> {
     pub align: u64,
     /// Whether it must stay exactly as it is.
     pub volatile: bool,
+    /// What it tells the caches.
+    pub hints: Hints,
+}
+
+/// What an access tells the caches. An access may lose them and stay right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Hints {
+    /// Nothing writes the bytes while the kernel runs.
+    pub read_only: bool,
+    /// How long to keep the line.
+    pub cache: Option<CachePolicy>,
+}
+
+impl Hints {
+    /// Those of a load or store in either dialect.
+    pub fn of(op: Op<'_>) -> Self {
+        Self { read_only: ops::LoadOrStore(op).is_read_only(), cache: ops::LoadOrStore(op).cache() }
+    }
+
+    /// Those that two accesses have in common.
+    pub fn meet(self, other: Self) -> Self {
+        Self { read_only: self.read_only && other.read_only, cache: self.cache.filter(|_| self.cache == other.cache) }
+    }
 }
 
 impl<'a> Access<'a> {
@@ -224,7 +299,15 @@ impl<'a> Access<'a> {
         };
         let (view, ty) = (ops::LoadOrStore(op), stored.unwrap_or_else(|| op.result()).ty());
         let align = view.align().unwrap_or(Self::natural_align(ty.scalar));
-        Some(Self { op, address: view.address(), stored, ty, align, volatile: view.is_volatile() })
+        Some(Self {
+            op,
+            address: view.address(),
+            stored,
+            ty,
+            align,
+            volatile: view.is_volatile(),
+            hints: Hints::of(op),
+        })
     }
 
     /// The alignment of an access that states none.

@@ -132,13 +132,18 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
 
       The host can find a `global` object by its name, and may write it between launches; a `constant` one only if it is
       `external`. A `constant` object with `bank` lies in the GPU's 64 KB of constant memory, and others in global memory.
+
+      When modules are linked, an `internal` object stays its module's own, and a `declared` one is defined by another.
+      The host shares a `managed` object in global memory.
     }];
     let example = "$op constant @taps size 16 align 4 external bank\n"
                   # "$op global @current size 8 align 8 {addresses = [[0, @taps]]}";
     let arguments = (ins SymbolNameAttr:$sym_name, Space:$space, Bytes:$size, PowerOfTwo:$align,
                          OptionalAttr<StrAttr>:$contents, UnitAttr:$external, UnitAttr:$bank,
-                         OptionalAttr<ArrayAttr>:$addresses);
+                         OptionalAttr<ArrayAttr>:$addresses, UnitAttr:$internal, UnitAttr:$declared,
+                         UnitAttr:$managed);
     let assemblyFormat = "$space $sym_name `size` $size `align` $align (`external` $external^)? (`bank` $bank^)?"
+                         # " (`internal` $internal^)? (`declared` $declared^)? (`managed` $managed^)?"
                          # " (`=` $contents^)? attr-dict";
     let hasVerifier = 1;
     let extraClassDefinition = [{
@@ -268,10 +273,11 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
 
   def DynamicSharedOp : KoptOp<dialect, "dynamic_shared", [Pure]> {
     let summary = "The start of the shared memory that the launch gives each block";
-    let prose = [{ It is a multiple of 16. A kernel's `shared` pointer parameters are offsets from it. }];
+    let prose = [{ It is a multiple of 16, and of `align`. A kernel's `shared` pointer parameters are offsets from it. }];
     let example = [{%start = $op : !$d.ptr<shared>}];
+    let arguments = (ins OptionalAttr<PowerOfTwo>:$align);
     let results = (outs ptr:$result);
-    let assemblyFormat = "attr-dict `:` qualified(type($result))";
+    let assemblyFormat = "(`align` $align^)? attr-dict `:` qualified(type($result))";
     let hasVerifier = 1;
     let extraClassDefinition = [{
       ::llvm::LogicalResult $cppClass::verify() {
@@ -284,9 +290,10 @@ multiclass CommonOps<Dialect dialect, Type ptr> {
 // A volatile load counts as a write too, which keeps it from being merged or dropped.
 class Access<Dialect dialect, string mnemonic, bit writes, list<Trait> traits = []>
     : KoptOp<dialect, mnemonic, traits # [DeclareOpInterfaceMethods<MemoryEffectsOpInterface>, ViewedAs<"LoadOrStore">]> {
-  dag details = (ins OptionalAttr<PowerOfTwo>:$align, UnitAttr:$is_volatile, UnitAttr:$is_read_only);
+  dag details = (ins OptionalAttr<PowerOfTwo>:$align, UnitAttr:$is_volatile, UnitAttr:$is_read_only,
+                     OptionalAttr<CachePolicy>:$cache);
   string detailsFormat = " (`align` $align^)? (`volatile` $is_volatile^)? (`read_only` $is_read_only^)?"
-                         # " attr-dict `:` qualified(type($address)) ";
+                         # " (`cache` $cache^)? attr-dict `:` qualified(type($address)) ";
   let hasVerifier = 1;
   let extraClassDefinition = [{
     void $cppClass::getEffects(Effects &effects) { addAccessEffects(effects, }] # writes # [{, getIsVolatile()); }

@@ -29,5 +29,9 @@ def ShuffleMode : Keywords<"ShuffleMode", "mode", "shuffle mode", "How a shuffle
                            ["idx", "xor", "up", "down"], [["idx", "Index"]]>;
 def Approximation : Keywords<"Approximation", "function", "approximation", "An approximate hardware instruction",
                              ["sin", "cos", "exp2", "log2", "tanh", "sqrt", "rsqrt", "div"]>;
+def CachePolicy : Keywords<"CachePolicy", "cache", "cache policy", "How long an access asks the cache to keep its line",
+                           ["streaming", "last_use", "evict_first", "evict_last", "no_allocate"],
+                           [["last_use", "LastUse"], ["evict_first", "EvictFirst"], ["evict_last", "EvictLast"],
+                            ["no_allocate", "NoAllocate"]]>;
 
 #endif

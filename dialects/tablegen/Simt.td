@@ -1,12 +1,14 @@
 include "Common.td"
 include "Members.td"
+include "Opaque.td"
 
 def Simt_Dialect : KoptDialect<"simt"> {
   let summary = "One GPU thread: scalar, with explicit warp operations";
   let description = [{
     A kernel is a `func.func` with the attribute `simt.kernel`. Arithmetic is upstream `arith` and `math` on
     scalars, and control flow is `scf`. Floating point is settled: fusions and approximations are operations,
-    and the verifier rejects fast-math flags, along with vectors, `index`, calls and anything of `spmd`.
+    and the verifier rejects fast-math flags, along with vectors, `index` and anything of `spmd`.
+    A function that is called has the attribute `simt.device`.
 
     Each warp operation is one PTX instruction on 32 bits. Its first operand is the member mask: the lanes
     that execute it together. It waits until each member that has not finished is at an operation of the same kind
@@ -64,6 +66,7 @@ def Simt_ExitOp : KoptOp<Simt_Dialect, "exit", Convergent> {
   let assemblyFormat = "attr-dict";
 }
 
+defm Simt_ : OpaqueOps<Simt_Dialect, Simt_PtrType>;
 defm Simt_Warp : MemberOps<Simt_Dialect, "">;
 
 def Simt_LowerLanesOp : KoptOp<Simt_Dialect, "lower_lanes", [Pure]> {

@@ -1,5 +1,6 @@
 include "Common.td"
 include "Members.td"
+include "Opaque.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "mlir/Dialect/Arith/IR/ArithOpsInterfaces.td"
 
@@ -22,6 +23,8 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
     | --- | --- | --- |
     | `spmd.kernel` | function | It can be launched. It returns nothing. |
     | `spmd.task` | function | `spmd.launch` can run it. It returns nothing. It may be a kernel too. |
+    | `no_inline` | function | Its calls stay calls, unless it needs to know the active lanes. Recursion implies it. |
+    | `spmd.external` | function | Other modules may call it by its symbol. With no body, another defines it. |
     | `spmd.block_size = array<i32: X, Y, Z>` | kernel | Every launch has this block. |
     | `spmd.max_block_size = N` | kernel | No launch has more than N instances in a block. |
     | `spmd.max_registers = N` | kernel | An instance gets at most N registers. |
@@ -32,6 +35,8 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
     | `spmd.whole_gang` | cross-lane operation | All 32 lanes exist and are active here. |
     | `spmd.all_join` | cross-lane operation | Each lane that has not finished joins it, from whichever iteration. In a loop that holds one, other cross-lane operations see the lanes of `spmd.converged_mask`. |
     | `spmd.chip = "sm_90"` | module | The chip to compile for. |
+    | `spmd.ptx_version = 87` | module | It needs PTX 8.7 or later. |
+    | `spmd.grid_constant` | `spmd.by_value` parameter | Nothing writes it, so it may point at the launch's own bytes. |
     | `spmd.align = N` | pointer parameter | Its address is a multiple of N, a power of two. |
     | `spmd.noalias` | pointer parameter | What is written through it is accessed through no other parameter, and the reverse. |
     | `spmd.by_value = N` | `private` pointer parameter | The launch passes N bytes, and each instance has its own copy. |
@@ -95,7 +100,7 @@ def Spmd_LoadOp : Spmd_Load<"load", Scalar> {
   let summary = "Reads a scalar";
   let prose = [{
     Without `align`, the address is a multiple of the scalar's size. An `i1` takes a byte. `read_only`
-    promises that nothing writes these bytes while the kernel runs.
+    promises that nothing writes these bytes while the kernel runs. `cache` is a hint, and changes no value.
   }];
   let example = [{%x = spmd.load %p : !spmd.ptr<global> -> f32}];
 }
@@ -154,6 +159,7 @@ def Spmd_BarrierOp : KoptOp<Spmd_Dialect, "barrier", CrossLane> {
   let hasVerifier = 1;
 }
 
+defm Spmd_ : OpaqueOps<Spmd_Dialect, Spmd_PtrType>;
 defm Spmd_Warp : MemberOps<Spmd_Dialect, "warp_">;
 
 include "Lanes.td"

@@ -41,6 +41,8 @@ class Extend<Trait added, list<Op> subjects> {
 
 def : Extend<CommutesFirstTwo, [Arith_AddIOp, Arith_MulIOp, Arith_AndIOp, Arith_OrIOp, Arith_XOrIOp, Arith_MinSIOp,
                                 Arith_MaxSIOp, Arith_MinUIOp, Arith_MaxUIOp, Arith_AddFOp, Arith_MulFOp, Math_FmaOp]>;
+// A callee may hold a barrier.
+def : Extend<IsConvergent, [CallOp]>;
 def : Extend<ViewedAs<"ExtractOrInsert">, [Vector_ExtractOp, Vector_InsertOp]>;
 
 def : Extend<Named<"CountOnes">, [Math_CtPopOp]>;

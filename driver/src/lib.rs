@@ -56,7 +56,7 @@ pub use compiler::{Compiler, compile};
 pub use goal::Pipeline;
 pub use kopt_dialects::{Chip, Diagnostic, Place, Remark, Severity};
 #[doc(hidden)]
-pub use kopt_frontends::clang::is_opencl_flag;
+pub use kopt_frontends::clang::is_clang_flag;
 pub use kopt_lowering::ptx::PtxVersion;
 pub use kopt_passes::{FpMode, RewriteRule};
 pub use kopt_runtime as runtime;

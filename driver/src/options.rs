@@ -2,6 +2,8 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
+use kopt_frontends::Selection;
+
 use crate::{Chip, FpMode, Pipeline, PtxVersion, RewriteRule};
 
 /// How to compile. The default gives PTX for sm_75.
@@ -16,10 +18,18 @@ pub struct Options {
     pub ptx_version: Option<PtxVersion>,
     /// Overrides the source's floating-point flags.
     pub fp: Option<FpMode>,
-    /// `-D`, `-I` and `-cl-*` arguments for OpenCL C.
+    /// Arguments for OpenCL C and CUDA C++: `-D`, `-U`, `-I`, `-w`, `-W…`, `-std=` and `-cl-*`.
     pub clang_arguments: Vec<OsString>,
     /// Compile only the `gpu.module` of this name.
     pub module: Option<String>,
+    /// Compile only these kernels, each given by its symbol or its name in the source. With none, all.
+    pub kernels: Vec<String>,
+    /// Leave out the kernels that are refused. The compilation then has both an output and their errors.
+    pub keep_going: bool,
+    /// The most registers of a thread, for the kernels that declare no limit and no launch bounds.
+    pub max_registers: Option<u32>,
+    /// Export the device functions that are not static, and let other modules define what this one only declares.
+    pub relocatable: bool,
     /// The module holds every launch of its kernels, so the constants on which they agree are facts.
     pub whole_program: bool,
     /// Under `gpu-to-binary` with a plan: the host code coarsens only launches that still fill a GPU with
@@ -27,9 +37,9 @@ pub struct Options {
     pub multiprocessors: Option<u32>,
     /// Pass each `memref` as one pointer.
     pub bare_pointers: bool,
-    /// The root of NVIDIA's toolkit, for libdevice and ptxas. By default it is searched for.
+    /// The root of NVIDIA's toolkit, for libdevice, the headers and ptxas. By default it is searched for.
     pub cuda_home: Option<PathBuf>,
-    /// clang 22, for OpenCL C. By default it is searched for.
+    /// clang 22, for OpenCL C and CUDA C++. By default it is searched for.
     pub clang: Option<PathBuf>,
     /// libclc's `nvptx64--.bc` or its folder, for OpenCL's rarer math functions. By default it is searched for.
     pub libclc: Option<PathBuf>,
@@ -68,4 +78,18 @@ pub struct Options {
     pub isolation: Option<PathBuf>,
     /// How many threads may share the kernels of one module, on the way to PTX. 0 is as 1.
     pub threads: usize,
+    /// If none of `kernels` exists, all are compiled.
+    pub(crate) kernels_may_be_absent: bool,
+    /// The symbols of kernels that have been refused.
+    pub(crate) excluded: Vec<String>,
+}
+
+impl Options {
+    pub(crate) fn selection(&self) -> Selection {
+        Selection {
+            only: self.kernels.clone(),
+            is_required: !self.kernels_may_be_absent,
+            except: self.excluded.clone(),
+        }
+    }
 }

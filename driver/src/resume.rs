@@ -7,6 +7,7 @@ use crate::{
 };
 
 /// A place in the middle of a compilation.
+#[derive(Clone)]
 pub(crate) struct Resumption {
     pub number: usize,
     pub name: String,

@@ -50,7 +50,7 @@ struct Scanner<'t> {
 
 pub(crate) fn check(source: &Source) -> Result<(), Diagnostic> {
     let text = &*source.bytes;
-    if source.is_binary() || source.language == Language::OpenCl {
+    if source.is_binary() || source.language.needs_clang() {
         return Ok(());
     }
     let (mut scanner, mut position) = (Scanner::default(), 0);

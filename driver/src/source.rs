@@ -26,14 +26,21 @@ pub enum Language {
     OpenCl,
     /// LLVM IR or bitcode for nvptx64.
     Llvm,
+    /// CUDA C++. Host code is ignored.
+    Cuda,
 }
 
 impl Language {
+    pub(crate) fn needs_clang(self) -> bool {
+        matches!(self, Self::OpenCl | Self::Cuda)
+    }
+
     /// The language that a file's extension stands for.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "mlir" | "mlirbc" => Some(Self::Mlir),
             "cl" => Some(Self::OpenCl),
+            "cu" => Some(Self::Cuda),
             "ll" | "bc" => Some(Self::Llvm),
             _ => None,
         }
@@ -49,6 +56,8 @@ pub struct Source {
     pub(crate) name: String,
     /// The regular file that holds these same bytes.
     pub(crate) path: Option<PathBuf>,
+    /// The sources that it is linked with. None of them has any of its own.
+    pub(crate) others: Vec<Source>,
 }
 
 impl Source {
@@ -58,7 +67,7 @@ impl Source {
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
-        Self { language, bytes, name: UNNAMED.to_owned(), path: None }
+        Self { language, bytes, name: UNNAMED.to_owned(), path: None, others: Vec::new() }
     }
 
     /// A copy of a module, with its locations. It holds nothing of the module's context, so any thread may compile it.
@@ -68,10 +77,33 @@ impl Source {
         Self::text(text.expect("MLIR escapes what is not ASCII"), Language::Mlir).named("<module>")
     }
 
-    /// The same source, under this name in diagnostics and line tables. A file keeps its own name in OpenCL C.
+    /// The same source, under this name in diagnostics and line tables. A file keeps its own name in OpenCL C and CUDA C++.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// This source and another, in any language, to be compiled as one module.
+    ///
+    /// ```
+    /// use kopt::{Language, Options, Source};
+    ///
+    /// let kernel = Source::text("int twice(int); kernel void k(global int *x) { *x = twice(*x); }", Language::OpenCl);
+    /// let library = Source::text("int twice(int x) { return 2 * x; }", Language::OpenCl);
+    /// let compilation = kopt::compile(&kernel.linked_with(library), &Options::default()).accepted()?;
+    /// assert!(compilation.ptx().is_some_and(|ptx| !ptx.contains("call")));
+    /// # Ok::<(), kopt::Refusal>(())
+    /// ```
+    #[must_use]
+    pub fn linked_with(mut self, other: Self) -> Self {
+        self.others.extend(other.parts());
+        self
+    }
+
+    /// Itself and those that it is linked with, each alone.
+    pub(crate) fn parts(mut self) -> Vec<Self> {
+        let others = std::mem::take(&mut self.others);
+        [self].into_iter().chain(others).collect()
     }
 
     /// The text for clang's standard input, with a directive that gives it its name.
@@ -87,7 +119,10 @@ impl Source {
 
     /// Whether its reader is one that is known to crash on damaged input.
     pub(crate) fn may_crash_reader(&self) -> bool {
-        self.language == Language::Llvm || self.is_binary() || self.says("dl_spec")
+        self.language == Language::Llvm
+            || self.is_binary()
+            || self.says("dl_spec")
+            || self.others.iter().any(Self::may_crash_reader)
     }
 
     pub(crate) fn says(&self, word: &str) -> bool {

@@ -4,6 +4,6 @@
 // ROUNDS: saturation of this block stopped at its budget{{.*}} raise `max-rounds`
 
 kernel void long_rounds(global float *data) {
-  // CHECK: :[[@LINE+1]]:{{.*}} not unrolled: 32 rounds would make {{[0-9]+}} instructions, over the budget of 1024; ask for it
+  // CHECK: :[[@LINE+1]]:{{.*}} not unrolled: 32 iterations would make {{[0-9]+}} instructions, over the budget of 1024; ask for it
   for (int i = 0; i < 32; i++) data[i] = sin(cos(exp(log(data[i]))));
 }

@@ -19,7 +19,7 @@ const MAX_INTEGER_BITS: u32 = 1024;
 /// ptxas takes no larger object.
 const MAX_OBJECT_BYTES: u64 = 1 << 32;
 
-/// Functions, callees first. Recursion is refused elsewhere, so the order within a cycle does not matter.
+/// Functions, callees first. No call that is inlined lies on a cycle.
 fn bottom_up<N, E>(calls: &DiGraph<N, E>) -> impl Iterator<Item = NodeIndex> + use<N, E> {
     kosaraju_scc(calls).into_iter().flatten()
 }
@@ -32,7 +32,7 @@ fn check_growth<N, E>(calls: &DiGraph<N, E>, size: impl Fn(&N) -> usize) -> Resu
         inlined[function.index()] = added + size(&calls[function]) as u64;
         growth += added;
         if growth > MAX_GROWTH {
-            let message = format!("would add over {MAX_GROWTH} operations, and every call is inlined; use a loop");
+            let message = format!("would add over {MAX_GROWTH} operations when inlined; use a loop");
             return Err((&calls[function], message));
         }
     }

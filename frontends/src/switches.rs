@@ -25,11 +25,16 @@ pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Structuring keeps 64 bits of a switch's value. So one on a wider value goes by the number of its case.
+/// Structuring keeps 64 bits of a switch's value, and its verifier reserves the extremes of those. So a switch that
+/// needs more goes by the number of its case.
 fn narrow(switch: Op<'_>) {
     let (builder, mut operands) = (Builder::before(switch), switch.operands());
-    let Some(cases) = switch.attr("case_values").filter(|_| operands[0].scalar().bits() > 64) else { return };
+    let Some(cases) = switch.attr("case_values") else { return };
     let (value, count) = (operands[0], switch.successors().len() - 1);
+    let is_extreme = |bits: u64| [i64::MIN, i64::MAX - 1, i64::MAX].contains(&(bits as i64));
+    if value.scalar().bits() <= 64 && !(0..count).filter_map(|number| cases.element(number)?.bits()).any(is_extreme) {
+        return;
+    }
     let numbered = (0..count).filter_map(|number| Some((number as i64, cases.element(number)?)));
     operands[0] = numbered.fold(builder.int(Scalar::I32, -1), |otherwise, (number, case)| {
         let matches = builder.compare(Predicate::Eq, value, builder.constant_of(value.ty(), case));

@@ -21,7 +21,7 @@ fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// The program to run for OpenCL C.
+/// The program to run for OpenCL C and CUDA C++.
 pub fn clang(named: Option<&Path>) -> Result<PathBuf, MissingTool> {
     if let Some(named) = named.map(PathBuf::from).or_else(|| variable(CLANG_VARIABLE)) {
         return Ok(named);

@@ -38,6 +38,15 @@ impl<'a> Execution<'_, '_, 'a, '_> {
                 })
             }
             Alloca | SimtAlloca => self.each(Self::alloca),
+            DynamicAlloca | SimtDynamicAlloca => self.each(|step, lane| {
+                let size = step.settled(step.operand(0, lane), lane, "is the size of an array")? as u64;
+                let address = step.reserve_private(ops::DynamicAlloca(op).align(), size)?;
+                step.give(lane, [Datum::new(address)]);
+                Ok(())
+            }),
+            // Nothing is freed before the block ends.
+            StackSave | SimtStackSave => self.map(|_, _| Ok(Datum::new(0u64))),
+            StackRestore | SimtStackRestore => Ok(()),
             DynamicShared | SimtDynamicShared => {
                 let address = Datum::new(self.machine.dynamic_shared);
                 self.map(|_, _| Ok(address))
@@ -59,13 +68,18 @@ impl<'a> Execution<'_, '_, 'a, '_> {
 
     fn alloca(&mut self, lane: u32) -> Result<()> {
         let op = self.instruction.op;
-        if !self.gang.private.contains_key(&(op, lane)) {
-            let [align, size] = ["align", "size"].map(|name| op.number(name).unwrap_or(0));
-            let address = self.machine.memory.reserve("a private array".to_owned(), Space::Private, align, size);
-            self.gang.private.insert((op, lane), address.map_err(|error| op.error(error.to_string()))?);
+        let key = (op, lane, self.gang.depth(lane));
+        if !self.gang.private.contains_key(&key) {
+            let address = self.reserve_private(ops::Alloca(op).align(), ops::Alloca(op).size())?;
+            self.gang.private.insert(key, address);
         }
-        self.give(lane, [Datum::new(self.gang.private[&(op, lane)])]);
+        self.give(lane, [Datum::new(self.gang.private[&key])]);
         Ok(())
+    }
+
+    fn reserve_private(&mut self, align: u64, size: u64) -> Result<u64> {
+        let address = self.machine.memory.reserve("a private array".to_owned(), Space::Private, align, size);
+        address.map_err(|error| self.instruction.op.error(error.to_string()))
     }
 
     /// Does `work` on the object that `address` lies in, given the offset there. It comes from operand `pointer`.

@@ -15,6 +15,8 @@ use crate::{
 /// The operations that a strand executes before another gets a turn.
 const TURN: u32 = 1 << 14;
 
+const MAX_RECURSION: usize = 1024;
+
 /// Why a strand stops running.
 pub(crate) enum Pause<'m, 'a> {
     Turn,
@@ -120,6 +122,12 @@ impl<'m, 'a> Strand<'m, 'a> {
                 self.start_task(frame, owner, step.first_task()?);
             }
             _ => {
+                for lane in frame.active.filter(|_| owner.is_recursive) {
+                    if step.gang.depth(lane) == MAX_RECURSION {
+                        return Err(step.fault(lane, format!("the recursion is over {MAX_RECURSION} calls deep")));
+                    }
+                    step.gang.save_registers(lane);
+                }
                 step.pass(&owner.operands, step.arguments(owner, 0), frame.active);
                 self.push(frame, owner, 0, frame.active);
             }
@@ -147,6 +155,13 @@ impl<'m, 'a> Strand<'m, 'a> {
             (Kind::While, _) => {
                 step.pass(passed, step.arguments(owner, 0), frame.active);
                 self.push(frame, owner, 0, frame.active);
+            }
+            (Kind::Call, _) if owner.is_recursive => {
+                for lane in frame.active {
+                    let results = step.elements(passed, lane);
+                    step.gang.restore_registers(lane);
+                    step.assign(&owner.results, lane, results);
+                }
             }
             _ => step.pass(passed, &owner.results, frame.active),
         }

@@ -40,6 +40,14 @@ struct Open {
     is_whole: bool,
 }
 
+impl ErrorBound {
+    /// That of a result of one of the hardware's approximate instructions. Some err by an absolute amount.
+    pub fn of_approximation(value: f32) -> Self {
+        let error = APPROXIMATION * f64::from(value.abs().max(1.0));
+        Self { element: Element::F32, error, has_fixed_bits: false, open: Open::leaf(value.into()) }
+    }
+}
+
 impl Open {
     fn leaf(real: f64) -> Self {
         Self { magnitude: real.abs(), roundings: 0, is_whole: real.fract() == 0.0 }

@@ -21,6 +21,7 @@ mod integers;
 mod lanes;
 mod machine;
 mod memory;
+mod opaque;
 mod program;
 mod schedule;
 mod step;

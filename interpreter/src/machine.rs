@@ -10,6 +10,7 @@ use crate::{
     Options, Tolerances,
     datum::{Datum, truncate},
     memory::Memory,
+    opaque::Snippets,
     program::Program,
     schedule::{Schedule, pass_barrier},
     step::{Gang, Lanes},
@@ -29,6 +30,7 @@ pub(crate) struct Machine<'m, 'a, 'o> {
     pub steps: u64,
     pub flushes_subnormals: bool,
     pub unsettled: Option<Place>,
+    pub snippets: Snippets<'a>,
     arguments: Vec<Vec<u8>>,
     /// The registers of gangs that have finished.
     spare: Vec<Vec<Datum<'a>>>,
@@ -61,6 +63,7 @@ pub(crate) fn run(program: &Program<'_>, bound: &mut Bound, options: Options<'_>
         steps: 0,
         flushes_subnormals: fact(&program.kernel.0.attrs(), names::FLUSH_SUBNORMALS).is_some(),
         unsettled: None,
+        snippets: Snippets::default(),
         arguments: bound.arguments.iter().map(|argument| argument.bytes(Argument::simulated_address)).collect(),
         spare: Vec::new(),
     };
@@ -110,7 +113,10 @@ impl<'m, 'a> Machine<'m, 'a, '_> {
 
     fn define(&mut self, op: Op<'a>) -> Result<()> {
         let (name, space) = (format!("'{}'", op.symbol()), op.keyword());
-        let [align, size] = ["align", "size"].map(|name| op.number(name).unwrap_or(0));
+        let (align, size) = (ops::Global(op).align(), ops::Global(op).size());
+        if ops::Global(op).declared() {
+            return Err(op.error(format!("{name} is declared but not defined")));
+        }
         let address = match ops::Global::of(op).and_then(ops::Global::contents) {
             Some(contents) => self.memory.add(name, space, align, contents.into()),
             None => self.memory.reserve(name, space, align, size).map_err(|error| op.error(error.to_string()))?,

@@ -25,6 +25,8 @@ pub(crate) struct Instruction<'a> {
     pub results: Slots,
     /// The numbers of its blocks, or of its callee's.
     pub blocks: SmallVec<[usize; 2]>,
+    /// Whether it calls a function that may be running already.
+    pub is_recursive: bool,
 }
 
 #[derive(Default)]
@@ -46,8 +48,8 @@ pub(crate) struct Program<'a> {
 struct Decoder<'a> {
     program: Program<'a>,
     slots: FxHashMap<Value<'a>, Slot>,
-    /// Each function's first block, or nothing while it is being decoded.
-    functions: FxHashMap<Op<'a>, Option<usize>>,
+    /// Each function's first block, and whether it is decoded in full.
+    functions: FxHashMap<Op<'a>, (usize, bool)>,
     symbols: FxHashMap<&'a str, Op<'a>>,
     /// For each size, the starts of this function's slots that are free.
     free: FxHashMap<usize, Vec<usize>>,
@@ -79,17 +81,21 @@ impl<'a> Program<'a> {
 impl<'a> Decoder<'a> {
     fn function(&mut self, call: Op<'a>, function: Op<'a>) -> Result<usize> {
         let name = function.symbol();
-        if let Some(&known) = self.functions.get(&function) {
-            return known.ok_or_else(|| call.error(format!("recursive call to '{name}'; write it as a loop")));
+        match self.functions.get(&function) {
+            Some((_, false)) if call.kind() != Kind::Call => {
+                return Err(call.error(format!("'{name}' launches itself")));
+            }
+            Some(&(number, _)) => return Ok(number),
+            None => {}
         }
         let body = function.entry(0).ok_or_else(|| call.error(format!("'{name}' is called but has no body")))?;
-        self.functions.insert(function, None);
+        self.functions.insert(function, (self.program.blocks.len(), false));
         // Other call sites have other live values, so the callee reuses none of its caller's free registers.
         let callers = std::mem::take(&mut self.free);
         last_uses(function).for_each(|(value, user)| self.deaths.entry(user).or_default().push(value));
         let number = self.block(function, body)?;
         self.free = callers;
-        self.functions.insert(function, Some(number));
+        self.functions.insert(function, (number, true));
         Ok(number)
     }
 
@@ -109,6 +115,7 @@ impl<'a> Decoder<'a> {
         // Lanes that leave a loop set its results, so those share nothing with its body.
         let results = self.define(op, &op.results())?;
         let callee = op.attr(ops::Call::CALLEE).and_then(Attr::text).and_then(|name| self.symbols.get(name).copied());
+        let is_recursive = callee.and_then(|it| self.functions.get(&it)).is_some_and(|&(_, is_done)| !is_done);
         let blocks = match callee {
             Some(callee) => [self.function(op, callee)?].into_iter().collect(),
             None => op.blocks().into_iter().map(|block| self.block(op, block)).collect::<Result<_>>()?,
@@ -117,7 +124,7 @@ impl<'a> Decoder<'a> {
         for slot in self.deaths.remove(&op).into_iter().flatten().map(|value| self.slots[&value]) {
             self.free.entry(slot.ty.count()).or_default().push(slot.start);
         }
-        Ok(Instruction { op, kind: op.kind(), flags: op.flags(), operands, results, blocks })
+        Ok(Instruction { op, kind: op.kind(), flags: op.flags(), operands, results, blocks, is_recursive })
     }
 
     fn define(&mut self, op: Op<'a>, values: &[Value<'a>]) -> Result<Slots> {

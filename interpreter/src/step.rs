@@ -61,13 +61,38 @@ pub(crate) struct Gang<'a> {
     /// The lanes that exist and have not finished.
     pub running: Lanes,
     pub registers: Vec<Datum<'a>>,
-    /// What each `alloca` gave each lane.
-    pub private: FxHashMap<(Op<'a>, u32), u64>,
+    /// What each `alloca` gave each lane, at each depth of recursion.
+    pub private: FxHashMap<(Op<'a>, u32, usize), u64>,
+    /// For each lane in a recursion, its registers before each recursive call.
+    pub saved: FxHashMap<u32, Vec<Vec<Datum<'a>>>>,
 }
 
 impl<'a> Gang<'a> {
     pub fn new(first: u32, width: u32, running: Lanes) -> Self {
-        Self { first, width, running, registers: Vec::new(), private: FxHashMap::default() }
+        Self {
+            first,
+            width,
+            running,
+            registers: Vec::new(),
+            private: FxHashMap::default(),
+            saved: FxHashMap::default(),
+        }
+    }
+
+    /// How many recursive calls a lane is in.
+    pub fn depth(&self, lane: u32) -> usize {
+        self.saved.get(&lane).map_or(0, Vec::len)
+    }
+
+    pub fn save_registers(&mut self, lane: u32) {
+        let own = self.registers.iter().skip(lane as usize).step_by(self.width as usize);
+        self.saved.entry(lane).or_default().push(own.copied().collect());
+    }
+
+    pub fn restore_registers(&mut self, lane: u32) {
+        let saved = self.saved.get_mut(&lane).and_then(Vec::pop).unwrap_or_default();
+        let own = self.registers.iter_mut().skip(lane as usize).step_by(self.width as usize);
+        own.zip(saved).for_each(|(cell, value)| *cell = value);
     }
 
     fn index(&self, slot: Slot, element: usize, lane: u32) -> usize {
@@ -106,6 +131,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             Kind::Select => {
                 self.map(|_, inputs| Ok(inputs[if inputs[0].is_true() { 1 } else { 2 }].after(&inputs[..1])))
             }
+            Kind::Opaque | Kind::OpaqueValue | Kind::SimtOpaque | Kind::SimtOpaqueValue => self.simulate(),
             Kind::Bitcast => self.map(|_, inputs| Ok(inputs[0])),
             Kind::Freeze | Kind::SimtFreeze => self.map(|_, inputs| {
                 Ok(if inputs[0].uncertainty.is_undefined() { Datum::new(inputs[0].bits) } else { inputs[0] })

@@ -1,4 +1,4 @@
-//! Finds and runs the parts of NVIDIA's toolkit that kopt uses: libdevice and ptxas.
+//! Finds and runs the parts of NVIDIA's toolkit that kopt uses: libdevice, the headers and ptxas.
 
 use std::{
     env,
@@ -86,6 +86,12 @@ impl Toolkit {
         fs::read(&path).map_err(|error| {
             MissingTool::new("libdevice").because(format!("but {} cannot be read: {error}", path.display()))
         })
+    }
+
+    /// The folder of CUDA's headers.
+    pub fn headers(&self) -> Result<PathBuf, MissingTool> {
+        let header = self.find("CUDA headers", "include/cuda_runtime_api.h", "nvidia-cuda-runtime")?;
+        Ok(header.parent().unwrap_or(&header).to_owned())
     }
 
     /// The assembler.

@@ -3,13 +3,14 @@
 use std::{fmt, str::FromStr};
 
 use kopt_dialects::{
-    Chip, Diagnostic, Module, Op, Result,
+    Attr, Chip, Diagnostic, Module, Op, Result,
     llvm::{self, Target},
+    names,
 };
 
 use crate::{
     cuda::Toolkit,
-    nvvm::{FLUSH_ATTRIBUTE, SYSTEM_CALLS},
+    nvvm::{EXTERNAL_MARK, FLUSH_ATTRIBUTE, SYSTEM_CALLS},
 };
 
 /// The versions that LLVM can write for these chips, times ten.
@@ -42,6 +43,17 @@ impl PtxVersion {
             }
             _ => Ok(wanted.unwrap_or(least)),
         }
+    }
+
+    /// `wanted` if it fits the module's chip, or with none wanted, the oldest that has all the module's instructions.
+    #[doc(hidden)]
+    pub fn for_module(module: Op<'_>, wanted: Option<Self>) -> Result<Self> {
+        let version = Self::for_chip(module.chip()?, wanted)?;
+        let needed = module.number(names::PTX_VERSION).filter(|&needed| wanted.is_none() && needed > version.0.into());
+        let newest = VERSIONS[VERSIONS.len() - 1];
+        Ok(needed.map_or(version, |needed| {
+            Self(VERSIONS.iter().copied().find(|&it| u64::from(it) >= needed).unwrap_or(newest))
+        }))
     }
 }
 
@@ -83,6 +95,18 @@ fn emit_for(
     let mut code =
         module.to_llvm(&context).ok_or_else(|| Diagnostic::error("the module cannot be translated to LLVM IR"))?;
     target.adopt(&mut code);
+    code.check_and_mark_assembly()?;
+    let external: Vec<_> = module.edit(|top| {
+        top.body()
+            .ops()
+            .into_iter()
+            .filter(|op| op.attr(EXTERNAL_MARK).is_some())
+            .map(|op| op.symbol().to_owned())
+            .collect()
+    });
+    let missing = |code: &llvm::Module<'_>| {
+        code.unresolved().into_iter().find(|name| !SYSTEM_CALLS.contains(&name.as_str()) && !external.contains(name))
+    };
 
     if let Some(name) = &missing(&code) {
         let needs = |module: &mut Module<'_>, name: &str, what: String| module.edit(|top| needed_by(top, name, &what));
@@ -91,7 +115,10 @@ fn emit_for(
             .map_err(|error| needs(module, name, format!("libdevice, which cannot be read: {error}")))?;
         // libdevice asks for these, once for the whole module.
         let flushes = module.edit(|top| {
-            top.body().ops().iter().all(|op| op.attr("nvvm.kernel").is_none() || op.attr(FLUSH_ATTRIBUTE).is_some())
+            top.body()
+                .ops()
+                .iter()
+                .all(|op| op.name() != "llvm.func" || op.entry(0).is_none() || op.attr(FLUSH_ATTRIBUTE).is_some())
         });
         code.set_flag("nvvm-reflect-ftz", flushes.into());
         code.ask_for_exact_roots();
@@ -101,18 +128,27 @@ fn emit_for(
         return Err(module.edit(|top| needed_by(top, name, "a definition, which libdevice lacks")));
     }
     inspect(&code);
-    Ok(target.emit(code)?)
+    target.emit(code).map_err(|error| module.edit(|top| blame_intrinsic(top, error)))
+}
+
+/// An error of the code generator, at the first use of the intrinsic that it names.
+fn blame_intrinsic(module: Op<'_>, error: llvm::Error) -> Diagnostic {
+    let message = error.to_string();
+    let named = message.split([' ', '%', '\n']).find(|word| word.starts_with("llvm.nvvm."));
+    let is_use =
+        |op: &Op<'_>| op.attr("intrin").and_then(Attr::text).zip(named).is_some_and(|(own, it)| own.starts_with(it));
+    match module.walk().into_iter().find(is_use).zip(named) {
+        Some((op, name)) => {
+            op.error(format!("this chip or PTX version has no '{name}'; try a later --chip or --ptx-version"))
+        }
+        None => error.into(),
+    }
 }
 
 /// Compiles the text of LLVM's IR as [`emit`] showed it.
 pub fn emit_optimised(text: &[u8], name: &str, chip: Chip, version: PtxVersion) -> llvm::Result<String> {
     let (context, target) = (llvm::Context::default(), Target::new(chip, version.0)?);
     target.emit(context.parse(text, name)?)
-}
-
-/// A function that is called, and that neither the module nor the driver defines.
-fn missing(code: &llvm::Module<'_>) -> Option<String> {
-    code.unresolved().into_iter().find(|name| !SYSTEM_CALLS.contains(&name.as_str()))
 }
 
 /// An error at the first use of a function, which is where its declaration is said to be.

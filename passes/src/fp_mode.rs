@@ -38,7 +38,7 @@ impl fmt::Display for FpMode {
 pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     let mode = cx.option("mode")?.ok_or_else(|| Diagnostic::error("spmd-fp-mode needs the option 'mode'"))?;
     for function in Function::all_spmd(module) {
-        if mode == FpMode::Fast && function.is_kernel() {
+        if mode == FpMode::Fast {
             function.0.set_attr(names::FLUSH_SUBNORMALS, Builder::before(function.0).unit_attr());
         } else {
             function.0.remove_attr(names::FLUSH_SUBNORMALS);

@@ -93,7 +93,7 @@ void keepPayload(Instruction &sign) {
   Value *real = sign.getOperand(0);
   auto isMove = [](Value *value) {
     return isa<LoadInst, StoreInst, Argument, BitCastInst, PHINode, SelectInst, FreezeInst, ExtractElementInst,
-               InsertElementInst, UnaryOperator>(value) || match(value, m_FAbs(m_Value()));
+               InsertElementInst, UnaryOperator>(value) || match(value, m_CombineOr(m_FAbs(m_Value()), m_CopySign(m_Value(), m_Value())));
   };
   auto showsBits = [&](User *user) { return isMove(user) && !isa<PHINode, SelectInst>(user); };
   if (!sign.getType()->isFloatingPointTy() || !isMove(real) || none_of(sign.users(), showsBits))
@@ -122,15 +122,48 @@ void splitStore(StoreInst &store) {
   store.eraseFromParent();
 }
 
-bool isOddAndWide(Type *type) {
-  return type->isIntegerTy() && type->getIntegerBitWidth() > 64 && !isPowerOf2_32(type->getIntegerBitWidth());
-}
+bool isWide(Type *type) { return type->isIntegerTy() && type->getIntegerBitWidth() > 64; }
+
+bool isOddAndWide(Type *type) { return isWide(type) && !isPowerOf2_32(type->getIntegerBitWidth()); }
 
 /// A conversion to `i1` would be a comparison of the float's bits with zero.
 void widenConversion(CastInst &conversion) {
   IRBuilder<> builder(&conversion);
   Value *word = builder.CreateFPToSI(conversion.getOperand(0), builder.getInt32Ty());
   replace(conversion, builder.CreateTrunc(builder.CreateFreeze(word), conversion.getType()));
+}
+
+/// The back end would call a library for a conversion to over 64 bits. This shifts the significand into place.
+void expandToInteger(CastInst &conversion) {
+  IRBuilder<> builder(&conversion);
+  Type *type = conversion.getType();
+  Value *bits = builder.CreateBitCast(builder.CreateFPCast(conversion.getOperand(0), builder.getDoubleTy()), builder.getInt64Ty());
+  Value *significand = builder.CreateOr(builder.CreateShl(bits, 11), 1ull << 63);
+  Value *exponent = builder.CreateSub(builder.CreateAnd(builder.CreateLShr(bits, 52), 0x7ff), builder.getInt64(1023));
+  Value *places = builder.CreateSub(exponent, builder.getInt64(63));
+  Value *small = builder.CreateZExt(builder.CreateLShr(significand, builder.CreateNeg(places)), type);
+  Value *large = builder.CreateShl(builder.CreateZExt(significand, type), builder.CreateZExt(places, type));
+  Value *size = builder.CreateSelect(builder.CreateIsNeg(exponent), Constant::getNullValue(type),
+                                     builder.CreateSelect(builder.CreateIsNeg(places), small, large));
+  replace(conversion, builder.CreateSelect(builder.CreateIsNeg(bits), builder.CreateNeg(size), size));
+}
+
+/// The same from over 64 bits. The top 64 are rounded, with the rest folded into the last of them.
+void expandToFloat(CastInst &conversion) {
+  IRBuilder<> builder(&conversion);
+  Value *whole = conversion.getOperand(0);
+  Type *wide = whole->getType(), *real = builder.getDoubleTy(), *word = builder.getInt64Ty();
+  Value *isNegative = isa<SIToFPInst>(conversion) ? builder.CreateIsNeg(whole) : builder.getFalse();
+  Value *size = builder.CreateSelect(isNegative, builder.CreateNeg(whole), whole);
+  Value *zeros = builder.CreateBinaryIntrinsic(Intrinsic::ctlz, size, builder.getFalse());
+  Value *places = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, ConstantInt::get(wide, wide->getIntegerBitWidth() - 64), zeros);
+  Value *top = builder.CreateLShr(size, places);
+  Value *sticky = builder.CreateZExt(builder.CreateICmpNE(builder.CreateShl(top, places), size), word);
+  Value *rounded = builder.CreateUIToFP(builder.CreateOr(builder.CreateTrunc(top, word), sticky), conversion.getType());
+  Value *exponent = builder.CreateBinaryIntrinsic(Intrinsic::umin, builder.CreateTrunc(places, word), builder.getInt64(1023));
+  Value *scale = builder.CreateBitCast(builder.CreateShl(builder.CreateAdd(exponent, builder.getInt64(1023)), 52), real);
+  Value *scaled = builder.CreateFMul(builder.CreateFPCast(rounded, real), scale);
+  replace(conversion, builder.CreateFPCast(builder.CreateSelect(isNegative, builder.CreateFNeg(scaled), scaled), conversion.getType()));
 }
 
 /// `cvt` saturates by itself, where LLVM would add three comparisons.
@@ -278,6 +311,10 @@ void mend(Function &function) {
       hideSignMask(*cast<BinaryOperator>(instruction));
     else if (isa<FPToSIInst, FPToUIInst>(instruction) && type->isIntegerTy(1))
       widenConversion(*cast<CastInst>(instruction));
+    else if (isa<FPToSIInst, FPToUIInst>(instruction) && isWide(type))
+      expandToInteger(*cast<CastInst>(instruction));
+    else if (isa<SIToFPInst, UIToFPInst>(instruction) && isWide(instruction->getOperand(0)->getType()))
+      expandToFloat(*cast<CastInst>(instruction));
     else if (call && is_contained({Intrinsic::fptosi_sat, Intrinsic::fptoui_sat}, call->getIntrinsicID()))
       convertInOneInstruction(*call);
     else if (match(instruction, m_CombineOr(m_FAbs(m_Value()), m_UnOp())))
@@ -337,6 +374,18 @@ struct CycleBreaker {
   }
 };
 
+/// MLIR has no form for this annotation, so a section stands for it until here.
+void annotateManaged(Module &module) {
+  LLVMContext &context = module.getContext();
+  for (GlobalVariable &variable : module.globals())
+    if (variable.getSection() == "nvvm.managed") {
+      variable.setSection("");
+      Metadata *entry[] = {ValueAsMetadata::get(&variable), MDString::get(context, "managed"),
+                           ValueAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), 1))};
+      module.getOrInsertNamedMetadata("nvvm.annotations")->addOperand(MDNode::get(context, entry));
+    }
+}
+
 /// Puts the kernels first, and all else in an order that does not depend on which kernels the module has. `-j` joins
 /// its parts in the same order. Variables go from the most aligned down, which needs the least padding.
 void sortSymbols(Module &module) {
@@ -366,5 +415,6 @@ extern "C" void koptPrepareForNvptx(LLVMModuleRef raw, const char *forwardPrefix
   CycleBreaker breaker{forwardPrefix, {}, {}};
   for (GlobalVariable &variable : module.globals())
     breaker.visit(variable);
+  annotateManaged(module);
   sortSymbols(module);
 }

@@ -75,6 +75,7 @@ impl Module<'_> {
             LLVMSetInitializer(new, value);
             LLVMSetAlignment(new, align.max(LLVMGetAlignment(old)));
             LLVMSetGlobalConstant(new, LLVMIsGlobalConstant(old));
+            non_null(LLVMGetSection(old).cast_mut().cast()).inspect(|section| LLVMSetSection(new, section.cast()));
             LLVMSetLinkage(new, LLVMGetLinkage(old));
             LLVMReplaceAllUsesWith(old, new);
             LLVMDeleteGlobal(old);
@@ -91,7 +92,6 @@ impl Image {
         }
         let (layout, ty) = (llvm!(LLVMGetModuleDataLayout(self.module)), llvm!(LLVMTypeOf(value)));
         let bits = llvm!(LLVMSizeOfTypeInBits(layout, ty));
-        let integer_type = |bits: u64| llvm!(LLVMIntTypeInContext(LLVMGetTypeContext(ty), bits as u32));
         let mut member = |index: u32, offset: u64| {
             self.write(non_null(llvm!(LLVMGetAggregateElement(value, index)))?, start + offset)
         };
@@ -104,25 +104,23 @@ impl Image {
                 let stride = llvm!(LLVMABISizeOfType(layout, LLVMGetElementType(ty)));
                 return (0..llvm!(LLVMGetArrayLength2(ty))).try_for_each(|index| member(index as u32, index * stride));
             }
-            LLVMVectorTypeKind => {
-                let stride = llvm!(LLVMABISizeOfType(layout, LLVMGetElementType(ty)));
-                let count = u64::from(llvm!(LLVMGetVectorSize(ty)));
-                let is_packed_bits = count * stride * 8 != bits;
-                return (!is_packed_bits)
-                    .then(|| (0..count).try_for_each(|index| member(index as u32, index * stride)))?;
+            LLVMPointerTypeKind => self.address(value, start),
+            LLVMVectorTypeKind | LLVMIntegerTypeKind | LLVMHalfTypeKind | LLVMBFloatTypeKind | LLVMFloatTypeKind
+            | LLVMDoubleTypeKind => {
+                let bytes = &mut self.bytes[start as usize..][..bits.div_ceil(8) as usize];
+                let is_of_numbers = llvm!(
+                    LLVMGetTypeKind(ty) != LLVMVectorTypeKind
+                        || LLVMGetTypeKind(LLVMGetElementType(ty)) != LLVMPointerTypeKind
+                );
+                if is_of_numbers && llvm!(crate::ffi::koptConstantBytes(value, bytes.as_mut_ptr())) {
+                    return Some(());
+                }
+                self.address(value, start)
             }
-            LLVMIntegerTypeKind | LLVMHalfTypeKind | LLVMBFloatTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind
-                if bits <= 64 =>
-            {
-                let integer = non_null(llvm!(LLVMIsAConstantInt(LLVMConstBitCast(value, integer_type(bits)))));
-                integer.map(|integer| llvm!(LLVMConstIntGetZExtValue(integer)))
-            }
-            LLVMPointerTypeKind => None,
-            _ => return None,
+            _ => None,
         };
-        let number = number.or_else(|| self.address(value, start).filter(|_| bits == 64))?;
-        let size = bits.div_ceil(8) as usize;
-        self.bytes[start as usize..][..size].copy_from_slice(&number.to_le_bytes()[..size]);
+        let bytes = number.filter(|_| bits == 64)?.to_le_bytes();
+        self.bytes[start as usize..][..8].copy_from_slice(&bytes);
         Some(())
     }
 

@@ -25,6 +25,16 @@ unsafe extern "C" {
     pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
     pub(crate) fn koptPrepareForNvptx(module: LLVMModuleRef, forward_prefix: *const c_char);
     pub(crate) fn koptDefineIntegerResults(module: LLVMModuleRef);
+    pub(crate) fn koptHasFunctionPointers(module: LLVMModuleRef) -> bool;
+    pub(crate) fn koptCallDirectly(module: LLVMModuleRef);
+    pub(crate) fn koptUnrolledSize(function: LLVMValueRef) -> u64;
+    pub(crate) fn koptWidenPointers(module: LLVMModuleRef) -> bool;
+    pub(crate) fn koptNameRoundingModes(module: LLVMModuleRef, prefix: *const c_char);
+    pub(crate) fn koptLeaveHeaders(module: LLVMModuleRef, marks: *const *const c_char, count: usize);
+    pub(crate) fn koptApplyAnnotations(module: LLVMModuleRef);
+    pub(crate) fn koptConstantBytes(constant: LLVMValueRef, bytes: *mut u8) -> bool;
+    pub(crate) fn koptIntrinsicEffects(name: *const u8, length: usize, effects: *mut crate::Intrinsic) -> bool;
+    pub(crate) fn koptMarkAssembly(module: LLVMModuleRef) -> *mut c_char;
     pub(crate) fn koptConstantAddress(
         module: LLVMModuleRef,
         constant: LLVMValueRef,

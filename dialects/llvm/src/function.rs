@@ -28,7 +28,7 @@ impl Function<'_> {
         Self(raw, PhantomData)
     }
 
-    fn context(self) -> LLVMContextRef {
+    pub(super) fn context(self) -> LLVMContextRef {
         llvm!(LLVMGetTypeContext(LLVMTypeOf(self.0)))
     }
 
@@ -100,6 +100,24 @@ impl Function<'_> {
         llvm!(LLVMDisposeValueMetadataEntries(entries));
         let members = node.map(|node| node_members(llvm!(LLVMMetadataAsValue(self.context(), node))));
         members.into_iter().flatten().map(|member| metadata_string(member).unwrap_or_default()).collect()
+    }
+
+    /// The value of one of its string attributes.
+    pub fn attribute(self, key: &str) -> Option<String> {
+        self.attribute_at(LLVMAttributeFunctionIndex, key)
+    }
+
+    /// Whether a parameter has this string attribute.
+    pub fn parameter_has(self, position: usize, key: &str) -> bool {
+        self.attribute_at(position as u32 + 1, key).is_some()
+    }
+
+    fn attribute_at(self, index: u32, key: &str) -> Option<String> {
+        let attribute = llvm!(LLVMGetStringAttributeAtIndex(self.0, index, key.as_ptr().cast(), key.len() as u32));
+        let mut length = 0;
+        let text = (!attribute.is_null()).then(|| llvm!(LLVMGetStringAttributeValue(attribute, &mut length)))?;
+        let bytes = if length == 0 { &[] } else { llvm!(std::slice::from_raw_parts(text.cast(), length as usize)) };
+        Some(String::from_utf8_lossy(bytes).into_owned())
     }
 
     /// Gives it a string attribute. MLIR's importer keeps those, under `passthrough`.

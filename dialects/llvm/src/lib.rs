@@ -7,18 +7,22 @@
 // It links LLVM.
 extern crate mlir_sys;
 
+mod calls;
 mod constants;
 mod convergence;
 mod error;
 mod ffi;
 mod function;
-mod growth;
 mod guard;
+mod intrinsic;
 mod lines;
 mod link;
+mod newer;
+mod normalize;
 mod target;
 
 use std::{
+    borrow::Cow,
     cell::{Cell, RefCell},
     ffi::{CStr, CString, c_char, c_void},
     iter::successors,
@@ -30,10 +34,11 @@ pub use constants::{ADDRESSES_SUFFIX, read_addresses};
 pub use convergence::NEVER;
 pub use error::{Error, LaunchError, Result};
 pub use function::Function;
-pub use growth::InlinedSizes;
+pub use intrinsic::Intrinsic;
 use llvm_sys::{
     LLVMDiagnosticSeverity, LLVMModuleFlagBehavior, core::*, prelude::*, target::*, transforms::pass_builder::*,
 };
+pub use normalize::ROUNDED_TRUNCATION;
 
 /// Calls LLVM with live handles; see the module's comment.
 macro_rules! llvm {
@@ -124,13 +129,21 @@ impl Context {
         if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = bytes {
             return Err(Error::Utf16);
         }
+        let is_text = !bytes.iter().take(16).any(|&byte| byte == 0);
+        let bytes = if is_text { newer::respell(bytes) } else { bytes.into() };
         let (name, mut failure) = (c_string(name), ffi::Failure { message: null_mut(), line: 0, column: 0 });
         let place = &raw mut failure;
         let raw =
             self.guarded(|| llvm!(ffi::koptReadLlvm(self.raw, bytes.as_ptr(), bytes.len(), name.as_ptr(), place)))?;
-        llvm!(Module::from_raw(self, raw)).ok_or_else(|| match (failure.line as usize, take_message(failure.message)) {
-            (0, message) => Error::Reported(message.trim().to_owned()),
-            (line, message) => Error::Syntax { line, column: failure.column as usize, message },
+        llvm!(Module::from_raw(self, raw)).ok_or_else(|| {
+            let mut message = take_message(failure.message).trim().to_owned();
+            if newer::is_to_blame(&bytes, matches!(bytes, Cow::Owned(_)), &message) {
+                message += "; this looks like the IR of a later LLVM, and kopt reads that of LLVM 22";
+            }
+            match failure.line as usize {
+                0 => Error::Reported(message),
+                line => Error::Syntax { line, column: failure.column as usize, message },
+            }
         })
     }
 }
@@ -198,6 +211,11 @@ impl<'l> Module<'l> {
     pub fn has_constructors(&self) -> bool {
         let list = non_null(llvm!(LLVMGetNamedGlobal(self.raw, c"llvm.global_ctors".as_ptr())));
         list.is_some_and(|list| llvm!(LLVMGetArrayLength2(LLVMGlobalGetValueType(list))) > 0)
+    }
+
+    /// Sets the target triple.
+    pub fn set_triple(&mut self, triple: &str) {
+        llvm!(LLVMSetTarget(self.raw, c_string(triple).as_ptr()));
     }
 
     /// Sets the data layout, from text that is known to be right.

@@ -3,17 +3,15 @@
 use std::{iter::successors, ptr::null_mut};
 
 use llvm_sys::{
-    LLVMAttributeFunctionIndex, LLVMLinkage, LLVMTypeKind, bit_reader::LLVMGetBitcodeModuleInContext2,
-    comdat::LLVMSetComdat, core::*, linker::LLVMLinkModules2, prelude::*,
+    LLVMLinkage, LLVMTypeKind, bit_reader::LLVMGetBitcodeModuleInContext2, core::*, linker::LLVMLinkModules2,
+    prelude::*,
 };
 
 use super::{Context, Function, Module, Result, llvm, name_of, non_null};
 
 impl Module<'_> {
-    /// Marks every function for the `always-inline` pass, and lets all but the kernels be dropped after it.
-    pub fn inline_into_kernels(&mut self) {
-        let kind = |name: &str| llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-        let always = llvm!(LLVMCreateEnumAttribute(self.context.raw, kind("alwaysinline"), 0));
+    /// Deletes the lists that keep symbols alive, so that unused functions can be dropped.
+    pub fn drop_lists(&mut self) {
         for list in [c"llvm.used", c"llvm.compiler.used", c"llvm.global.annotations"] {
             let Some(list) = non_null(llvm!(LLVMGetNamedGlobal(self.raw, list.as_ptr()))) else { continue };
             // clang lists the variables that host code uses.
@@ -24,19 +22,6 @@ impl Module<'_> {
                 llvm!(LLVMSetLinkage(variable, LLVMLinkage::LLVMExternalLinkage));
             }
             llvm!(LLVMDeleteGlobal(list));
-        }
-        for function in self.definitions() {
-            for obstacle in ["noinline", "optnone"] {
-                llvm!(LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind(obstacle)));
-            }
-            llvm!(LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always));
-            llvm!(LLVMSetComdat(function, null_mut()));
-            let is_kernel = Function::wrap(function).is_kernel();
-            let linkage = if is_kernel { LLVMLinkage::LLVMExternalLinkage } else { LLVMLinkage::LLVMInternalLinkage };
-            llvm!(LLVMSetLinkage(function, linkage));
-            for call in calls_using(function) {
-                llvm!(LLVMRemoveCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kind("noinline")));
-            }
         }
     }
 
@@ -105,7 +90,7 @@ impl Module<'_> {
     }
 }
 
-fn calls_using(function: LLVMValueRef) -> Vec<LLVMValueRef> {
+pub(super) fn calls_using(function: LLVMValueRef) -> Vec<LLVMValueRef> {
     let live = |usage: LLVMUseRef| (!usage.is_null()).then_some(usage);
     let usages = successors(live(llvm!(LLVMGetFirstUse(function))), |&usage| live(llvm!(LLVMGetNextUse(usage))));
     usages.filter_map(|usage| non_null(llvm!(LLVMIsACallInst(LLVMGetUser(usage))))).collect()

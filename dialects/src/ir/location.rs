@@ -34,6 +34,18 @@ impl<'a> Location<'a> {
         }
     }
 
+    /// The position of the outermost call that it was inlined from, or its own.
+    pub fn outermost(self) -> Option<Self> {
+        let location = self.0;
+        if location.is_call_site() {
+            Self(location.call_site_caller()).outermost()
+        } else if location.is_fused() {
+            (0..location.fused_num_locations()).find_map(|index| Self(location.fused_location(index)).outermost())
+        } else {
+            self.plain()
+        }
+    }
+
     /// Its file, line and column.
     pub fn place(self) -> Option<Place> {
         let plain = self.plain()?.0;

@@ -37,7 +37,8 @@ impl<'a> Op<'a> {
     /// An error at its source location, or at that of the nearest ancestor that has one.
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
         let placed = self.ancestors().find(|op| op.location().place().is_some_and(|place| place.line > 0));
-        Diagnostic::at(placed.unwrap_or(self).location(), message)
+        let function = self.ancestors().find(|op| op.name().ends_with(".func")).map(|op| op.symbol().to_owned());
+        Diagnostic { function, ..Diagnostic::at(placed.unwrap_or(self).location(), message) }
     }
 
     /// The error for an operation that kopt cannot compile.

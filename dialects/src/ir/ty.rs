@@ -220,6 +220,12 @@ impl<'a> Type<'a> {
         mlir!(if mlirTypeIsAFunction(self.raw) { mlirFunctionTypeGetNumInputs(self.raw) as usize } else { 0 })
     }
 
+    /// The input types of a function type.
+    pub fn inputs(self) -> Vec<Self> {
+        let input = |index| Self::expect(mlir!(mlirFunctionTypeGetInput(self.raw, index as isize)));
+        (0..self.input_count()).map(input).collect()
+    }
+
     /// The result types of a function type.
     pub fn results(self) -> Vec<Self> {
         let count = mlir!(if mlirTypeIsAFunction(self.raw) { mlirFunctionTypeGetNumResults(self.raw) } else { 0 });
@@ -246,6 +252,16 @@ impl<'a> Type<'a> {
     /// The address space of an `!llvm.ptr`.
     pub fn llvm_pointer(self) -> Option<u32> {
         mlir!(mlirTypeIsALLVMPointerType(self.raw).then(|| mlirLLVMPointerTypeGetAddressSpace(self.raw)))
+    }
+
+    /// The parameter types of an `!llvm.func`, and its result type, which may be `!llvm.void`.
+    pub fn llvm_function(self) -> Option<(Vec<Self>, Self)> {
+        let raw = self.raw;
+        self.to_string().starts_with("!llvm.func<").then(|| {
+            let input = |index| Self::expect(mlir!(mlirLLVMFunctionTypeGetInput(raw, index)));
+            let inputs = (0..mlir!(mlirLLVMFunctionTypeGetNumInputs(raw))).map(input).collect();
+            (inputs, Self::expect(mlir!(mlirLLVMFunctionTypeGetReturnType(raw))))
+        })
     }
 
     /// The element type and length of an `!llvm.array`.

@@ -51,6 +51,7 @@ pub struct PassContext<'a> {
     cache: Rc<AnalysisCache<'a>>,
     chip: OnceCell<Chip>,
     objects: OnceCell<FxHashMap<&'a str, ops::Global<'a>>>,
+    pub(crate) reported: RefCell<Vec<Diagnostic>>,
 }
 
 impl<'a> PassContext<'a> {
@@ -60,7 +61,15 @@ impl<'a> PassContext<'a> {
         options: Vec<(&'static str, String)>,
         cache: Rc<AnalysisCache<'a>>,
     ) -> Self {
-        Self { pass, module, options, cache, chip: OnceCell::new(), objects: OnceCell::new() }
+        Self {
+            pass,
+            module,
+            options,
+            cache,
+            chip: OnceCell::new(),
+            objects: OnceCell::new(),
+            reported: RefCell::default(),
+        }
     }
 
     /// The pass that is running.
@@ -87,6 +96,11 @@ impl<'a> PassContext<'a> {
     pub fn object(&self, name: &str) -> Option<ops::Global<'a>> {
         let all = || self.module.body().ops().into_iter().filter_map(ops::Global::of);
         self.objects.get_or_init(|| all().map(|object| (object.sym_name(), object)).collect()).get(name).copied()
+    }
+
+    /// Adds an error, or a note on one, and lets the pass go on to find more. It then fails, whatever it returns.
+    pub fn report(&self, diagnostic: Diagnostic) {
+        self.reported.borrow_mut().push(diagnostic);
     }
 
     /// Memory that lives as long as the handles do.

@@ -28,6 +28,14 @@ impl From<&'static Pass> for Invocation {
 }
 
 impl Invocation {
+    /// The same run with one more option.
+    pub fn and(mut self, option: &'static str, value: impl ToString) -> Self {
+        if let Self::Typed(_, options) = &mut self {
+            options.push((option, value.to_string()));
+        }
+        self
+    }
+
     /// The pass's name: the `cse` of `func.func(cse{…})`.
     pub fn name(&self) -> &str {
         match self {

@@ -101,14 +101,16 @@ impl Pass {
     }
 
     /// Runs a pass that [uses handles](Self::uses_handles).
-    pub(crate) fn run<'a>(&self, module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
-        self.catching_panics(|| match self.work {
+    pub(crate) fn run<'a>(&self, module: Op<'a>, cx: &PassContext<'a>) -> Result<(), Vec<Diagnostic>> {
+        let outcome = self.catching_panics(|| match self.work {
             Work::Module(run) => run(module, cx),
             Work::Functions { run, is_wanted } => {
                 Function::all_spmd(module).into_iter().filter(|&it| is_wanted(it)).try_for_each(|it| run(it, cx))
             }
             _ => unreachable!("MLIR runs the other passes"),
-        })
+        });
+        let diagnostics: Vec<_> = cx.reported.take().into_iter().chain(outcome.err()).collect();
+        if diagnostics.is_empty() { Ok(()) } else { Err(diagnostics) }
     }
 
     fn catching_panics(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {

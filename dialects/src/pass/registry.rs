@@ -9,7 +9,7 @@ use std::{
 use mlir_sys::*;
 
 use super::{AnalysisCache, Foreign, Pass, PassContext, Work};
-use crate::{Location, context, ffi, ir};
+use crate::{Location, Severity, context, ffi, ir};
 
 /// Why a host's pass cannot be registered.
 #[derive(Debug, thiserror::Error)]
@@ -88,7 +88,7 @@ unsafe extern "C" fn run(definition: *const c_void, module: MlirOperation, value
             Work::Foreign(work) => {
                 let context = context::alias(mlirOperationGetContext(module));
                 let mut lent = ManuallyDrop::new(melior::ir::Module::from_raw(mlirModuleFromOperation(module)));
-                pass.catching_panics(|| work(&context, &mut lent))
+                pass.catching_panics(|| work(&context, &mut lent)).map_err(|error| vec![error])
             }
             _ => {
                 let value = |index| String::from_utf8_lossy(ffi::bytes(*values.add(index))).into_owned();
@@ -98,11 +98,13 @@ unsafe extern "C" fn run(definition: *const c_void, module: MlirOperation, value
                 })
             }
         };
-        let Err(error) = outcome else { return true };
+        let Err(diagnostics) = outcome else { return true };
         let nowhere = Location::wrap(mlirLocationUnknownGet(mlirOperationGetContext(module)));
-        let location = error.place.map_or(nowhere, |place| nowhere.moved_to(&place));
-        let message = CString::new(error.message.replace('\0', "\\0")).unwrap_or_default();
-        mlirEmitError(location.0.to_raw(), message.as_ptr());
+        for error in diagnostics.into_iter().filter(|it| it.severity == Severity::Error) {
+            let location = error.place.map_or(nowhere, |place| nowhere.moved_to(&place));
+            let message = CString::new(error.message.replace('\0', "\\0")).unwrap_or_default();
+            mlirEmitError(location.0.to_raw(), message.as_ptr());
+        }
         false
     }
 }

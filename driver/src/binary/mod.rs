@@ -71,15 +71,19 @@ pub(crate) fn compile(
     })?)
 }
 
-/// The chip that was asked for, or else the first of the module's NVVM targets that kopt knows, or else the default.
-fn chip_of(top: Op<'_>, gpu: Op<'_>) -> Result<Chip> {
-    let targets = gpu.attr("targets").map(Attr::members).unwrap_or_default();
-    let named = |target: &Attr<'_>| {
+/// The first of a `gpu.module`'s NVVM targets that kopt knows.
+pub(crate) fn named_chip(gpu: Op<'_>) -> Option<Chip> {
+    let named = |target: Attr<'_>| {
         let text = target.to_string();
         let chip = text.strip_prefix("#nvvm.target")?.split_once("chip = \"")?.1.split('"').next()?;
         chip.parse().ok()
     };
-    targets.iter().find_map(named).filter(|_| top.attr(names::CHIP).is_none()).map_or_else(|| top.chip(), Ok)
+    gpu.attr("targets")?.members().into_iter().find_map(named)
+}
+
+/// The chip that was asked for, or else the module's own, or else the default.
+fn chip_of(top: Op<'_>, gpu: Op<'_>) -> Result<Chip> {
+    named_chip(gpu).filter(|_| top.attr(names::CHIP).is_none()).map_or_else(|| top.chip(), Ok)
 }
 
 fn compile_device(
@@ -101,8 +105,8 @@ fn compile_device(
     stepper.run(&mut module, on_spmd)?;
     let (signatures, plan) = (module.edit(signatures::read), module.edit(kopt_passes::plan::read_plan)?);
     stepper.run(&mut module, lowering)?;
-    let (version, toolkit) =
-        (PtxVersion::for_chip(chip, options.ptx_version)?, Toolkit::new(options.cuda_home.as_deref()));
+    let version = module.edit(|top| PtxVersion::for_module(top, options.ptx_version))?;
+    let toolkit = Toolkit::new(options.cuda_home.as_deref());
     Ok(Binary { chip, ptx: ptx::emit(&mut module, chip, version, &toolkit, |_| {})?, signatures, plan })
 }
 

@@ -11,7 +11,7 @@ use clap::{
     error::{ContextKind, ErrorKind},
 };
 use kopt_dialects::{Context, Pass, PipelineError};
-use kopt_frontends::clang::is_opencl_flag;
+use kopt_frontends::clang::is_clang_flag;
 
 use super::{
     depfile::{self, DepfileFlags},
@@ -25,6 +25,7 @@ use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, RewriteRule, 
 const AFTER_HELP: &str = "\
 Other arguments:
   -cl-*           As for clang, such as -cl-std=CL2.0 or -cl-fast-relaxed-math
+  -std=, -UNAME   As for clang; also -w and -W…
   --PASS[=OPTS]   Run one of kopt's or MLIR's passes, such as --spmd-saturate or --cse
 
 Examples:
@@ -43,6 +44,9 @@ struct CommandLine {
     command: Option<Command>,
     #[command(flatten)]
     compile: Arguments,
+    /// More inputs in any language, to be linked with the first
+    #[arg(value_name = "MORE")]
+    others: Vec<PathBuf>,
 }
 
 #[derive(clap::Subcommand)]
@@ -83,7 +87,7 @@ Examples:
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// A .cl, .mlir, .mlirbc, .ll or .bc file; standard input if absent or '-'
+    /// A .cu, .cl, .mlir, .mlirbc, .ll or .bc file; standard input if absent or '-'
     input: Option<PathBuf>,
     /// The output file, written whole or not at all; standard output if absent
     #[arg(short, value_name = "FILE")]
@@ -97,7 +101,7 @@ pub(super) struct Arguments {
     /// Passes to run, as mlir-opt takes them; after --pipeline, if that is given
     #[arg(long, value_name = "builtin.module(…)")]
     pub pass_pipeline: Option<String>,
-    /// The GPU, from sm_70 to sm_121, and such as sm_90a [default: sm_75]
+    /// The GPU, from sm_70 to sm_121, and such as sm_90a [default: the one that the input names, else sm_75]
     #[arg(long, value_name = "sm_NN")]
     chip: Option<Chip>,
     /// The PTX version [default: the oldest that fits the chip]
@@ -106,15 +110,27 @@ pub(super) struct Arguments {
     /// Floating point: strict, contract or fast [default: what the source says]
     #[arg(long, value_name = "MODE")]
     fp: Option<FpMode>,
-    /// Define a macro for OpenCL C
+    /// Define a macro for CUDA C++ or OpenCL C
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<OsString>,
-    /// Search a folder for OpenCL C headers
+    /// Search a folder for headers
     #[arg(short = 'I', value_name = "DIR")]
     includes: Vec<OsString>,
     /// Compile only this gpu.module
     #[arg(long, value_name = "NAME")]
     module: Option<String>,
+    /// Only this kernel, by its symbol or its name in the source; a run needs it if there are several
+    #[arg(long = "kernel", value_name = "[MODULE::]NAME")]
+    pub kernels: Vec<String>,
+    /// Write the kernels that compile, report each that does not, and then fail
+    #[arg(long)]
+    keep_going: bool,
+    /// The most registers of a thread, in kernels without a limit or launch bounds of their own
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=255))]
+    max_registers: Option<u32>,
+    /// Export device functions, and let other PTX define those that are only declared, as nvcc's -rdc does
+    #[arg(long)]
+    relocatable: bool,
     /// The module holds every launch of its kernels, so constants on which they agree are facts
     #[arg(long)]
     whole_program: bool,
@@ -185,7 +201,10 @@ pub(super) struct Arguments {
     #[command(flatten)]
     pub depfile: DepfileFlags,
     #[arg(skip)]
-    opencl_flags: Vec<OsString>,
+    clang_flags: Vec<OsString>,
+    /// The inputs after the first.
+    #[arg(skip)]
+    pub others: Vec<PathBuf>,
 }
 
 fn refuse(message: impl std::fmt::Display) -> ! {
@@ -221,12 +240,15 @@ impl Command {
     }
 
     pub fn read() -> Self {
-        let (mut words, mut opencl_flags, mut passes) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut words, mut clang_flags, mut passes) = (Vec::new(), Vec::new(), Vec::new());
         for word in env::args_os() {
             let text = word.to_str().filter(|_| !words.contains(&OsString::from("--"))).unwrap_or_default();
             match as_pass(text) {
                 Some(pass) => passes.push(pass),
-                None if is_opencl_flag(text) => opencl_flags.push(word),
+                None if text.starts_with("-cl-nv-maxrregcount=") => {
+                    words.push(text.replace("-cl-nv-maxrregcount", "--max-registers").into())
+                }
+                None if is_clang_flag(text) => clang_flags.push(word),
                 None if text.starts_with("-cl-") => refuse(format!("unknown OpenCL option '{text}'")),
                 None if words.get(1).is_some_and(|first| first == "run" || first == "check") => {
                     words.push(shield_number(word))
@@ -235,13 +257,16 @@ impl Command {
             }
         }
         let line = CommandLine::try_parse_from(words).unwrap_or_else(|error| refuse_line(error));
-        let mut command = line.command.unwrap_or(Self::Compile(line.compile));
+        let mut command = line.command.unwrap_or(Self::Compile(Arguments { others: line.others, ..line.compile }));
+        if let Self::Run { compile, launch } | Self::Check { compile, launch } = &mut command {
+            (compile.others, launch.kernel) = (launch.take_inputs(), compile.kernels.last().cloned());
+        }
         let (Self::Compile(arguments) | Self::Run { compile: arguments, .. } | Self::Check { compile: arguments, .. }) =
             &mut command
         else {
             return command;
         };
-        arguments.opencl_flags = opencl_flags;
+        arguments.clang_flags = clang_flags;
         if !passes.is_empty() || arguments.pass_pipeline.is_some() {
             arguments.settle_passes(&passes);
         }
@@ -343,8 +368,12 @@ impl Arguments {
             chip: self.chip,
             ptx_version: self.ptx_version,
             fp: self.fp,
-            clang_arguments: preprocessor.chain(self.opencl_flags.iter().cloned()).collect(),
+            clang_arguments: preprocessor.chain(self.clang_flags.iter().cloned()).collect(),
             module: self.module.clone(),
+            kernels: self.kernels.clone(),
+            keep_going: self.keep_going,
+            max_registers: self.max_registers,
+            relocatable: self.relocatable,
             whole_program: self.whole_program,
             multiprocessors: self.multiprocessors,
             bare_pointers: self.bare_ptr,
@@ -352,7 +381,6 @@ impl Arguments {
             clang: self.tools.clang.clone(),
             libclc: self.tools.libclc.clone(),
             rules: self.rules.clone(),
-            passes_after: Vec::new(),
             isolation: self.isolate.clone(),
             verify_each: self.verify_each,
             threads: self.threads.unwrap_or(1),
@@ -362,6 +390,7 @@ impl Arguments {
             remarks: self.remarks || self.remarks_json.is_some(),
             start_after: self.start_after.clone(),
             stop_after: self.stop_after.clone(),
+            ..Options::default()
         }
     }
 }

@@ -14,7 +14,8 @@ use super::{
     remarks, render, report, reproducer,
 };
 use crate::{
-    Compilation, Language, Options, Pipeline, Source, Step, compiler::compile_with, job::Extras, report::report_with,
+    Compilation, Language, Options, Pipeline, Severity, Source, Step, compiler::compile_with, job::Extras,
+    report::report_with,
 };
 
 const SPLIT_MARKER: &str = "// -----";
@@ -43,7 +44,7 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
 
     let source = read(arguments)?;
     let (mut compiler, options) = (Compiler::new(arguments, &source, files)?, arguments.options_for(&source));
-    let (mut texts, mut headers, mut is_accepted) = (Vec::new(), Vec::new(), true);
+    let (mut texts, mut headers, mut is_accepted, mut is_whole) = (Vec::new(), Vec::new(), true, true);
     let parts = if arguments.split_input_file { split(&source) } else { vec![source.clone()] };
     for (number, part) in parts.into_iter().enumerate() {
         if let Some(folder) = arguments.dump_dir.as_ref().filter(|_| number > 0) {
@@ -51,6 +52,7 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
         }
         let (compilation, is_as_expected) = compiler.compile(&part, &options, Extras::default())?;
         is_accepted &= is_as_expected;
+        is_whole &= !options.keep_going || compilation.diagnostics.iter().all(|it| it.severity != Severity::Error);
         texts.extend(compilation.output);
         headers.extend(compilation.headers);
     }
@@ -64,13 +66,15 @@ pub(super) fn compile(arguments: &Arguments) -> Result<(), Stop> {
         compiler.outputs.add(Some(&path), arguments.depfile.rule(output, source.path.as_deref(), &headers));
     }
     text.into_iter().for_each(|text| compiler.outputs.add(destination, text));
-    Ok(compiler.outputs.commit()?)
+    compiler.outputs.commit()?;
+    if is_whole { Ok(()) } else { Err(Stop::Reported) }
 }
 
 /// The files that any command with these arguments reads and writes.
 pub(super) fn files(arguments: &Arguments) -> Result<Files, FileError> {
     let (mut files, options) = (Files::default(), arguments.options());
     files.read(arguments.input_path().unwrap_or(Path::new("/dev/stdin")))?;
+    arguments.others.iter().try_for_each(|path| files.read(path))?;
     [options.clang, options.libclc, options.isolation].iter().flatten().try_for_each(|tool| files.read(tool))?;
     let outputs = [
         ("--plan", &arguments.plan, Contents::Json),
@@ -165,13 +169,15 @@ impl<'c> Compiler<'c> {
 }
 
 pub(super) fn read(arguments: &Arguments) -> Result<Source, FileError> {
-    match arguments.input_path() {
-        Some(path) => {
-            let language = arguments.language.or(Language::of(path)).unwrap_or(Language::Mlir);
-            Source::file(path, language).map_err(|error| FileError::Read(path.into(), error))
-        }
-        None => Source::read(io::stdin(), arguments.language.unwrap_or(Language::Mlir)).map_err(FileError::Stdin),
-    }
+    let read_file = |path: &Path| {
+        let language = arguments.language.or(Language::of(path)).unwrap_or(Language::Mlir);
+        Source::file(path, language).map_err(|error| FileError::Read(path.into(), error))
+    };
+    let first = match arguments.input_path() {
+        Some(path) => read_file(path)?,
+        None => Source::read(io::stdin(), arguments.language.unwrap_or(Language::Mlir)).map_err(FileError::Stdin)?,
+    };
+    arguments.others.iter().try_fold(first, |all, path| Ok(all.linked_with(read_file(path)?)))
 }
 
 /// The parts between markers. Each starts with blank lines, so that its line numbers are the file's.
@@ -185,6 +191,12 @@ fn split(source: &Source) -> Vec<Source> {
     }
     parts
         .into_iter()
-        .map(|bytes| Source { bytes, path: None, name: source.name.clone(), language: source.language })
+        .map(|bytes| Source {
+            bytes,
+            path: None,
+            name: source.name.clone(),
+            language: source.language,
+            others: source.others.clone(),
+        })
         .collect()
 }

@@ -9,7 +9,7 @@ use kopt_runtime::{cuda, host::Value, sim::Schedule};
 
 use super::report;
 use crate::{
-    Diagnostic,
+    Diagnostic, Language,
     launch::{Choice, Request},
 };
 
@@ -29,12 +29,12 @@ pub(super) enum Machine {
 #[command(next_help_heading = "Launch")]
 pub(super) struct LaunchArguments {
     /// The kernel's arguments: a number, FILE.npy, zeros:f32:1024, iota:i32:8x8, random:f32:64, list:f32:1,2.5,
-    /// local:BYTES, or same:N[+BYTES] for argument N's buffer again
+    /// local:BYTES, same:N[+BYTES] for argument N's buffer again, or 'struct:zeros:f32:8;i32=5' for a struct's fields
     #[arg(value_name = "ARGUMENT")]
     values: Vec<OsString>,
-    /// The kernel, if there are several
-    #[arg(long, value_name = "[MODULE::]NAME")]
-    kernel: Option<String>,
+    /// The last `--kernel`.
+    #[arg(skip)]
+    pub kernel: Option<String>,
     /// The number of blocks [default: 1]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = sides)]
     grid: Option<[u32; 3]>,
@@ -102,6 +102,12 @@ pub(super) fn shield_number(word: OsString) -> OsString {
 }
 
 impl LaunchArguments {
+    /// Takes off the first arguments that are sources, to be linked with the input.
+    pub fn take_inputs(&mut self) -> Vec<PathBuf> {
+        let count = self.values.iter().take_while(|word| Language::of(word.as_ref()).is_some()).count();
+        self.values.drain(..count).map(PathBuf::from).collect()
+    }
+
     /// The kernel's arguments, as they were written.
     pub fn words(&self) -> impl Iterator<Item = &Path> {
         self.values.iter().map(|word| match word.to_str() {
@@ -124,11 +130,6 @@ impl LaunchArguments {
             skips_passes: false,
             allows_non_finite: false,
         }
-    }
-
-    /// The `gpu.module` that `--kernel` names.
-    pub fn module(&self) -> Option<&str> {
-        Some(self.kernel.as_ref()?.split_once("::")?.0)
     }
 
     /// The GPU, if it is to be used. Where the user named no machine, this says which it is.

@@ -19,7 +19,7 @@ use super::{
     results::Results,
 };
 use crate::{
-    Diagnostic, Options, Pipeline, Place, Severity, Source, Step,
+    Diagnostic, Language, Options, Pipeline, Place, Severity, Source, Step,
     check::Checker,
     job::Extras,
     launch::{self, Failure, Measure, Request, Watch},
@@ -71,7 +71,8 @@ pub(super) fn check(arguments: &Arguments, launch: &LaunchArguments) -> Result<(
 
 fn files(arguments: &Arguments, launch: &LaunchArguments) -> Result<Files, FileError> {
     let mut files = compiling::files(arguments)?;
-    launch.words().try_for_each(|word| files.read(word))?;
+    let fields = launch.words().filter_map(|word| word.to_str()?.strip_prefix("struct:")).flat_map(|it| it.split(';'));
+    launch.words().chain(fields.map(Path::new)).try_for_each(|word| files.read(word))?;
     launch.stats.iter().try_for_each(|path| files.write("--stats", path, Contents::Json))?;
     Ok(files)
 }
@@ -145,7 +146,12 @@ impl Run<'_> {
     /// The compile flags, with what the machine needs.
     fn options(&self, source: &Source) -> Options {
         let (launch, gpu, mut options) = (self.launch, self.gpu.as_ref(), self.arguments.options_for(source));
-        options.module = launch.module().map(str::to_owned).or(options.module);
+        // Only the kernel that runs need compile. If there is none of its name, the launch lists all.
+        let in_module =
+            launch.kernel.as_ref().filter(|_| source.language == Language::Mlir).and_then(|it| it.split_once("::"));
+        options.module = in_module.map(|(module, _)| module.to_owned()).or(options.module);
+        options.kernels = Vec::from_iter(in_module.map(|(_, name)| name.to_owned()).or(launch.kernel.clone()));
+        options.kernels_may_be_absent = true;
         options.chip = options.chip.or_else(|| gpu?.chip.parse().ok());
         match launch.on {
             Some(Machine::Interp) => options.pipeline = Pipeline::Import,

@@ -78,16 +78,26 @@ impl Request {
     /// The kernel that is meant.
     fn select<'s>(&self, signatures: &'s [Signature]) -> Result<&'s Signature, Failure> {
         let named = |name: &str| signatures.iter().find(|signature| signature.name == name);
+        let in_source =
+            |name| signatures.iter().filter(|it| kopt_frontends::names_kernel(name, &it.name)).collect::<Vec<_>>();
         let problem = match (&self.kernel, signatures) {
             (_, []) => return Err(Diagnostic::error("there is no kernel to run").into()),
             (None, [only]) => return Ok(only),
             (None, _) => "there are several kernels, so --kernel must name one".to_owned(),
             (Some(name), _) => match named(name).or_else(|| named(name.split_once("::")?.1)) {
                 Some(signature) => return Ok(signature),
-                None => format!("there is no kernel '{name}'"),
+                None => match in_source(name)[..] {
+                    [only] => return Ok(only),
+                    [] => format!("there is no kernel '{name}'"),
+                    _ => format!("several kernels are named '{name}', so give the template's arguments or the symbol"),
+                },
             },
         };
-        let list: String = signatures.iter().map(|signature| format!("\n  {signature}")).collect();
+        let line = |signature: &Signature| match kopt_frontends::source_name(&signature.name) {
+            name if name == signature.name => format!("\n  {signature}"),
+            name => format!("\n  {name}, or {signature}"),
+        };
+        let list: String = signatures.iter().map(line).collect();
         Err(Failure::Usage(format!("{problem}; the kernels are:{list}")))
     }
 

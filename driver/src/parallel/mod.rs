@@ -11,7 +11,7 @@ use std::{
     thread,
 };
 
-use kopt_dialects::{Function, Kind, Op, Scalar, Space, names};
+use kopt_dialects::{Function, Kind, Op, Scalar, Space, names, ops};
 use kopt_runtime::plan::Plan;
 
 use self::merge::merge;
@@ -35,6 +35,9 @@ pub(crate) fn compile(
         fp: None,
         module: None,
         isolation: None,
+        kernels: Vec::new(),
+        excluded: Vec::new(),
+        keep_going: false,
         ..options.clone()
     };
     rest.passes_after.retain(|(stage, _)| *stage > Pipeline::Import);
@@ -74,6 +77,7 @@ fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
         || flushing.len() > 1
         || module.walk().iter().any(uses_kernel)
         || share_an_object(&kernels)
+        || module.body().ops().into_iter().any(stays_a_function)
     {
         return None;
     }
@@ -89,6 +93,11 @@ fn cut(module: Op<'_>, most: usize) -> Option<Vec<String>> {
     let attributes: Vec<_> = module.attrs().iter().map(|(name, value)| format!("{name:?} = {value}")).collect();
     let whole = |text| format!("module attributes {{{}}} {{\n{shared}{text}}}", attributes.join(", "));
     Some(texts.into_iter().filter(|text| !text.is_empty()).map(whole).collect())
+}
+
+/// What LLVM makes of such a function, and of the objects that it uses, depends on all its callers.
+fn stays_a_function(op: Op<'_>) -> bool {
+    op.kind() == Kind::Func && (op.attr(ops::Func::NO_INLINE).is_some() || Function(op).is_external())
 }
 
 /// LLVM moves a shared variable into the kernel that alone uses it, so in a part it would look different.

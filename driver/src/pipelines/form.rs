@@ -22,7 +22,7 @@ impl Form {
             Self::Gpu { needs_reduction: kopt_frontends::gpu::needs_upstream_reduction(module) }
         } else if functions.iter().any(|function| function.is_kernel()) {
             Self::Spmd
-        } else if functions.iter().any(|function| function.is_simt_kernel()) {
+        } else if functions.iter().any(|function| function.is_simt()) {
             Self::Simt
         } else if module.body().ops().iter().any(|op| op.attr("nvvm.kernel").is_some()) {
             Self::Nvvm

@@ -3,17 +3,17 @@
 use kopt_dialects::{CANONICALIZE, Invocation};
 use kopt_frontends::gpu::{CHECK_OUTLINING, READ_LAUNCHES, Reductions, SHIELD, TO_FUNC, TO_SPMD};
 
-use super::{fp_mode, inline, list, structure, upstream::*};
+use super::{fp_mode, inline_all, list, select, structure, upstream::*};
 use crate::Options;
 
 pub(super) fn import(options: &Options, needs: Reductions) -> Vec<Invocation> {
     let gather = options.module.as_ref().map_or((&TO_FUNC).into(), |name| TO_FUNC.with("module", name));
-    let start = [outline(needs), read_launches(options, needs), vec![gather]].concat();
+    let start = [outline(needs), read_launches(options, needs), vec![gather], select(options)].concat();
     if needs.is_llvm {
-        return [start, inline(), super::llvm::import(options), fp_mode(options)].concat();
+        return [start, inline_all(), super::llvm::import(options), fp_mode(options)].concat();
     }
     // Structuring refuses unreachable blocks, and canonicalizing removes them.
-    let middle = [list(&[&SHIELD, &CANONICALIZE]), structure(), inline(), reduce(needs)].concat();
+    let middle = [list(&[&SHIELD, &CANONICALIZE]), structure(), inline_all(), reduce(needs)].concat();
     let translate = vec![TO_SPMD.with("bare-ptr", options.bare_pointers)];
     [start, fp_mode(options), middle, translate, fp_mode(options), list(&[&CANONICALIZE])].concat()
 }

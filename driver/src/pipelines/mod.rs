@@ -10,7 +10,7 @@ mod upstream;
 use std::sync::Once;
 
 use kopt_dialects::{CANONICALIZE, Invocation, Pass, melior};
-use kopt_frontends::{CHAIN_SWITCHES, CHECK_CALLS};
+use kopt_frontends::{CHAIN_SWITCHES, CHECK_CALLS, LIMIT_REGISTERS, SELECT_KERNELS, Selection};
 
 pub(crate) use self::{form::Form, upstream::LINE_TABLES};
 use crate::{Options, Pipeline};
@@ -33,11 +33,13 @@ pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
     let import = match form {
         Form::Llvm => llvm::import(options),
         Form::Gpu { needs_reduction } => gpu::import(options, needs_reduction),
-        Form::Spmd => fp_mode(options),
+        Form::Spmd => [select(options), fp_mode(options)].concat(),
         Form::Simt | Form::Nvvm => Vec::new(),
     };
+    let limit = options.max_registers.map(|count| LIMIT_REGISTERS.with("count", count));
+    let import = [import, Vec::from_iter(limit)].concat();
     if options.pipeline == Pipeline::SpmdToHost {
-        let to_simt = if form == Form::Simt { Vec::new() } else { [inline(), lower::to_single_simt()].concat() };
+        let to_simt = if form == Form::Simt { Vec::new() } else { [inline_all(), lower::to_single_simt()].concat() };
         let lower = Stage::new(Pipeline::SpmdToHost, [to_simt, lower::to_host()].concat());
         return vec![with_callers_passes(Pipeline::Import, import, options), lower];
     }
@@ -78,6 +80,18 @@ fn structure() -> Vec<Invocation> {
 /// Upstream's default pipeline here would be `canonicalize`, which folds with the host's libm.
 fn inline() -> Vec<Invocation> {
     vec![(&CHECK_CALLS).into(), upstream::INLINE.with("default-pipeline", "")]
+}
+
+/// The same, for code that can make no calls.
+fn inline_all() -> Vec<Invocation> {
+    vec![CHECK_CALLS.with("inline-all", true), upstream::INLINE.with("default-pipeline", "")]
+}
+
+fn select(options: &Options) -> Vec<Invocation> {
+    let Selection { only, is_required, except } = options.selection();
+    let pass =
+        || SELECT_KERNELS.with("only", only.join(";")).and("required", is_required).and("except", except.join(";"));
+    Vec::from_iter((!only.is_empty() || !except.is_empty()).then(pass))
 }
 
 /// It comes before anything that folds, since folding acts on flags.

@@ -27,7 +27,7 @@ pub(crate) struct Header {
 pub(crate) struct Settings {
     chip: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    ptx_version: Option<String>,
+    pub ptx_version: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fp: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -48,6 +48,12 @@ impl Modifiers<'_> {
     }
 }
 
+/// Whether an instruction with these words comes back from `spmd` as itself, where it is raised to one operation.
+pub(super) fn is_exact_when_raised(words: &[&str]) -> bool {
+    let has = |word| words.contains(&word);
+    !has("full") && (!has("approx") || (has("f") || has("f32")) && !has("ftz") && !has("rcp"))
+}
+
 pub(super) fn intrinsic<'a>(builder: Builder<'a>, words: &[&str], operands: &[Value<'a>], ty: Ty) -> Option<Value<'a>> {
     let modifiers = Modifiers::of(&words[1..])?;
     match (words[0].split_once('2'), operands) {
@@ -74,7 +80,8 @@ pub(super) fn convert<'a>(
     if to.scalar.is_int() {
         let is_wide = x.scalar() == Scalar::F64 || to.scalar.bits() == 64;
         let nan = if is_wide { 1 << (to.scalar.bits() - 1) } else { 0 };
-        return reals::saturate(builder, rounding.to_whole(builder, x), to, signed, nan);
+        let whole = if rounding == Rounding::Zero { x } else { rounding.to_whole(builder, x) };
+        return reals::saturate(builder, whole, to, signed, nan);
     }
     let value = match x.scalar().is_int() {
         true => rounding.to_float(builder, x, signed, to),

@@ -20,6 +20,11 @@ fn sees_active_lanes(symbol: &str) -> bool {
         || opencl::source_name(symbol).starts_with("sub_group_") && !needs_every_lane(symbol)
 }
 
+/// Whether its member mask is computed from the code around it, which a callee cannot see.
+pub(super) fn joins_lanes(symbol: &str) -> bool {
+    symbol.contains("sub_group_") && opencl::source_name(symbol).starts_with("sub_group_")
+}
+
 fn declared<'m>(module: &'m Module<'_>, wanted: impl Fn(&str) -> bool) -> Vec<Function<'m>> {
     module.declarations().into_iter().filter(|function| wanted(&function.name())).collect()
 }

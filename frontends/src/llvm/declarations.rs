@@ -20,14 +20,18 @@ const LIMITS: [[&str; 3]; 6] = [
 /// It changes what the grid of a launch counts.
 const BLOCKS_ARE_CLUSTERS: &str = "nvvm.blocksareclusters";
 
+/// Whether a function may flush `f32` subnormals.
+pub(super) fn flushes(function: Op<'_>) -> bool {
+    let subnormals = function.attr("denormal_fp_math_f32").or(function.attr("denormal_fp_math")).and_then(Attr::text);
+    subnormals.is_some_and(|mode| mode.starts_with("preserve-sign"))
+}
+
 /// A kernel's attributes in `spmd`.
 pub(super) fn of<'a>(builder: Builder<'a>, kernel: Op<'a>) -> Result<Vec<(&'static str, Attr<'a>)>> {
-    let subnormals = kernel.attr("denormal_fp_math_f32").or(kernel.attr("denormal_fp_math")).and_then(Attr::text);
-    let flushes = subnormals.is_some_and(|mode| mode.starts_with("preserve-sign"));
     let own = [
         (names::KERNEL, Some(builder.unit_attr())),
         (names::BLOCK_SIZE, kernel.attr(names::BLOCK_SIZE)),
-        (names::FLUSH_SUBNORMALS, flushes.then(|| builder.unit_attr())),
+        (names::FLUSH_SUBNORMALS, flushes(kernel).then(|| builder.unit_attr())),
     ];
     Ok(limits(builder, kernel)?
         .into_iter()

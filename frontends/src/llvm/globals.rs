@@ -22,6 +22,8 @@ pub(super) struct Globals<'a> {
     origin: Origin,
     /// Those that have their `spmd.global`.
     defined: FxHashSet<&'a str>,
+    /// Whether other modules may define its variables, and use them.
+    pub is_relocatable: bool,
 }
 
 fn is_variable(op: &Op<'_>) -> bool {
@@ -30,6 +32,10 @@ fn is_variable(op: &Op<'_>) -> bool {
 
 fn is_defined(variable: Op<'_>) -> bool {
     variable.attr("value").is_some() || variable.entry(0).is_some()
+}
+
+fn is_internal(variable: Op<'_>) -> bool {
+    variable.attr("linkage").is_some_and(|linkage| matches!(&*linkage.word(), "private" | "internal" | "appending"))
 }
 
 fn name_in<'a>(address_of: Op<'a>) -> Option<&'a str> {
@@ -44,7 +50,7 @@ impl<'a> Globals<'a> {
     pub(super) fn of(module: Op<'a>, origin: Origin) -> Self {
         let symbols = module.body().ops().into_iter().map(|op| (op.symbol(), op)).collect();
         let is_spir = module.attr("llvm.target_triple").and_then(Attr::text).is_some_and(|it| it.starts_with("spir"));
-        Self { symbols, spaces: Spaces { is_spir }, origin, defined: FxHashSet::default() }
+        Self { symbols, spaces: Spaces { is_spir }, origin, defined: FxHashSet::default(), is_relocatable: false }
     }
 
     pub(super) fn spaces(&self) -> Spaces {
@@ -52,7 +58,7 @@ impl<'a> Globals<'a> {
     }
 
     pub(super) fn function(&self, name: &str) -> Option<Op<'a>> {
-        self.symbols.get(name).copied().filter(|op| op.name() == "llvm.func")
+        self.symbols.get(name).copied().filter(|op| op.name().ends_with(".func"))
     }
 
     fn variable(&self, name: &str) -> Option<Op<'a>> {
@@ -85,12 +91,11 @@ impl<'a> Globals<'a> {
 
     /// Whether the host can look a variable up. OpenCL has no way to reach a constant.
     fn is_external(&self, variable: Op<'a>) -> bool {
-        let linkage = variable.attr("linkage").map(Attr::word).unwrap_or_default();
         let is_reachable = match self.spaces_of(variable) {
             Some((_, Space::Constant)) => self.origin != Origin::OpenCl,
             spaces => spaces.is_some_and(|(_, space)| space == Space::Global),
         };
-        is_reachable && is_defined(variable) && !["private", "internal", "appending"].contains(&&*linkage)
+        is_reachable && is_defined(variable) && !is_internal(variable)
     }
 
     /// Defines the variables that only the host uses.
@@ -109,10 +114,9 @@ impl<'a> Globals<'a> {
             .ok_or_else(|| refuse("is a function, so it can only be called, and only with its own signature"))?;
         let (declared, space) = self.spaces_of(variable).ok_or_else(|| refuse("is in an unsupported address space"))?;
         if space == Space::Shared && !is_defined(variable) {
-            return match layout_of(variable).is_some_and(|layout| layout.align > DYNAMIC_SHARED_ALIGN) {
-                true => Err(refuse("needs more alignment than 16 bytes")),
-                false => Ok(builder.op(Kind::DynamicShared, &[]).value(Scalar::Ptr(Space::Shared))),
-            };
+            let align = layout_of(variable).map(|layout| layout.align).filter(|&align| align > DYNAMIC_SHARED_ALIGN);
+            let align = align.map(|align| (ops::DynamicShared::ALIGN, builder.number_attr(align)));
+            return Ok(builder.op(Kind::DynamicShared, &[]).attrs(align).value(Scalar::Ptr(Space::Shared)));
         }
         self.define(variable, op)?;
         Ok(objects::cast(builder, objects::address_of(builder, name, space), declared))
@@ -150,6 +154,7 @@ impl<'a> Globals<'a> {
             matches!(op.name(), "llvm.mlir.zero" | "llvm.mlir.undef" | "llvm.mlir.poison" | "llvm.return")
         };
         match space {
+            _ if !is_defined(variable) && self.is_relocatable => {}
             _ if !is_defined(variable) => return Err("is declared but not defined"),
             Space::Shared if contents.is_some() => {
                 return Err("is in shared memory, which cannot have an initial value");
@@ -162,7 +167,13 @@ impl<'a> Globals<'a> {
         };
         let entries: Vec<_> = addresses.iter().map(entry).collect();
         (objects::object(builder, variable.symbol(), space, size, align, contents))
-            .marked(ops::Global::EXTERNAL, space == Space::Constant && self.is_external(variable))
+            .marked(
+                ops::Global::EXTERNAL,
+                space == Space::Constant && (self.is_external(variable) || !is_defined(variable)),
+            )
+            .marked(ops::Global::INTERNAL, self.is_relocatable && is_internal(variable))
+            .marked(ops::Global::DECLARED, !is_defined(variable))
+            .marked(ops::Global::MANAGED, variable.attr("section").and_then(Attr::text) == Some("nvvm.managed"))
             // OpenCL's constant pointers may be buffers, so all that they point to lies in global memory.
             .marked(
                 ops::Global::BANK,

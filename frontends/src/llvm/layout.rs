@@ -23,10 +23,11 @@ pub(super) struct Spaces {
 }
 
 impl Spaces {
-    /// Number 0 is generic in NVPTX and private in SPIR. Generic is right for both.
+    /// Number 0 is generic in NVPTX and private in SPIR. Generic is right for both, and holds NVPTX's local
+    /// memory and a cluster's shared memory.
     pub(super) fn space(self, number: u32) -> Option<Space> {
         match (number, self.is_spir) {
-            (0, _) | (4, true) | (5, false) => Some(Space::Generic),
+            (0, _) | (4, true) | (5 | 7, false) => Some(Space::Generic),
             (1, _) => Some(Space::Global),
             (3, _) => Some(Space::Shared),
             (2, true) | (4, false) => Some(Space::Constant),

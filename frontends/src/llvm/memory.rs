@@ -1,24 +1,40 @@
 //! Private arrays, addresses, loads and stores.
 
-use kopt_dialects::{Access, Attr, Builder, Kind, Op, Result, Scalar, Space, Ty, Type, Value, Values};
+use kopt_dialects::{Access, Attr, Builder, Hints, Kind, Op, Result, Scalar, Space, Ty, Type, Value, Values, ops};
 
 use super::{
     layout::{self, Spaces},
     operations::bitcast,
+    packed::Packed,
 };
-use crate::objects;
+use crate::{cuda, objects};
 
 /// In a `getelementptr`'s list of constant indices, the mark of one that is an operand.
 const DYNAMIC_INDEX: i64 = i32::MIN as i64;
 
+/// The first PTX version with `alloca`.
+const STACK_PTX_VERSION: u64 = 73;
+
+/// Whether it is an `alloca` whose size is not constant, or that gives new memory in each iteration of a loop.
+pub(super) fn is_on_stack(op: Op<'_>) -> bool {
+    op.name() == "llvm.alloca"
+        && (op.operand(0).def().is_none_or(|count| !matches!(count.name(), "llvm.mlir.constant" | "arith.constant"))
+            || op.ancestors().any(|outer| outer.kind() == Kind::While))
+}
+
 pub(super) fn alloca<'a>(builder: Builder<'a>, op: Op<'a>, count: Value<'a>) -> Result<Value<'a>> {
-    if op.ancestors().any(|outer| outer.kind() == Kind::While) {
-        return Err(op.error("a private array cannot be allocated anew in each iteration of a loop"));
-    }
-    let layout = op.attr("elem_type").and_then(Attr::as_type).and_then(layout::of);
-    let size = layout.zip(count.constant()).and_then(|(layout, count)| layout.size.checked_mul(count));
-    let (layout, size) = layout.zip(size).ok_or_else(|| op.error("a private array needs a constant size"))?;
-    let private = objects::private(builder, size, op.number("alignment").unwrap_or(layout.align));
+    let refusal = || op.error("this private array has an unsupported type or size");
+    let layout = op.attr("elem_type").and_then(Attr::as_type).and_then(layout::of).ok_or_else(refusal)?;
+    let align = op.number("alignment").unwrap_or(layout.align);
+    let private = match count.constant().filter(|_| !is_on_stack(op)) {
+        Some(count) => objects::private(builder, layout.size.checked_mul(count).ok_or_else(refusal)?, align),
+        None => {
+            cuda::require_ptx(op, STACK_PTX_VERSION);
+            let size = builder.with_constant(Kind::MulI, builder.resize(count, Scalar::I64, false), layout.size as i64);
+            let new = builder.op(Kind::DynamicAlloca, &[size]).number(ops::DynamicAlloca::ALIGN, align);
+            new.value(Scalar::Ptr(Space::Private))
+        }
+    };
     Ok(objects::cast(builder, private, Space::Generic))
 }
 
@@ -55,8 +71,13 @@ pub(super) fn access<'a>(builder: Builder<'a>, spaces: Spaces, op: Op<'a>, opera
     let (volatile, mut loaded) = (op.attr("volatile_").is_some() || is_atomic, Values::new());
     for (index, (ty, offset)) in spaces.leaves(whole).unwrap_or_default().into_iter().enumerate() {
         let (address, align) = (builder.offset(address, offset as i64), Access::align_at(align, offset));
-        if is_load {
-            loaded.push(load(builder, address, ty, align, volatile));
+        if in_memory(ty) != ty && in_memory(ty).scalar.bits() > 128 {
+            let packed = Packed { address, ty, align, volatile };
+            if is_load { loaded.push(packed.load(builder)) } else { packed.store(builder, stored[index]) }
+        } else if is_load {
+            let hints = Hints { read_only: op.attr("invariant").is_some() && !volatile, cache: None };
+            let load = builder.start_load(address, in_memory(ty), align, volatile).hints(hints);
+            loaded.push(bitcast(builder, load.value(in_memory(ty)), ty));
         } else {
             builder.store(address, bitcast(builder, stored[index], in_memory(ty)), align, volatile);
         }
@@ -68,17 +89,17 @@ pub(super) fn access<'a>(builder: Builder<'a>, spaces: Spaces, op: Op<'a>, opera
 pub(super) fn load_whole<'a>(builder: Builder<'a>, spaces: Spaces, address: Value<'a>, whole: Type<'a>) -> Values<'a> {
     let align = layout::of(whole).map_or(1, |layout| layout.align);
     let leaf = |(ty, offset)| {
-        load(builder, builder.offset(address, offset as i64), ty, Access::align_at(align, offset), false)
+        let (address, align) = (builder.offset(address, offset as i64), Access::align_at(align, offset));
+        bitcast(builder, builder.load(address, in_memory(ty), align, false), ty)
     };
     spaces.leaves(whole).unwrap_or_default().into_iter().map(leaf).collect()
 }
 
-fn load<'a>(builder: Builder<'a>, address: Value<'a>, ty: Ty, align: u64, volatile: bool) -> Value<'a> {
-    bitcast(builder, builder.load(address, in_memory(ty), align, volatile), ty)
-}
-
 /// LLVM packs a vector's elements bit to bit, as in one integer.
 fn in_memory(ty: Ty) -> Ty {
-    let is_packed = ty.length.is_some() && !layout::is_machine_size(ty.scalar) && ty.scalar.bits() != 128;
-    if is_packed { Scalar::Int(ty.scalar.bits() * ty.count() as u32).into() } else { ty }
+    match ty.length.filter(|_| !layout::is_machine_size(ty.scalar)) {
+        Some(length) if ty.scalar.bits() == 128 => Scalar::I64.vector(2 * length),
+        Some(length) => Scalar::Int(ty.scalar.bits() * length as u32).into(),
+        None => ty,
+    }
 }

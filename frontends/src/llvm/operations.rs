@@ -63,6 +63,12 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
             .attr(ops::CmpF::PREDICATE, op.attr("predicate")?)
             .flags(op.flags())
             .value(ty),
+        // Such a pointer is held as a generic one, whose number is another.
+        ("ptrtoint" | "inttoptr", _)
+            if [op.operand(0), op.result()].iter().any(|it| it.type_().llvm_pointer() == Some(7)) =>
+        {
+            return None;
+        }
         ("ptrtoint" | "ptrtoaddr", &[pointer]) => builder.resize(as_number(pointer), ty.scalar, false),
         ("inttoptr", &[number]) => builder.convert(Kind::IntToPtr, builder.resize(number, Scalar::I64, false), ty),
         ("addrspacecast", &[pointer]) => objects::cast(builder, pointer, ty.scalar.space()?),

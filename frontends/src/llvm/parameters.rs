@@ -10,6 +10,10 @@ const LOCAL_ARGUMENT_ALIGN: u64 = 16;
 
 /// MLIR's importer drops metadata and the names of values, so they cross as attributes of the function.
 pub(super) fn record(kernel: llvm::Function<'_>) {
+    for index in (0..kernel.parameter_names().len()).filter(|&index| kernel.parameter_has(index, "nvvm.grid_constant"))
+    {
+        kernel.set_attribute(&format!("{}.{index}", names::GRID_CONSTANT), "true");
+    }
     let declared = kernel.metadata_strings("kernel_arg_name");
     let source_names = if declared.is_empty() { kernel.parameter_names() } else { declared };
     for (key, values) in
@@ -62,6 +66,7 @@ pub(super) fn translate<'a>(
         (ty, align) = (Scalar::Ptr(Space::Private).into(), align.max(Some(layout.align)));
         pointee = spaces.simple(object).filter(|ty: &Ty| ty.scalar.space().is_none() && own.is_some());
         attributes.push((names::BY_VALUE, builder.number_attr(layout.size)));
+        attributes.extend(source(names::GRID_CONSTANT).map(|_| (names::GRID_CONSTANT, builder.unit_attr())));
     }
     // A launch can only pass an address in global memory.
     if ty.scalar.space() == Some(Space::Generic) {

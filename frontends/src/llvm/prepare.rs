@@ -3,21 +3,18 @@
 use std::path::Path;
 
 use kopt_dialects::{
-    Chip, Diagnostic, Flags, Place, Result, Severity,
-    llvm::{self, InlinedSizes, Module, Target},
+    Chip, Diagnostic, Flags, Result,
+    llvm::{self, Module, Target},
     process::MissingTool,
 };
 
-use super::{convergence, origin::Origin, parameters};
-use crate::{cuda, opencl};
-
-/// Inlining comes first so that structs passed between functions become values. None of these passes
-/// touches floating point, or moves a convergent call to where other lanes are active.
-const LLVM_PASSES: &str = "function(lower-invoke),always-inline,\
-    function(sroa,lower-constant-intrinsics,scalarize-masked-mem-intrin,simplifycfg),globaldce";
-
-/// The most instructions that inlining may give a module's kernels, before any are simplified.
-const MAX_INSTRUCTIONS: u64 = 2_000_000;
+use super::{
+    convergence,
+    inlining::{self, EXTERNAL, Policy},
+    origin::Origin,
+    parameters,
+};
+use crate::{SYSTEM_FUNCTIONS, Selection, cuda, opencl};
 
 /// For text that states no layout. It gives each type the size that [`super::layout`] does.
 const DATA_LAYOUT: &str = "e-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
@@ -25,10 +22,31 @@ const DATA_LAYOUT: &str = "e-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
 /// On a declaration: the library that would have defined it, and how to get that.
 pub(super) const MISSING_LIBRARY: &str = "kopt.missing";
 
+/// On a function: the chip has the instructions that it was written for, so they need no emulation. The value is the PTX
+/// version that has them, times ten.
+pub(super) const NATIVE: &str = "kopt.native";
+
+/// For IR that names no version: that of CUDA 12.8, the first with instructions for every family of chips.
+const USUAL_PTX_VERSION: u32 = 87;
+
+/// Starts the name of what is called as an intrinsic, and is none in LLVM 22.
+pub(super) const UNKNOWN_INTRINSIC: &str = "__kopt_unknown.";
+
+/// A file whose path holds one of these is not the user's own.
+const HEADER_MARKS: &[&str] = &["/lib/clang/", "/include/c++/", "/usr/include/", "/proc/self/fd/", "/include/crt/"];
+
 /// What [`prepare_llvm`] needs to know.
 pub struct Preparation<'p> {
     /// The chip, which libdevice asks for.
     pub chip: Chip,
+    /// Whether the code is for the host, which makes no calls and has none of PTX's instructions.
+    pub is_for_host: bool,
+    /// Whether other modules may call its functions, and define those that it lacks.
+    pub is_relocatable: bool,
+    /// The kernels that are wanted.
+    pub selection: &'p Selection,
+    /// The folder of CUDA's headers, if the source may include them.
+    pub headers: Option<&'p Path>,
     /// Whether the source's fast-math flags stay.
     pub keeps_flags: bool,
     /// Flags for all of the source's operations. Those of libraries keep their own, since they rely on each rounding.
@@ -41,24 +59,59 @@ pub struct Preparation<'p> {
     pub libdevice: &'p dyn Fn() -> Result<Vec<u8>, MissingTool>,
 }
 
+/// The chip that a module's functions were written for.
+pub fn named_chip(module: &Module<'_>) -> Option<Chip> {
+    module.defined_functions().into_iter().find_map(|function| function.attribute("target-cpu")?.parse().ok())
+}
+
 /// Makes a module ready for import: libraries linked, calls inlined, variables in SSA form, initial values as bytes.
 pub fn prepare_llvm(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()> {
     check_target(module)?;
     module.resolve_aliases();
-    check_growth(module)?;
-    Ok(simplify(module, preparation)?)
+    module.apply_annotations();
+    module.drop_lists();
+    let kernels = module.kernels();
+    let wanted = preparation.selection.of(&kernels.iter().map(|kernel| kernel.name()).collect::<Vec<_>>())?;
+    kernels.into_iter().zip(wanted).filter(|(_, is_wanted)| !is_wanted).for_each(|(kernel, _)| kernel.demote());
+    record_functions(module, preparation);
+    simplify(module, preparation)
 }
 
-fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> llvm::Result<()> {
-    for kernel in module.kernels() {
-        parameters::record(kernel);
+/// Writes what the translation must know of each function in attributes, which MLIR's importer keeps.
+fn record_functions(module: &Module<'_>, preparation: &Preparation<'_>) {
+    let is_native =
+        !preparation.is_for_host && named_chip(module).is_none_or(|it| it.number() <= preparation.chip.number());
+    for function in module.defined_functions() {
+        let features = function.attribute("target-features").unwrap_or_default();
+        let version = features.split(',').filter_map(|feature| feature.strip_prefix("+ptx")?.parse().ok()).max();
+        if is_native {
+            function.set_attribute(NATIVE, &version.unwrap_or(USUAL_PTX_VERSION).to_string());
+        }
         if let Some(flushes) = preparation.flushes {
-            kernel.set_attribute(
-                "denormal-fp-math-f32",
-                if flushes { "preserve-sign,preserve-sign" } else { "ieee,ieee" },
-            );
+            let mode = if flushes { "preserve-sign,preserve-sign" } else { "ieee,ieee" };
+            function.set_attribute("denormal-fp-math-f32", mode);
+        }
+        let is_own = !function.name().starts_with("__clang_ocl_kern_imp_") && !function.name().starts_with("__nv");
+        if function.is_kernel() {
+            parameters::record(function);
+        } else if preparation.is_relocatable && function.is_exported() && is_own {
+            function.set_attribute(EXTERNAL, "true");
+        }
+        function.set_exported(function.is_kernel() || function.attribute(EXTERNAL).is_some());
+    }
+    for function in module.declarations() {
+        let name = function.name();
+        if name.starts_with("llvm.") && llvm::Intrinsic::named(&name).is_none() {
+            function.rename(&format!("{UNKNOWN_INTRINSIC}{name}"));
+        } else if preparation.is_relocatable || !preparation.is_for_host && SYSTEM_FUNCTIONS.contains(&&*name) {
+            function.set_attribute(EXTERNAL, "true");
         }
     }
+}
+
+fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()> {
+    module.run_passes("globaldce", None)?;
+    module.name_rounding_modes();
     if !preparation.keeps_flags {
         module.clear_fast_math();
     }
@@ -66,8 +119,14 @@ fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> llvm::Res
         module.define_integer_results();
     }
     convergence::keep_exits_in_loops(module);
-    module.inline_into_kernels();
-    module.run_passes(LLVM_PASSES, None)?;
+    let policy = if preparation.is_for_host { Policy::OnlyIfNeeded } else { Policy::ByCost };
+    inlining::run(module, policy)?;
+    if !preparation.is_relocatable && module.has_function_pointers() {
+        // Most such pointers have just become constants.
+        inlining::run(module, policy)?;
+        module.call_directly();
+        inlining::run(module, policy)?;
+    }
     convergence::mark_kernels(module);
     module.add_fast_math(preparation.added_flags.bits());
 
@@ -85,14 +144,19 @@ fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> llvm::Res
     if reflects || !from_libclc.is_empty() || !from_libdevice.is_empty() {
         // libdevice marks operations as `nsw` that are meant to wrap, such as the product in `__mul24`.
         module.wrap_outside_kernels();
-        module.inline_into_kernels();
-        module.run_passes(LLVM_PASSES, None)?;
+        inlining::run(module, Policy::OnlyIfNeeded)?;
     }
+    let headers = preparation.headers.map(Path::to_string_lossy);
+    module.leave_headers(&[HEADER_MARKS, headers.as_deref().as_slice()].concat());
     module.flatten_initializers();
     Ok(())
 }
 
 fn check_target(module: &mut Module<'_>) -> Result<()> {
+    // A kernel's calling convention names the target too.
+    if module.triple().is_empty() && !module.kernels().is_empty() {
+        module.set_triple("nvptx64-nvidia-cuda");
+    }
     let (triple, layout) = (module.triple(), module.data_layout());
     if !["nvptx64", "spir64", "spirv64"].iter().any(|name| triple.starts_with(name)) {
         return Err(Diagnostic::error(format!(
@@ -102,6 +166,11 @@ fn check_target(module: &mut Module<'_>) -> Result<()> {
     if layout.is_empty() {
         module.set_data_layout(DATA_LAYOUT);
     }
+    if triple.starts_with("nvptx64") && !module.widen_pointers() {
+        return Err(Diagnostic::error(
+            "a 32-bit pointer cannot be a kernel's parameter, or lie in a struct or array in memory",
+        ));
+    }
     if !module.has_natural_layout() {
         return Err(Diagnostic::error(format!(
             "the data layout '{layout}' is not supported: kopt needs 64-bit pointers, little-endian order and natural alignment"
@@ -109,23 +178,6 @@ fn check_target(module: &mut Module<'_>) -> Result<()> {
     }
     if module.has_constructors() {
         return Err(Diagnostic::error("variables that need a constructor to run are not supported"));
-    }
-    Ok(())
-}
-
-fn check_growth(module: &Module<'_>) -> Result<()> {
-    let (mut sizes, mut total) = (InlinedSizes::default(), 0u64);
-    for kernel in module.kernels() {
-        total = total.saturating_add(sizes.of(kernel));
-        if total > MAX_INSTRUCTIONS {
-            let name = opencl::source_name(&kernel.name());
-            let message = format!("inlining the calls of '{name}' takes the file past {MAX_INSTRUCTIONS} instructions");
-            return Err(Diagnostic::new(
-                Severity::Error,
-                kernel.file_and_line().map(|(file, line)| Place::new(file, line, 1)),
-                message,
-            ));
-        }
     }
     Ok(())
 }

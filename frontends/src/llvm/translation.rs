@@ -1,23 +1,38 @@
 //! `llvm-to-spmd`: kernels and their operations. A struct or array value becomes its leaves.
 
 use kopt_dialects::{
-    Attr, Builder, Function, Kind, Mapping, Op, PassContext, Result, Scalar, Translate, Ty, Type, Types, Value, Values,
-    llvm::NEVER, names,
+    Attr, Builder, Function, Kind, Mapping, Op, PassContext, Result, Translate, Ty, Type, Types, Value, Values, names,
+    ops,
 };
+use rustc_hash::FxHashSet;
 
 use super::{
-    atomics, convergence, copies::Fill, declarations, functions::UNROLL_MARKER, globals::Globals, intrinsics,
-    layout::Spaces, memory, operations, origin::Origin, parameters, prepare::MISSING_LIBRARY,
+    atomics, convergence,
+    copies::Fill,
+    declarations,
+    functions::{UNROLL_MARKER, UNTRANSLATED_FUNCTION},
+    globals::Globals,
+    intrinsics,
+    layout::Spaces,
+    memory, operations,
+    origin::Origin,
+    parameters,
+    prepare::NATIVE,
+    refusals::{Cause, Refusals},
 };
 use crate::{UNTRANSLATED_KERNEL, cuda, objects, opencl};
 
-pub(crate) fn to_spmd(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
+pub(crate) fn to_spmd<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
     let old = module.body().ops();
-    let mut importer = Importer::new(module);
-    for kernel in Function::all(module).into_iter().filter(|function| function.0.attr(UNTRANSLATED_KERNEL).is_some()) {
-        importer.kernel(kernel)?;
-        kernel.0.erase();
+    let (mut importer, mut refusals) = (Importer::new(module), Refusals::default());
+    importer.globals.is_relocatable = cx.option("relocatable")?.unwrap_or(false);
+    let is_untranslated =
+        |it: &Function<'a>| it.0.attr(UNTRANSLATED_KERNEL).or(it.0.attr(UNTRANSLATED_FUNCTION)).is_some();
+    let functions: Vec<_> = Function::all(module).into_iter().filter(is_untranslated).collect();
+    for &function in &functions {
+        refusals.report(function, importer.function(function), functions.len() == 1, cx);
     }
+    functions.into_iter().for_each(|function| function.0.erase());
     importer.define_external(&old)?;
     old.into_iter().filter(|op| op.name().starts_with("llvm.")).for_each(Op::erase);
     for (name, _) in module.attrs() {
@@ -34,19 +49,48 @@ pub(crate) struct Importer<'a> {
     pub(super) globals: Globals<'a>,
     origin: Origin,
     /// Whether lanes may reach this kernel's uniform sub-group functions in different iterations.
-    joins_iterations: bool,
+    pub(super) joins_iterations: bool,
+    /// The PTX version that this function was written for, if the chip has its instructions.
+    pub(super) native_ptx: Option<u64>,
+    /// Whether this function has private arrays that live on its stack.
+    uses_stack: bool,
+    /// The functions that are called.
+    pub(super) declared: FxHashSet<&'a str>,
+    /// What is wrong with this function so far, if the translation goes on to find more.
+    causes: Option<Vec<Cause>>,
 }
 
 impl<'a> Importer<'a> {
     pub(crate) fn new(module: Op<'a>) -> Self {
         let origin = Origin::of(module);
         let globals = Globals::of(module, origin);
-        Self { mapping: Mapping::default(), spaces: globals.spaces(), globals, origin, joins_iterations: false }
+        Self {
+            mapping: Mapping::default(),
+            spaces: globals.spaces(),
+            globals,
+            origin,
+            joins_iterations: false,
+            native_ptx: None,
+            uses_stack: false,
+            declared: FxHashSet::default(),
+            causes: None,
+        }
     }
 
     /// Defines those of `ops` that are variables which only the host uses.
     pub(crate) fn define_external(&mut self, ops: &[Op<'a>]) -> Result<()> {
         self.globals.define_external(ops)
+    }
+
+    /// Translates a kernel or a device function, and returns why it is refused, if it is.
+    fn function(&mut self, old: Function<'a>) -> Vec<Cause> {
+        self.joins_iterations = parameters::recorded(old.0, convergence::JOINS_ITERATIONS).is_some();
+        self.native_ptx = parameters::recorded(old.0, NATIVE).and_then(|version| version.parse().ok());
+        self.uses_stack = old.0.walk().into_iter().any(memory::is_on_stack);
+        self.causes = Some(Vec::new());
+        let outcome =
+            if old.0.attr(UNTRANSLATED_KERNEL).is_some() { self.kernel(old) } else { self.device_function(old) };
+        self.causes.take().into_iter().flatten().chain(outcome.err().map(|error| Cause::at(old.0, error))).collect()
     }
 
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
@@ -72,7 +116,6 @@ impl<'a> Importer<'a> {
             let declared = self.spaces.simple(old.type_()).and_then(|ty| ty.scalar.space());
             self.mapping.set(old, declared.map_or(new, |space| objects::cast(inside, new, space)));
         }
-        self.joins_iterations = parameters::recorded(old.0, convergence::JOINS_ITERATIONS).is_some();
         self.translate_all(inside, &old.body().ops())
     }
 
@@ -82,8 +125,9 @@ impl<'a> Importer<'a> {
         let types: Vec<_> = self.types_of(builder, &op.results())?.into_iter().map(Type::ty).collect();
         let each = |make: &dyn Fn(Ty) -> Value<'a>| Some(types.iter().copied().map(make).collect());
         let one = |value: Option<Value<'a>>| value.map(|value| [value].into_iter().collect());
+        let instruction = cuda::Instruction { op, operands: &operands, results: &types, native_ptx: self.native_ptx };
         if let Some(name) = cuda::intrinsic_name(op) {
-            return Ok(cuda::intrinsic(builder, name, &operands, &types));
+            return instruction.intrinsic(builder, name);
         }
         Ok(match op.name() {
             "llvm.mlir.constant" => op.attr("value").and_then(|value| constants(builder, value, &types)),
@@ -117,43 +161,17 @@ impl<'a> Importer<'a> {
                 Fill::of(builder, op, &operands).build(builder);
                 Some(Values::new())
             }
-            "llvm.inline_asm" => Some(cuda::assembly(builder, op, &operands, &types)?),
+            "llvm.inline_asm" => Some(instruction.assembly(builder)?),
+            "llvm.intr.stacksave" if self.uses_stack => each(&|ty| builder.op(Kind::StackSave, &[]).value(ty)),
+            "llvm.intr.stackrestore" if self.uses_stack => {
+                Some(builder.op(Kind::StackRestore, &operands).build().results())
+            }
+            "func.call" => Some(self.call_function(builder, op, ops::Call(op).callee())?),
             "llvm.call" => Some(self.call(builder, op, &operands, &types)?),
             _ => match intrinsics::name(op) {
                 Some(name) => intrinsics::translate(builder, op, name, &operands, &types),
                 None => one(types.first().and_then(|&ty| operations::translate(builder, op, &operands, ty))),
             },
-        })
-    }
-
-    /// A call to a function that has no body.
-    fn call(&mut self, builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &[Ty]) -> Result<Values<'a>> {
-        let symbol =
-            op.attr("callee").and_then(Attr::text).ok_or_else(|| op.error("indirect calls are not supported"))?;
-        if let Some(results) = self.printing_call(builder, op, symbol, types)? {
-            return Ok(results);
-        }
-        if symbol == NEVER {
-            return Ok([builder.zero(Scalar::BOOL)].into_iter().collect());
-        }
-        let all_join = self.joins_iterations && convergence::needs_every_lane(symbol);
-        let translated = cuda::libdevice::call(builder, symbol, operands, op.flags());
-        let translated = translated.or_else(|| opencl::call(builder, symbol, operands, types, op.flags(), all_join));
-        let has_types = |results: &Values<'a>| results.iter().map(|result| result.ty()).eq(types.iter().copied());
-        translated.filter(has_types).ok_or_else(|| {
-            let name = opencl::source_name(symbol);
-            op.error(
-                match self.globals.function(symbol).and_then(|callee| parameters::recorded(callee, MISSING_LIBRARY)) {
-                    Some(library) => format!("'{}' needs {library}", name.trim_start_matches("__nv_")),
-                    None if opencl::is_for_images(&name) => {
-                        no_images(if name.starts_with("__") { "sampler_t" } else { &name })
-                    }
-                    None if self.globals.function(symbol).is_some_and(|callee| callee.entry(0).is_some()) => {
-                        format!("'{name}' cannot be inlined, and kopt makes no calls")
-                    }
-                    None => format!("'{name}' has no body, and is not a supported built-in"),
-                },
-            )
         })
     }
 }
@@ -171,7 +189,7 @@ impl<'a> Translate<'a> for Importer<'a> {
         if op.attr(UNROLL_MARKER).is_some() {
             return Ok(());
         }
-        if !matches!(op.kind(), Kind::Other | Kind::Poison) {
+        if !matches!(op.kind(), Kind::Other | Kind::Poison | Kind::Call) {
             let new = self.copy(builder, op)?;
             let inner = if op.kind() == Kind::While { op.body().ops() } else { Vec::new() };
             if let Some(factor) = inner.into_iter().find_map(|inner| inner.attr(UNROLL_MARKER)) {
@@ -179,18 +197,27 @@ impl<'a> Translate<'a> for Importer<'a> {
             }
             return Ok(());
         }
-        let parts = self.parts_of(builder, op)?.ok_or_else(|| {
+        let unsupported = || {
             let known = cuda::intrinsic_name(op).map(|name| format!("nvvm.{name}"));
             match known.as_deref().or(intrinsics::name(op)) {
                 Some(name) => op.error(format!("unsupported intrinsic 'llvm.{name}'")),
                 None => op.unsupported(),
             }
-        })?;
+        };
+        let types = self.types_of(builder, &op.results())?;
+        let parts = match (self.parts_of(builder, op).and_then(|parts| parts.ok_or_else(unsupported)), &mut self.causes)
+        {
+            (Err(error), Some(causes)) => {
+                causes.push(Cause::at(op, error));
+                types.into_iter().map(|ty| builder.op(Kind::Poison, &[]).typed_value(ty)).collect()
+            }
+            (parts, _) => parts?,
+        };
         self.bind(builder, &op.results(), &parts)
     }
 }
 
-fn no_images(name: &str) -> String {
+pub(super) fn no_images(name: &str) -> String {
     format!("'{name}' is not supported: kopt has no images or samplers")
 }
 

@@ -73,7 +73,7 @@ impl fmt::Write for ShortName {
 }
 
 /// The name that a symbol has in the source.
-pub(crate) fn source_name(symbol: &str) -> String {
+pub fn source_name(symbol: &str) -> String {
     let options = DemangleOptions::new().no_params().no_return_type();
     let in_cpp = || {
         // The parser backtracks, so its time is exponential in this depth. It allows templates nested several deep.

@@ -2,6 +2,7 @@
 
 mod atomics;
 mod conversions;
+mod dot_products;
 mod geometry;
 mod integers;
 pub(crate) mod library;
@@ -14,7 +15,8 @@ mod shuffles;
 mod work_items;
 
 use kopt_dialects::{Builder, Flags, Kind, NewOp, Ty, Value, Values, names};
-pub(crate) use mangling::{source_name, type_named};
+pub use mangling::source_name;
+pub(crate) use mangling::type_named;
 
 /// A call to a built-in.
 struct Call<'a> {
@@ -29,6 +31,15 @@ struct Call<'a> {
     flags: Flags,
     /// Whether every lane joins its cross-lane operation, from whichever iteration.
     all_join: bool,
+}
+
+/// What the code around a call says of it.
+pub(crate) struct Context {
+    pub flags: Flags,
+    /// Every lane joins its cross-lane operation, from whichever iteration.
+    pub all_join: bool,
+    /// It may become an instruction that only a GPU has.
+    pub is_native: bool,
 }
 
 /// The groups of built-ins that return a value. Each gives nothing for a name that is not its own.
@@ -49,8 +60,7 @@ pub(crate) fn call<'a>(
     symbol: &'a str,
     arguments: &[Value<'a>],
     results: &[Ty],
-    flags: Flags,
-    all_join: bool,
+    Context { flags, all_join, is_native }: Context,
 ) -> Option<Values<'a>> {
     if let (&[pointer], &[ty]) = (arguments, results)
         && let Some(narrowed) = memory::narrow(builder, symbol, pointer, ty)
@@ -64,6 +74,9 @@ pub(crate) fn call<'a>(
         return None;
     }
     let call = Call { builder, name, arguments: arguments.into(), unsigned, first, flags, all_join };
+    if let Some(sum) = dot_products::function(&call, symbol, is_native) {
+        return Some([sum].into_iter().collect());
+    }
     atomics::call(&call, results.first().copied()).or_else(|| match *results {
         [] => memory::procedure(&call).map(|()| Values::new()),
         [ty] => FUNCTIONS.iter().find_map(|group| group(&call, ty)).map(|value| [value].into_iter().collect()),

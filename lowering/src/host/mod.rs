@@ -39,6 +39,9 @@ pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
                 let instance = instances::lower(&mut symbols, Function(op))?;
                 entries::build(&mut symbols, Function(op), &instance);
             }
+            Kind::Func if Function(op).is_simt() => {
+                return Err(op.error(format!("'{}' stays a call, and code for the host makes none", op.symbol())));
+            }
             Kind::SimtGlobal if op.keyword::<Space>() == Space::Shared => {}
             Kind::SimtGlobal => define(op),
             _ => return Err(op.error(format!("'{}' is not simt; run spmd-to-simt first", op.name()))),

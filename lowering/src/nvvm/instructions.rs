@@ -5,6 +5,8 @@ use kopt_dialects::{
     Type, Value, Values, names, ops, target::Feature,
 };
 
+use super::opaque;
+
 /// Starts `llvm.call` or `llvm.call_intrinsic`, with no operand bundles.
 pub(crate) fn call<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
     (builder.named(name, operands))
@@ -20,6 +22,12 @@ fn intrinsic<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> Ne
 pub(crate) fn to_int<'a>(builder: Builder<'a>, op: Op<'a>, real: Value<'a>) -> Value<'a> {
     let name = if op.is_signed() { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
     call(builder, "llvm.call_intrinsic", &[real]).attr("intrin", builder.string_attr(name)).value(op.result().ty())
+}
+
+/// `simt.dynamic_alloca`, for any target.
+pub(crate) fn dynamic_alloca<'a>(builder: Builder<'a>, op: Op<'a>, size: Value<'a>) -> NewOp<'a> {
+    (builder.named("llvm.alloca", &[size]).number("alignment", ops::DynamicAlloca(op).align()))
+        .attr("elem_type", builder.type_attr(builder.type_(Scalar::I8)))
 }
 
 /// Builds an instruction that gives a word and a predicate.
@@ -50,11 +58,7 @@ pub(super) fn lower<'a>(
     let with_kind = |name, operands: &[Value<'a>], kind: String| {
         builder.named(name, operands).attr("kind", builder.parse_attr(&format!("#nvvm<{kind}>")))
     };
-    let assembly = |text: &str, constraints: &str| {
-        (builder.named("llvm.inline_asm", operands))
-            .attr("asm_string", builder.string_attr(text))
-            .attr("constraints", builder.string_attr(constraints))
-    };
+    let assembly = |text: &str, constraints| opaque::assembly(builder, text.as_bytes(), constraints, operands);
     let vote = |kind| with_kind("nvvm.vote.sync", operands, format!("vote_sync_kind {kind}"));
     let register = |name: &str| {
         let value = builder
@@ -68,6 +72,9 @@ pub(super) fn lower<'a>(
         SimtBlockDim => return register("ntid"),
         SimtGridDim => return register("nctaid"),
         SimtLaneId => builder.named("nvvm.read.ptx.sreg.laneid", &[]),
+        SimtStackSave => builder.named("llvm.intr.stacksave", &[]),
+        SimtStackRestore => builder.named("llvm.intr.stackrestore", operands),
+        SimtDynamicAlloca => dynamic_alloca(builder, op, operands[0]),
         SimtFreeze => builder.named("llvm.freeze", operands),
         SimtLowerLanes => builder.named("nvvm.read.ptx.sreg.lanemask.lt", &[]),
         SimtClock => builder.named("nvvm.read.ptx.sreg.clock64", &[]),

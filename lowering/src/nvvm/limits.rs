@@ -16,6 +16,12 @@ pub(super) fn is_free_name(name: &str) -> bool {
     is_word(name) && !is_parameter && !is_taken
 }
 
+/// Whether a device function can have this name.
+pub(super) fn is_callable_name(name: &str) -> bool {
+    // The device runtime's functions start so.
+    is_free_name(name) || name.starts_with("__cuda") && is_word(name)
+}
+
 fn is_word(name: &str) -> bool {
     name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$') && !name.starts_with(char::is_numeric)
 }
@@ -30,7 +36,7 @@ pub(super) fn check_bank(objects: &[Op<'_>]) -> Result<()> {
     })
 }
 
-/// `ops` are all the kernel's operations, and `objects` the module's named ones.
+/// `ops` are those of the kernel and its callees, and `objects` the module's named ones.
 pub(super) fn check<'a>(kernel: Function<'a>, ops: &[Op<'a>], objects: &BTreeMap<&str, Op<'a>>) -> Result<()> {
     let name = kernel.0.symbol();
     let used: BTreeSet<_> = ops.iter().filter_map(|op| ops::AddressOf::of(*op).map(ops::AddressOf::object)).collect();

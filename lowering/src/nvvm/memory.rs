@@ -2,6 +2,8 @@
 
 use kopt_dialects::{Access, Builder, Kind, Op, Scalar, Space, Type, Value, Values, ops};
 
+use super::hints::Hinted;
+
 /// LLVM finds the private pointers among generic ones itself. Constant memory is global memory that is only read,
 /// unless it is in the bank.
 pub(super) fn space_number(space: Space) -> u32 {
@@ -67,6 +69,7 @@ fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &
     let (address, stored) = (operands[0], &operands[1..]);
     let elements = if stored.is_empty() { op.results() } else { op.operands()[1..].into() };
     let (scalar, count, volatile) = (elements[0].scalar(), elements.len(), ops::LoadOrStore(op).is_volatile());
+    let hinted = Hinted::of(op, scalar, count);
     let start = |name, operands: &[Value<'a>]| {
         builder
             .named(name, operands)
@@ -76,11 +79,14 @@ fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &
     let lane = |lane: usize| builder.int(Scalar::I32, lane as i64);
     if stored.is_empty() {
         let is_fixed = op.operand(0).scalar().space() == Some(Space::Constant) || ops::LoadOrStore(op).is_read_only();
-        let load = start("llvm.load", &[address]).marked("invariant", !volatile && is_fixed);
+        let whole = if count == 1 { types[0] } else { builder.type_(scalar.vector(count)) };
+        let vector = match hinted {
+            Some(instruction) => instruction.load(builder, address, whole),
+            None => start("llvm.load", &[address]).marked("invariant", !volatile && is_fixed).typed_value(whole),
+        };
         if count == 1 {
-            return load.result_types(types).build().results();
+            return [vector].into_iter().collect();
         }
-        let vector = load.value(scalar.vector(count));
         return (0..count)
             .map(|index| builder.named("llvm.extractelement", &[vector, lane(index)]).value(scalar))
             .collect();
@@ -92,5 +98,9 @@ fn access<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<'a>], types: &
         &[value] => value,
         _ => stored.iter().enumerate().fold(builder.named("llvm.mlir.poison", &[]).value(scalar.vector(count)), insert),
     };
-    start("llvm.store", &[value, address]).build().results()
+    match hinted {
+        Some(instruction) => instruction.store(builder, address, value),
+        None => _ = start("llvm.store", &[value, address]).build(),
+    }
+    Values::new()
 }

@@ -1,13 +1,16 @@
 //! `simt-to-nvvm`: functions, parameters and named objects. Upstream's passes then convert `scf`, `arith` and `math`.
 
 pub(crate) mod atomics;
+mod calls;
 mod debugging;
+mod hints;
 pub(crate) mod instructions;
 pub(crate) mod libdevice;
 mod limits;
 mod loops;
 pub(crate) mod memory;
 pub(crate) mod objects;
+mod opaque;
 
 use std::{
     cmp::Reverse,
@@ -28,6 +31,9 @@ const DYNAMIC_SHARED: &str = "__kopt_dynamic_shared";
 
 /// The function attribute that lets `f32` subnormals be flushed.
 pub(crate) const FLUSH_ATTRIBUTE: &str = "denormal_fp_math_f32";
+
+/// On a function that another module may call or define.
+pub(crate) const EXTERNAL_MARK: &str = "kopt.external";
 
 /// A kernel's limits, as `spmd` and `nvvm` name them.
 const LIMITS: [(&str, &str); 3] = [
@@ -52,6 +58,7 @@ pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
         entry: top,
         objects: named.iter().map(|&op| (op.symbol(), op)).collect(),
         has_bank: named.iter().any(|op| ops::Global(*op).bank()),
+        functions: old.iter().filter(|op| op.kind() == Kind::Func).map(|&op| (op.symbol(), Function(op))).collect(),
         declared: BTreeSet::new(),
         texts: BTreeMap::new(),
         dynamic_shared_align: None,
@@ -60,6 +67,7 @@ pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     for &op in &old {
         match op.kind() {
             Kind::Func if op.entry(0).is_some() && Function(op).is_simt_kernel() => lowering.kernel(Function(op))?,
+            Kind::Func if Function(op).is_simt() => lowering.device_function(Function(op))?,
             Kind::SimtGlobal => {}
             _ => return Err(op.error(format!("'{}' is not simt; run spmd-to-simt first", op.name()))),
         }
@@ -84,9 +92,10 @@ struct Lowering<'a> {
     mapping: Mapping<'a>,
     /// Where declarations go.
     top: Builder<'a>,
-    /// The start of the kernel, where private arrays go.
+    /// The start of the function, where private arrays go.
     entry: Builder<'a>,
     objects: BTreeMap<&'a str, Op<'a>>,
+    functions: BTreeMap<&'a str, Function<'a>>,
     /// Whether a constant pointer may point into the bank, and so must be generic until LLVM finds its object.
     has_bank: bool,
     declared: BTreeSet<String>,
@@ -98,7 +107,7 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn kernel(&mut self, old: Function<'a>) -> Result<()> {
         let ops = old.0.walk();
-        limits::check(old, &ops, &self.objects)?;
+        limits::check(old, &self.reachable_ops(old), &self.objects)?;
         let builder = Builder::before(old.0);
         let (mut types, mut attributes) = (Vec::new(), Vec::new());
         for (value, facts) in old.parameters() {
@@ -120,12 +129,12 @@ impl<'a> Lowering<'a> {
                     fact(names::NOALIAS).filter(|_| is_unshared(value, &ops)).map(|_| builder.unit_attr()),
                 ),
                 ("llvm.byval", bytes),
+                ("nvvm.grid_constant", fact(names::GRID_CONSTANT).filter(|_| bytes.is_some())),
             ];
             let facts: Vec<_> = facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
             types.push(self.types_of(builder, &[value])?[0]);
             attributes.push(builder.dictionary_attr(&facts));
         }
-        let flushes = old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS));
         let limit =
             |(ours, theirs)| Some((theirs, builder.bits_attr(Scalar::I32, old.0.number(&names::in_simt(ours))?)));
         let required = old.0.attr(&names::in_simt(names::BLOCK_SIZE));
@@ -136,18 +145,25 @@ impl<'a> Lowering<'a> {
             .attrs(most.map(|most| ("nvvm.maxntid", builder.i32s_attr(&[most as i32]))))
             .attrs(old.0.attr(names::CLUSTER_SIZE).map(|sides| (names::CLUSTER_SIZE, sides)))
             .attrs(LIMITS.into_iter().filter_map(limit))
-            // Otherwise LLVM makes float operations of those on a float's bits, which a GPU's need not keep in a NaN.
-            .attr("passthrough", builder.array_attr(&[builder.string_attr("noimplicitfloat")]))
-            .attrs(flushes.map(|_| (FLUSH_ATTRIBUTE, builder.string_attr("preserve-sign,preserve-sign"))))
             .build();
+        self.define(old, new, types)
+    }
 
+    /// Gives `new` the body of `old`. Its parameters have these types.
+    fn define(&mut self, old: Function<'a>, new: Op<'a>, types: Vec<Type<'a>>) -> Result<()> {
+        let builder = Builder::before(old.0);
+        // Otherwise LLVM makes float operations of those on a float's bits, which a GPU's need not keep in a NaN.
+        new.set_attr("passthrough", builder.array_attr(&[builder.string_attr("noimplicitfloat")]));
+        if old.0.attr(&names::in_simt(names::FLUSH_SUBNORMALS)).is_some() {
+            new.set_attr(FLUSH_ATTRIBUTE, builder.string_attr("preserve-sign,preserve-sign"));
+        }
         let body = new.add_block(0);
         let inside = builder.within(body);
         let start = inside.int(Scalar::I32, 0).def().expect("a constant is a result");
         self.entry = Builder::before(start);
         for (old, ty) in old.body().arguments().into_iter().zip(types) {
             let mut value = body.add_argument(ty, builder.location());
-            if old.scalar().space() == Some(Space::Shared) {
+            if ty.ty().scalar == Scalar::I32 && old.scalar().space() == Some(Space::Shared) {
                 let base = objects::address_of(inside, DYNAMIC_SHARED, space_number(Space::Shared));
                 value = memory::offset(inside, base, inside.resize(value, Scalar::I64, false));
             }
@@ -201,8 +217,10 @@ pub(crate) fn is_unshared<'a>(pointer: Value<'a>, kernel: &[Op<'a>]) -> bool {
         }
         true
     };
-    let synchronizes =
-        |op: &Op<'a>| matches!(op.kind(), SimtBarrier | SimtWarpSync | SimtFence | SimtAtomic | SimtAtomicCas);
+    let synchronizes = |op: &Op<'a>| {
+        op.may_write_anything()
+            || matches!(op.kind(), SimtBarrier | SimtWarpSync | SimtFence | SimtAtomic | SimtAtomicCas)
+    };
     let makes_pointers = kernel.iter().any(|op| op.kind() == SimtIntToPtr);
     let acquires = kernel.iter().any(|op| op.is_device_fence());
     !kernel.iter().any(synchronizes) || !acquires && !makes_pointers && is_only_read()
@@ -240,7 +258,11 @@ impl<'a> Translate<'a> for Lowering<'a> {
         let (kind, operands) = (op.kind(), self.mapping.all(&op.operands()));
         let results: Values<'a> = match (kind, libdevice::function(kind)) {
             (_, Some(stem)) => [self.call_libdevice(builder, op, stem, &operands)?].into_iter().collect(),
-            (Return, _) => builder.named("llvm.return", &[]).build().results(),
+            (Return, _) => builder.named("llvm.return", &calls::pack(builder, &operands)).build().results(),
+            (Call, _) => self.call(builder, op, &operands)?,
+            (SimtOpaque | SimtOpaqueValue, _) => {
+                opaque::lower(builder, op, &operands, &self.types_of(builder, &op.results())?)?
+            }
             (SimtAtomic | SimtAtomicCas, _) => [atomics::on_gpu(builder, op, &operands)?].into_iter().collect(),
             (SimtToInt, _) => [instructions::to_int(builder, op, operands[0])].into_iter().collect(),
             (SimtAddressOf, _) => {
@@ -253,11 +275,11 @@ impl<'a> Translate<'a> for Lowering<'a> {
                 Values::new()
             }
             (SimtDynamicShared, _) => {
-                self.dynamic_shared_align = self.dynamic_shared_align.max(Some(16));
+                self.dynamic_shared_align = self.dynamic_shared_align.max(Some(16)).max(ops::DynamicShared(op).align());
                 [objects::address_of(builder, DYNAMIC_SHARED, space_number(Space::Shared))].into_iter().collect()
             }
             (SimtAlloca, _) => [memory::alloca(self.entry.at(op.location()), op)].into_iter().collect(),
-            (Other | Call | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),
+            (Other | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),
             _ if kind.dialect() == "simt" => {
                 let types = self.types_of(builder, &op.results())?;
                 match memory::lower(builder, op, &operands, &types) {

@@ -50,14 +50,17 @@ pub(super) fn pointer_to<'a>(builder: Builder<'a>, object: Op<'a>, ty: Type<'a>)
 pub(super) fn define<'a>(builder: Builder<'a>, op: Op<'a>, find: impl Fn(&str) -> Op<'a>) {
     let (space, is_external) = (op.keyword::<Space>(), ops::Global(op).external());
     // The host may look up an object in global memory by its name.
-    let is_visible = (space == Space::Global || is_external) && is_free_name(op.symbol());
+    let is_visible =
+        (space == Space::Global || is_external) && is_free_name(op.symbol()) && !ops::Global(op).internal();
     let start = |ty| {
         let (align, linkage) = (ops::Global(op).align(), if is_visible { "external" } else { "internal" });
         (global(builder, &symbol(op), ty, space_of(op), align, linkage))
             .marked("constant", space == Space::Constant)
             .marked("externally_initialized", is_external)
+            .attrs(ops::Global(op).managed().then(|| ("section", builder.string_attr("nvvm.managed"))))
     };
     match space {
+        _ if ops::Global(op).declared() => _ = start(bytes_type(builder, ops::Global(op).size())).build(),
         Space::Shared => _ = start(bytes_type(builder, ops::Global(op).size().max(1))).build(),
         _ => initialize(builder, op, start, |inside, name| pointer_to(inside, find(name), inside.llvm_pointer_type(0))),
     }

@@ -3,6 +3,7 @@
 mod exits;
 mod floats;
 mod fullness;
+mod functions;
 mod ids;
 mod keys;
 mod masks;
@@ -28,14 +29,17 @@ use self::{
 
 pub(crate) fn run<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
     let chip = module.chip()?;
+    let needed = functions::needed(module);
     for op in module.body().ops() {
         let builder = Builder::before(op);
         match op.kind() {
-            Kind::Func if Function(op).is_kernel() => Lowering::new(Function(op), chip, cx).kernel()?,
-            Kind::Func if Function(op).is_simt_kernel() => continue,
+            Kind::Func if Function(op).is_simt() => continue,
             Kind::SimtGlobal => continue,
             // Its callers have their own copies.
-            Kind::Func => {}
+            Kind::Func if !needed.contains(&op) => {}
+            Kind::Func if op.entry(0).is_none() => _ = functions::declare(Function(op))?,
+            Kind::Func if Function(op).is_kernel() => Lowering::new(Function(op), chip, cx).kernel()?,
+            Kind::Func => Lowering::new(Function(op), chip, cx).device_function()?,
             Kind::Global => _ = builder.op(Kind::SimtGlobal, &[]).attrs(op.attrs()).build(),
             _ => return Err(op.unsupported()),
         }
@@ -65,6 +69,10 @@ fn simt_scalar(scalar: Scalar) -> Option<Scalar> {
         Scalar::Index | Scalar::Other => None,
         _ => Some(scalar),
     }
+}
+
+fn simt_types<'a>(builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
+    Some(Types::from_elem(builder.type_(simt_scalar(ty.ty().scalar)?), ty.ty().count()))
 }
 
 fn in_simt<'a>(attributes: Vec<(&str, Attr<'a>)>) -> Vec<(String, Attr<'a>)> {
@@ -141,7 +149,9 @@ impl<'a> Lowering<'a> {
             builder.op(Kind::SimtWarpSync, &[self.mask()]).build();
             return;
         }
-        let is_aligned = !ops::Barrier(op).unaligned() && self.uniformity.of_reaching(op) == Uniformity::Block;
+        // A callee cannot tell whether a warp's lanes came to it together.
+        let is_uniform = self.kernel.is_kernel() && self.uniformity.of_reaching(op) == Uniformity::Block;
+        let is_aligned = is_uniform && !ops::Barrier(op).unaligned();
         builder.op(Kind::SimtBarrier, &[]).marked(ops::SimtBarrier::ALIGNED, is_aligned).build();
     }
 
@@ -179,7 +189,7 @@ impl<'a> Lowering<'a> {
         Ok(match op.kind() {
             Other => return Err(op.unsupported()),
             IndexSwitch => return Err(not_scalarized()),
-            Call => return Err(op.error("this call could not be inlined")),
+            Call | Return => None,
             FromElements | Assume => Some(operands),
             Extract => {
                 let lane = ops::Extract(op)
@@ -239,7 +249,7 @@ impl<'a> Translate<'a> for Lowering<'a> {
     }
 
     fn part_types(&self, builder: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
-        Some(Types::from_elem(builder.type_(simt_scalar(ty.ty().scalar)?), ty.ty().count()))
+        simt_types(builder, ty)
     }
 
     fn translate_all(&mut self, builder: Builder<'a>, ops: &[Op<'a>]) -> Result<()> {

@@ -4,7 +4,7 @@
 //! move up to the group's first, and stores down to its last, across nothing that they depend on.
 
 use indexmap::IndexMap;
-use kopt_dialects::{Access, Block, Scalar, target::MAX_ACCESS_BYTES};
+use kopt_dialects::{Access, Block, Hints, Scalar, target::MAX_ACCESS_BYTES};
 use petgraph::graph::NodeIndex;
 
 use super::{
@@ -38,6 +38,11 @@ impl Member<'_> {
 }
 
 impl<'a> Group<'a> {
+    /// The hints that all its members have.
+    pub fn hints(&self) -> Hints {
+        self.members.iter().map(|member| member.access.hints).reduce(Hints::meet).unwrap_or_default()
+    }
+
     /// The wide access's element type: the members', or an integer where theirs differ.
     pub fn element(&self) -> Scalar {
         let first = self.members[0].access.ty.scalar;

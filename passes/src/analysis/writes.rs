@@ -1,6 +1,6 @@
 //! The parameters through which a function may write to global memory.
 
-use kopt_dialects::{Access, Function, Kind, Op, Space, Value};
+use kopt_dialects::{Access, Function, Op, Space, Value};
 use rustc_hash::FxHashSet;
 
 use super::address::{Addresses, Root};
@@ -17,10 +17,11 @@ impl<'a> Writes<'a> {
         let may_write = |op: &&Op<'a>| {
             op.region_count() == 0
                 && !op.is_effect_free()
+                && !op.runs_unseen_code()
                 && Access::of(**op).is_none_or(|access| access.stored.is_some())
         };
         let mut writes =
-            Self { parameters: FxHashSet::default(), is_unknown: ops.iter().any(|op| op.kind() == Kind::Call) };
+            Self { parameters: FxHashSet::default(), is_unknown: ops.iter().any(|op| op.may_write_anything()) };
         for pointer in
             ops.iter().filter(may_write).flat_map(|op| op.operands()).filter(|value| value.scalar().space().is_some())
         {

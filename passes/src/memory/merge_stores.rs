@@ -34,6 +34,9 @@ fn merge(mut group: Group<'_>) {
     let lanes = group.members.iter().flat_map(|member| member.access.stored).flat_map(|value| builder.elements(value));
     let lanes: Vec<_> = lanes.map(|lane| builder.convert(Kind::Bitcast, lane, element)).collect();
     // Every member's address is computed by now.
-    builder.store(group.members[0].access.address, builder.vector(&lanes), group.bytes, false);
+    builder
+        .start_store(group.members[0].access.address, builder.vector(&lanes), group.bytes, false)
+        .hints(group.hints())
+        .build();
     group.members.iter().for_each(|member| member.access.op.erase());
 }

@@ -50,7 +50,7 @@ fn separations<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> Vec<Assum
     let is_foreign = |op: &Op<'a>| {
         let is_global = |value: &Value<'a>| matches!(value.scalar().space(), Some(Space::Global | Space::Generic));
         let passes_on = matches!(op.kind(), PtrAdd | Cast | Select | Assume | Freeze | Poison | If | For | While);
-        op.kind() == Call || !passes_on && op.results().iter().any(is_global)
+        op.runs_unseen_code() || !passes_on && op.results().iter().any(is_global)
     };
     // After a device-scope fence, another kernel or the host may have written a buffer.
     if ops.iter().any(|op| is_foreign(op) || op.is_device_fence()) {

@@ -52,6 +52,8 @@ fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a>, has_copies: bool) -> Option<&'
             Some("this loop may spin on an atomic until another instance acts")
         }
         (Barrier, _) if op.is_block_barrier() => None,
+        (Call, _) => Some("this call is not inlined, and the callee may read its thread's position"),
+        (Opaque, _) => Some("kopt does not model this instruction, which may concern its thread or warp"),
         _ if kind.sees_gangs() => Some("this operation depends on which instances share a warp"),
         (Fence, _) => Some("this fence orders one instance's accesses for the others"),
         (_, Some(_)) | (If | For | While | IndexSwitch | Yield | Condition | Return, _) => None,

@@ -51,7 +51,7 @@ fn build<'a>(builder: Builder<'a>, head: Head, mut operands: Values<'a>, inputs:
         Head::Input(index) => inputs[index as usize],
         Head::StandIn(_) => operands[0],
         Head::Element(lane) => builder.extract(operands[0], lane),
-        Head::Load { ty, align, .. } => builder.load(operands[0], ty, align, false),
+        Head::Load { ty, align, hints, .. } => builder.start_load(operands[0], ty, align, false).hints(hints).value(ty),
         Head::Apply(operator) => {
             if operator.kind.is_commutative() && operands[0].constant().is_some() {
                 operands.swap(0, 1);

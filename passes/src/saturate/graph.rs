@@ -6,7 +6,7 @@
 //! can make two values equal.
 
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
-use kopt_dialects::{Kind, Scalar, Ty};
+use kopt_dialects::{Hints, Kind, Scalar, Ty};
 use smallvec::{SmallVec, smallvec};
 
 use crate::analysis::{fold::fold, operator::Operator, range::Range};
@@ -23,6 +23,7 @@ pub(super) enum Head {
     Load {
         ty: Ty,
         align: u64,
+        hints: Hints,
         memory: u32,
     },
     Element(usize),

@@ -95,8 +95,8 @@ impl<'a> Importer<'a, '_> {
         let lane = ops::Extract::of(op).map(ops::Extract::static_position);
         let head = match (movable(op), self.memories.get(&op).zip(Access::of(op)), lane.as_deref()) {
             (Some(operator), ..) => Head::Apply(operator),
-            (_, Some((&memory, Access { ty, align, .. })), _) if is_tracked(ty.scalar) => {
-                Head::Load { ty, align, memory }
+            (_, Some((&memory, Access { ty, align, hints, .. })), _) if is_tracked(ty.scalar) => {
+                Head::Load { ty, align, hints, memory }
             }
             (_, _, Some(&[lane])) if lane >= 0 && is_tracked(op.operand(0).scalar()) => Head::Element(lane as usize),
             _ => return,
@@ -161,7 +161,7 @@ impl<'a> Importer<'a, '_> {
         let memory = self.memories[&first.access.op];
         let wide = graph::add(
             graph,
-            Head::Load { ty: element.vector(group.length()), align: group.bytes, memory },
+            Head::Load { ty: element.vector(group.length()), align: group.bytes, hints: group.hints(), memory },
             &[address],
         );
         self.imported.replaced[self.positions[&first.access.op]].wide = Some(wide);

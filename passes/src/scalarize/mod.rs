@@ -13,6 +13,10 @@ use kopt_dialects::{
 /// A wider vector is refused, since each operation on it becomes this many.
 const MAX_ELEMENTS: usize = 4096;
 
+/// More cases of a switch than this are searched by halves.
+const MAX_CHAINED_CASES: usize = 16;
+const MAX_COPIED_OPS: usize = 32;
+
 pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
     for old in Function::all_spmd(module) {
         let mut scalarizer = Scalarizer::default();
@@ -26,8 +30,9 @@ pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
         let results = old.results().into_iter().filter(|ty| ty.ty().scalar != Scalar::Other);
         let results: Vec<_> = results.map(|ty| builder.type_(whole(ty))).collect();
         let new = Function::build(builder, old.0.symbol(), &parameters, &results);
-        let visibility = old.0.attr(ops::Func::SYM_VISIBILITY).map(|value| (ops::Func::SYM_VISIBILITY, value));
-        old.dialect_attrs().into_iter().chain(visibility).for_each(|(name, value)| new.0.set_attr(name, value));
+        let own = [ops::Func::SYM_VISIBILITY, ops::Func::NO_INLINE].map(|name| Some((name, old.0.attr(name)?)));
+        let attributes = old.dialect_attrs().into_iter().chain(own.into_iter().flatten());
+        attributes.for_each(|(name, value)| new.0.set_attr(name, value));
 
         let inside = builder.within(new.body());
         scalarizer.split(inside, &old.body().arguments(), &new.body().arguments());
@@ -35,6 +40,12 @@ pub(crate) fn run(module: Op<'_>, _: &PassContext<'_>) -> Result<()> {
         old.0.erase();
     }
     Ok(())
+}
+
+/// Whether a switch's default can be copied to each leaf of a search, with no change in the lanes that meet there.
+fn is_small_and_plain(block: Block<'_>) -> bool {
+    let ops = block.walk();
+    ops.len() <= MAX_COPIED_OPS && ops.iter().all(|op| !op.kind().is_convergent())
 }
 
 fn without_index(ty: Ty) -> Ty {
@@ -75,13 +86,14 @@ impl<'a> Scalarizer<'a> {
             let count = 1 << fitting.min(ty.count() - element).ilog2();
             let piece = if count == 1 { ty.scalar.into() } else { ty.scalar.vector(count) };
             match &stored {
-                Some(elements) => builder.store(
-                    address,
-                    builder.assemble(&elements[element..][..count], piece),
-                    align,
-                    access.volatile,
-                ),
-                None => loaded.extend(builder.elements(builder.load(address, piece, align, access.volatile))),
+                Some(elements) => {
+                    let value = builder.assemble(&elements[element..][..count], piece);
+                    builder.start_store(address, value, align, access.volatile).hints(access.hints).build();
+                }
+                None => {
+                    let load = builder.start_load(address, piece, align, access.volatile).hints(access.hints);
+                    loaded.extend(builder.elements(load.value(piece)));
+                }
             }
             element += count;
         }
@@ -131,8 +143,17 @@ impl<'a> Scalarizer<'a> {
         elements.map(|elements| self.mapping.set_parts(op.result(), elements))
     }
 
-    /// Some cases of an `scf.index_switch`, then its default, as nested `scf.if`s.
+    /// Some cases of an `scf.index_switch`, then its default, as nested `scf.if`s. Many are searched by halves.
     fn switch(&mut self, builder: Builder<'a>, op: Op<'a>, cases: &[(i64, Block<'a>)]) -> Result<Values<'a>> {
+        if cases.len() > MAX_CHAINED_CASES && is_small_and_plain(op.body()) {
+            let mut sorted = cases.to_vec();
+            sorted.sort_by_key(|&(number, _)| number);
+            let (low, high) = sorted.split_at(sorted.len() / 2);
+            let is_low = builder.compare_with(Predicate::Slt, self.mapping.get(op.operand(0)), high[0].0);
+            let results = self.types_of(builder, &op.results())?;
+            let fill = |inside, taken| self.switch(inside, op, if taken { low } else { high });
+            return Ok(builder.branch(is_low, &results, fill)?.results());
+        }
         let Some((&(number, arm), rest)) = cases.split_first() else { return self.inline(builder, op.body()) };
         let matches = builder.compare_with(Predicate::Eq, self.mapping.get(op.operand(0)), number);
         let results = self.types_of(builder, &op.results())?;

@@ -17,5 +17,8 @@ pub fn linear_thread<'a>(read: impl Fn(Kind, Axis) -> Value<'a>, builder: Builde
 
 /// Whether `op` blocks until diverged lanes arrive or exit.
 pub fn waits_for_others(op: Op<'_>) -> bool {
-    op.is_block_barrier() || op.kind().takes_member_mask() || op.attr(names::ALL_JOIN).is_some()
+    op.is_block_barrier()
+        || op.runs_unseen_code()
+        || op.kind().takes_member_mask()
+        || op.attr(names::ALL_JOIN).is_some()
 }

@@ -36,6 +36,13 @@ pub enum Argument {
         /// The distance in bytes from its start.
         offset: u64,
     },
+    /// A struct that holds addresses.
+    Struct {
+        /// Its size in bytes.
+        size: usize,
+        /// Each field, with its offset. The rest is zeros.
+        fields: Vec<(usize, Argument)>,
+    },
 }
 
 impl Argument {
@@ -44,11 +51,28 @@ impl Argument {
         (buffer as u64 + 16) << 40
     }
 
+    /// The buffers that it points into.
+    pub(crate) fn buffers(&self) -> Vec<usize> {
+        match self {
+            Self::Bytes(_) => Vec::new(),
+            Self::Pointer { buffer, .. } => vec![*buffer],
+            Self::Struct { fields, .. } => fields.iter().flat_map(|(_, field)| field.buffers()).collect(),
+        }
+    }
+
     /// The parameter's bytes, given where each buffer starts.
     pub fn bytes(&self, address: impl Fn(usize) -> u64) -> Vec<u8> {
         match self {
             Self::Bytes(bytes) => bytes.clone(),
             Self::Pointer { buffer, offset } => address(*buffer).wrapping_add(*offset).to_le_bytes().into(),
+            Self::Struct { size, fields } => {
+                let mut bytes = vec![0; *size];
+                for (offset, field) in fields {
+                    let own = field.bytes(&address as &dyn Fn(usize) -> u64);
+                    bytes.iter_mut().skip(*offset).zip(own).for_each(|(byte, own)| *byte = own);
+                }
+                bytes
+            }
         }
     }
 }

@@ -96,13 +96,10 @@ fn check_arguments(entry: &Entry, arguments: &[Argument], buffers: usize) -> Res
         });
     }
     for (index, (argument, parameter)) in arguments.iter().zip(&entry.parameters).enumerate() {
-        let size = match argument {
-            Argument::Pointer { buffer, .. } if *buffer >= buffers => {
-                return Err(LaunchError::NoBuffer { index, buffer: *buffer, buffers });
-            }
-            Argument::Pointer { .. } => 8,
-            Argument::Bytes(bytes) => bytes.len(),
-        };
+        if let Some(buffer) = argument.buffers().into_iter().find(|&buffer| buffer >= buffers) {
+            return Err(LaunchError::NoBuffer { index, buffer, buffers });
+        }
+        let size = argument.bytes(|_| 0).len();
         if size != parameter.size {
             return Err(LaunchError::ArgumentSize {
                 index,

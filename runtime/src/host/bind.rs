@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::{Buffer, Element, Parameter, Role, Signature, Value, memref::Layout};
+use super::{Buffer, Element, Field, Parameter, Role, Signature, Value, memref::Layout};
 use crate::{Argument, Launch};
 
 /// A launch that is ready to be made.
@@ -44,13 +44,20 @@ impl Bound {
         let blame = |position: usize| format!("argument {position} ({})", inputs[position].name);
         // Buffers come first, so that `same` may name a later one.
         for (position, (parameter, value)) in inputs.iter().zip(&mut values).enumerate() {
-            if let (true, Value::Buffer(buffer)) = (takes_address(parameter), &mut *value) {
-                let memory = take(&mut buffer.bytes);
-                bound.origins.push(Origin { position, buffer: buffer.clone(), layout: None });
-                bound.memory.push(memory);
-                *value = Value::Same { position, offset: 0 };
+            if takes_address(parameter) {
+                bound.adopt(value, position);
             }
         }
+        // Those in structs are numbered after the last argument.
+        let fields = values.iter_mut().flat_map(|value| match value {
+            Value::Struct(fields) => &mut fields[..],
+            _ => &mut [],
+        });
+        let buffers = fields.filter_map(|field| match field {
+            Field::Pointer(value @ Value::Buffer(_)) => Some(value),
+            _ => None,
+        });
+        (inputs.len()..).zip(buffers).for_each(|(position, value)| bound.adopt(value, position));
         for (position, (parameter, value)) in inputs.iter().zip(values).enumerate() {
             let warning = bound.add(parameter, value).map_err(|cause| format!("{}: {cause}", blame(position)))?;
             bound.warnings.extend(warning.map(|cause| format!("{}: {cause}", blame(position))));
@@ -67,6 +74,41 @@ impl Bound {
     pub fn into_buffers(self) -> Vec<(usize, Buffer)> {
         let restore = |(origin, memory): (Origin, Vec<u8>)| (origin.position, origin.restore(memory));
         self.origins.into_iter().zip(self.memory).map(restore).collect()
+    }
+
+    /// Takes the memory of a value that is a buffer, and leaves a reference to it.
+    fn adopt(&mut self, value: &mut Value, position: usize) {
+        if let Value::Buffer(buffer) = value {
+            self.memory.push(take(&mut buffer.bytes));
+            self.origins.push(Origin { position, buffer: buffer.clone(), layout: None });
+            *value = Value::Same { position, offset: 0 };
+        }
+    }
+
+    fn buffer_at(&self, position: usize) -> Result<usize, String> {
+        let buffer = self.origins.iter().position(|origin| origin.position == position);
+        buffer.ok_or_else(|| format!("argument {position} is no buffer"))
+    }
+
+    fn lay_out(&self, given: Vec<Field>, size: usize) -> Result<Argument, String> {
+        let (mut fields, mut end) = (Vec::new(), 0usize);
+        for field in given {
+            let (align, argument) = match field {
+                Field::Data(data) => (data.element.map_or(1, Element::size), Argument::Bytes(data.bytes)),
+                Field::Pointer(Value::Same { position, offset }) => {
+                    (8, Argument::Pointer { buffer: self.buffer_at(position)?, offset })
+                }
+                Field::Pointer(_) => return Err("a field must be a buffer, or numbers such as i32=1".to_owned()),
+            };
+            let start = end.next_multiple_of(align);
+            end = start + argument.bytes(|_| 0).len();
+            fields.push((start, argument));
+        }
+        // Only padding may be left.
+        match (end..end + 16).contains(&size) {
+            true => Ok(Argument::Struct { size, fields }),
+            false => Err(format!("its fields have {end} bytes, but the parameter has {size}")),
+        }
     }
 
     /// Returns any warning.
@@ -101,6 +143,10 @@ impl Bound {
                 self.arguments.push(Argument::Bytes(take(&mut buffer.bytes)));
                 return Ok(type_warning(parameter, &buffer));
             }
+            (Role::Bytes { .. }, Value::Struct(fields)) => {
+                self.arguments.push(self.lay_out(fields, size)?);
+                return Ok(None);
+            }
             (role, _) => return Err(format!("it must be {}", expectation(role))),
         };
         self.arguments.push(Argument::Bytes(bytes));
@@ -108,8 +154,7 @@ impl Bound {
     }
 
     fn add_address(&mut self, parameter: &Parameter, position: usize, offset: u64) -> Result<Option<String>, String> {
-        let buffer = self.origins.iter().position(|origin| origin.position == position);
-        let buffer = buffer.ok_or_else(|| format!("argument {position} is no buffer"))?;
+        let buffer = self.buffer_at(position)?;
         let (origin, memory) = (&mut self.origins[buffer], &mut self.memory[buffer]);
         if !offset.is_multiple_of(parameter.multiple_of) {
             return Err(format!("its address must be a multiple of {}", parameter.multiple_of));
@@ -170,7 +215,7 @@ fn expectation(role: &Role) -> &'static str {
     match role {
         Role::Number { .. } | Role::Word => "a number",
         Role::Shared => "local:BYTES",
-        Role::Bytes { .. } => "a buffer with its bytes, such as FILE.npy or list:f32:1,2",
+        Role::Bytes { .. } => "a buffer with its bytes, such as FILE.npy or list:f32:1,2, or struct:FIELD;FIELD",
         _ => "a buffer, such as FILE.npy or zeros:f32:1024",
     }
 }

@@ -13,4 +13,4 @@ pub use buffer::Buffer;
 pub use element::Element;
 pub use memref::MemRef;
 pub use signature::{Parameter, Role, Signature};
-pub use value::{Value, ValueError};
+pub use value::{Field, Value, ValueError};

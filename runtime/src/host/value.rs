@@ -21,6 +21,18 @@ pub enum Value {
         /// The distance in bytes from its start.
         offset: u64,
     },
+    /// A struct that is passed by value.
+    Struct(Vec<Field>),
+}
+
+/// A field of a struct. Each lies at the next multiple of its alignment, as in C.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Field {
+    /// A number, or an array of them.
+    Data(Buffer),
+    /// A pointer to a buffer, or to a place in another argument's.
+    Pointer(Value),
 }
 
 /// Why a word gives no value.
@@ -44,7 +56,8 @@ impl std::error::Error for ValueError {}
 
 impl Value {
     /// Reads the word at `position` among a command's arguments: a number, `FILE.npy`, `zeros:f32:4x8`, `iota:i32:64`,
-    /// `random:f32:64`, `list:f32:1,2.5`, `local:BYTES` or `same:N[+BYTES]`. The position seeds `random`.
+    /// `random:f32:64`, `list:f32:1,2.5`, `local:BYTES`, `same:N[+BYTES]` or `struct:FIELD;FIELD…`. A field is a buffer,
+    /// which it points to, or numbers such as `i32=1,2`. The position seeds `random`.
     pub fn parse(word: &Path, position: usize) -> Result<Self, ValueError> {
         let text = word.to_str().unwrap_or_default();
         let count = |text: &str| text.parse::<u32>().map_err(|_| ValueError::Form(format!("'{text}' is no count")));
@@ -52,6 +65,15 @@ impl Value {
             text.parse::<f64>().is_ok() || Element::I64.parse(text).is_ok() || Element::Bool.parse(text).is_ok();
         Ok(match text.split_once(':') {
             _ if is_number => Self::Number(text.to_owned()),
+            Some(("struct", fields)) => {
+                let field = |(number, text): (usize, &str)| match text.split_once('=') {
+                    Some((element, numbers)) if element.parse::<Element>().is_ok() => {
+                        generate("list", &format!("{element}:{numbers}"), 0).map(Field::Data).map_err(ValueError::Form)
+                    }
+                    _ => Self::parse(Path::new(text), position + ((number + 1) << 16)).map(Field::Pointer),
+                };
+                Self::Struct(fields.split(';').enumerate().map(field).collect::<Result<_, _>>()?)
+            }
             Some(("local", bytes)) => Self::Local(count(bytes)?),
             Some(("same", place)) => {
                 let (position, offset) = place.split_once('+').unwrap_or((place, "0"));

@@ -70,7 +70,8 @@ impl Plan {
             self.kernels.iter().filter(|kernel| kernel.name == launch.entry).flat_map(|kernel| &kernel.entries);
         entries
             .find_map(|entry| {
-                entry.launch(launch, parameters).ok().filter(|new| device.is_none_or(|device| entry.fills(device, new)))
+                let new = entry.launch(launch, parameters).ok().filter(|new| !entry.empties_warps(launch, new))?;
+                device.is_none_or(|device| entry.fills(device, &new)).then_some(new)
             })
             .unwrap_or_else(|| launch.clone())
     }
@@ -181,6 +182,12 @@ impl Entry {
         let mut new = Launch::new(&self.name, narrow(grid), narrow(block));
         new.shared_bytes = launch.shared_bytes;
         is_valid(grid, block).then_some(new)
+    }
+
+    /// Whether blocks of a warp or more become less than one, however many there are.
+    fn empties_warps(&self, old: &Launch, new: &Launch) -> bool {
+        let [old, new] = [old, new].map(|launch| launch.block.iter().product::<u32>());
+        !self.regroup && old >= WARP_SIZE && new < WARP_SIZE
     }
 
     fn fills(&self, device: Device, launch: &Launch) -> bool {

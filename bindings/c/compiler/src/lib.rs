@@ -42,7 +42,7 @@ enum BadArgument {
 }
 
 /// By their numbers in `kopt_language`.
-const LANGUAGES: [Language; 3] = [Language::Mlir, Language::Llvm, Language::OpenCl];
+const LANGUAGES: [Language; 4] = [Language::Mlir, Language::Llvm, Language::OpenCl, Language::Cuda];
 
 /// The library's version.
 #[unsafe(no_mangle)]

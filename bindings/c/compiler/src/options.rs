@@ -2,12 +2,12 @@
 
 use std::ffi::OsStr;
 
-use kopt::{Options, Pipeline, is_opencl_flag};
+use kopt::{Options, Pipeline, is_clang_flag};
 use lexopt::{Error, Parser, prelude::*};
 
 pub(crate) fn read(words: &[&OsStr]) -> Result<Options, Error> {
     let (for_clang, own): (Vec<&OsStr>, Vec<_>) =
-        words.iter().partition(|word| word.to_str().is_some_and(is_opencl_flag));
+        words.iter().partition(|word| word.to_str().is_some_and(is_clang_flag));
     let (mut options, mut parser) = (Options::default(), Parser::from_args(own));
     while let Some(argument) = parser.next()? {
         match argument {
@@ -19,6 +19,10 @@ pub(crate) fn read(words: &[&OsStr]) -> Result<Options, Error> {
             Short('g') => options.line_tables = true,
             Short('j') => options.threads = parser.value()?.parse()?,
             Long("module") => options.module = Some(parser.value()?.string()?),
+            Long("kernel") => options.kernels.push(parser.value()?.string()?),
+            Long("keep-going") => options.keep_going = true,
+            Long("max-registers") => options.max_registers = Some(parser.value()?.parse()?),
+            Long("relocatable") => options.relocatable = true,
             Long("whole-program") => options.whole_program = true,
             Long("multiprocessors") => options.multiprocessors = Some(parser.value()?.parse()?),
             Long("bare-ptr") => options.bare_pointers = true,

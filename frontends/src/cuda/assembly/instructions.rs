@@ -11,7 +11,7 @@ use crate::{
     numbers::integers,
 };
 
-fn type_named(word: &str) -> Option<Ty> {
+pub(super) fn type_named(word: &str) -> Option<Ty> {
     Some(match word {
         "pred" => Scalar::BOOL.into(),
         "f16" => Scalar::F16.into(),
@@ -20,8 +20,10 @@ fn type_named(word: &str) -> Option<Ty> {
         "f64" => Scalar::F64.into(),
         "f16x2" => Scalar::F16.vector(2),
         "bf16x2" => Scalar::BF16.vector(2),
-        _ => Scalar::Int(word.strip_prefix(['b', 's', 'u'])?.parse().ok().filter(|bits| [16, 32, 64].contains(bits))?)
-            .into(),
+        _ => {
+            Scalar::Int(word.strip_prefix(['b', 's', 'u'])?.parse().ok().filter(|bits| [8, 16, 32, 64].contains(bits))?)
+                .into()
+        }
     })
 }
 

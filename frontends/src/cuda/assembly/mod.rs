@@ -1,51 +1,81 @@
-//! Inline PTX that only computes, as libdevice and `cuda_fp16.h` have it: no branches, and no memory.
+//! Raises inline PTX that computes, loads and stores, with no branches, to operations of `spmd`.
 
+mod accesses;
 mod instructions;
 
-use kopt_dialects::{Attr, Builder, Kind, Op, Result, Scalar, Scope, Ty, Value, Values};
+use kopt_dialects::{Builder, Kind, Scalar, Ty, Value, Values};
 use rustc_hash::FxHashMap;
 
-use super::threads;
+use super::{Instruction, reals, threads};
 use crate::llvm::operations::bitcast;
+
+/// What a piece of assembly has become.
+#[derive(Default)]
+pub(super) struct Raised<'a> {
+    pub results: Values<'a>,
+    /// How many it had, moves aside.
+    pub instructions: usize,
+    pub has_accesses: bool,
+    /// Whether it reads a special register.
+    pub reads_registers: bool,
+    /// Whether its approximations are the same ones.
+    pub is_exact: bool,
+}
 
 /// The registers of one piece of assembly.
 struct Registers<'a> {
     builder: Builder<'a>,
     /// By name. The operands are `$0` and so on.
     values: FxHashMap<String, Value<'a>>,
+    /// The bits of each register that can be written.
+    widths: FxHashMap<String, u32>,
     /// The names that each open scope has declared.
     scopes: Vec<Vec<String>>,
     carry: Option<Value<'a>>,
+    raised: Raised<'a>,
 }
 
-pub(crate) fn translate<'a>(
-    builder: Builder<'a>,
-    op: Op<'a>,
-    inputs: &[Value<'a>],
-    results: &[Ty],
-) -> Result<Values<'a>> {
-    let text = |name| op.attr(name).and_then(Attr::text).unwrap_or_default();
-    let refuse = |part: &str| {
-        op.error(format!("unsupported inline assembly '{}'", part.split_whitespace().collect::<Vec<_>>().join(" ")))
+/// The text on one line, without its comments.
+pub(super) fn code(instruction: Instruction<'_, '_>) -> String {
+    let lines = instruction.text("asm_string").lines().map(|line| line.split("//").next().unwrap_or_default());
+    lines.collect::<Vec<_>>().join(" ")
+}
+
+/// Whether the carry flag comes from, or is left for, another piece of assembly.
+pub(super) fn passes_carry(code: &str) -> bool {
+    let takes = |statement: &str| ["addc", "subc", "madc"].iter().any(|word| statement.contains(word));
+    let involved: Vec<_> = code.split(';').filter(|it| takes(it) || it.contains(".cc")).collect();
+    involved.first().is_some_and(|first| takes(first)) || involved.last().is_some_and(|last| last.contains(".cc"))
+}
+
+/// Nothing, if some statement has no counterpart. What is built by then is of no use.
+pub(super) fn raise<'a>(builder: Builder<'a>, instruction: Instruction<'a, '_>) -> Option<Raised<'a>> {
+    let (code, results) = (code(instruction), instruction.results);
+    // For a chip that may lack the instructions, a carry that is left over is taken to be unused.
+    (!passes_carry(&code) || instruction.native_ptx.is_none()).then_some(())?;
+    let raised = Raised { reads_registers: code.contains('%'), is_exact: true, ..Raised::default() };
+    let widths =
+        results.iter().enumerate().map(|(number, ty)| (format!("${number}"), ty.scalar.bits() * ty.count() as u32));
+    let mut registers = Registers {
+        builder,
+        values: FxHashMap::default(),
+        widths: widths.collect(),
+        scopes: Vec::new(),
+        carry: None,
+        raised,
     };
-    let mut registers = Registers { builder, values: FxHashMap::default(), scopes: vec![Vec::new()], carry: None };
-    let constraints = text("constraints").split(',').filter(|it| !it.starts_with(['=', '~']));
-    for (position, (constraint, &input)) in constraints.zip(inputs).enumerate() {
+    let constraints = instruction.text("constraints").split(',').filter(|it| !it.starts_with(['=', '~']));
+    for (position, (constraint, &input)) in constraints.zip(instruction.operands).enumerate() {
         // A number ties an input to that output.
         for number in [Some(results.len() + position), constraint.parse().ok()].into_iter().flatten() {
             registers.values.insert(format!("${number}"), input);
         }
     }
-    let code: Vec<_> = text("asm_string").lines().map(|line| line.split("//").next().unwrap_or_default()).collect();
-    for statement in code.join(" ").split(';') {
-        registers.execute(statement).ok_or_else(|| refuse(statement.trim_start_matches(['{', '}', ' ', '\t'])))?;
-    }
-    if text("constraints").contains("~{memory}") {
-        builder.op(Kind::Fence, &[]).keyword(Scope::Block).build();
-    }
-    let outputs: Option<_> =
-        results.iter().enumerate().map(|(number, &ty)| registers.read(&format!("${number}"), ty)).collect();
-    outputs.ok_or_else(|| refuse(text("asm_string")))
+    code.split(';').try_for_each(|statement| registers.execute(statement))?;
+    let polls = registers.raised.has_accesses && accesses::may_poll(instruction);
+    (registers.scopes.is_empty() && !polls).then_some(())?;
+    let outputs = results.iter().enumerate().map(|(number, &ty)| registers.read(&format!("${number}"), ty));
+    Some(Raised { results: outputs.collect::<Option<_>>()?, ..registers.raised })
 }
 
 /// Splits at the commas that are outside braces.
@@ -71,11 +101,17 @@ impl<'a> Registers<'a> {
             return self.execute(rest);
         }
         if let Some(rest) = statement.strip_prefix('}') {
-            self.scopes.pop()?.iter().for_each(|name| _ = self.values.remove(name));
+            for name in self.scopes.pop()? {
+                self.values.remove(&name);
+                self.widths.remove(&name);
+            }
             return self.execute(rest);
         }
         if let Some(rest) = statement.strip_prefix(".reg") {
-            let names = split_operands(rest.trim_start().split_once(char::is_whitespace)?.1);
+            // A register that is declared outside braces may serve later assembly.
+            let (ty, names) = rest.trim_start().split_once(char::is_whitespace)?;
+            let (ty, names) = (instructions::type_named(ty.strip_prefix('.')?)?, split_operands(names));
+            self.widths.extend(names.iter().map(|&name| (name.to_owned(), ty.scalar.bits() * ty.count() as u32)));
             let shadows = self.scopes.iter().flatten().any(|name| names.contains(&name.as_str()));
             self.scopes.last_mut()?.extend(names.into_iter().map(str::to_owned));
             return (!shadows).then_some(());
@@ -87,8 +123,19 @@ impl<'a> Registers<'a> {
             Some(rest) => rest.split_once(char::is_whitespace).map(|(guard, rest)| (Some(guard), rest.trim_start()))?,
             None => (None, statement),
         };
-        let (opcode, operands) = statement.split_at(statement.find(|c: char| c.is_whitespace() || c == '{')?);
+        let (opcode, operands) =
+            statement.split_at(statement.find(|c: char| c.is_whitespace() || c == '{' || c == '[')?);
         let (operands, words): (_, Vec<_>) = (split_operands(operands), opcode.split('.').collect());
+        self.raised.instructions += usize::from(words[0] != "mov");
+        self.raised.is_exact &= reals::is_exact_when_raised(&words);
+        if let ("ld" | "st", &[first, second]) = (words[0], &operands[..]) {
+            self.raised.has_accesses = true;
+            return self.access(&words, [first, second], guard);
+        }
+        if let (["atom", qualifiers @ ..], &[result, place, operand], None) = (&words[..], &operands[..], guard) {
+            self.raised.has_accesses = true;
+            return self.atomic_sum(qualifiers, place, operand).and_then(|old| self.write(result, old));
+        }
         let mut value = self.compute(&words, &operands[1..])?;
         if let Some(guard) = guard {
             (!words.contains(&"cc")).then_some(())?;
@@ -115,6 +162,7 @@ impl<'a> Registers<'a> {
         };
         let own = Scalar::Int(value.scalar().bits() * value.ty().count() as u32);
         match value.scalar().space() {
+            None if ty.scalar.space().is_some() => None,
             None if own.bits() == width => Some(bitcast(builder, value, ty)),
             None if own.bits() > width => Some(bitcast(
                 builder,
@@ -128,7 +176,7 @@ impl<'a> Registers<'a> {
     fn write(&mut self, operand: &str, value: Value<'a>) -> Option<()> {
         let Some(members) = members(operand) else {
             self.values.insert(operand.to_owned(), value);
-            return (!operand.contains(['[', '|'])).then_some(());
+            return self.widths.contains_key(operand).then_some(());
         };
         let part = Scalar::Int(value.ty().bytes() as u32 * 8 / members.len() as u32);
         let parts = self.builder.elements(bitcast(self.builder, value, part.vector(members.len())));

@@ -31,6 +31,13 @@ impl<'a> Lowering<'_, 'a> {
             // A block's instances all run on one thread.
             SimtFence if !op.is_device_fence() => {}
             SimtFence => _ = builder.named("llvm.fence", &[]).number("ordering", SEQUENTIALLY_CONSISTENT).build(),
+            SimtStackRestore => _ = builder.named("llvm.intr.stackrestore", operands).build(),
+            SimtOpaque | SimtOpaqueValue => {
+                let code = String::from_utf8_lossy(ops::AnyOpaque(op).code());
+                return Err(
+                    op.error(format!("only a GPU can run '{}'", code.split_whitespace().collect::<Vec<_>>().join(" ")))
+                );
+            }
             SimtPrefetch => {
                 let [read, keep, data] = [0, 3, 1].map(|number| builder.int(Scalar::I32, number));
                 intrinsic(builder, "llvm.prefetch", &[operands[0], read, keep, data]).build();
@@ -77,6 +84,8 @@ impl<'a> Lowering<'_, 'a> {
             SimtIntToPtr => convert("llvm.inttoptr"),
             SimtFreeze => convert("llvm.freeze"),
             SimtAlloca => self.alloca(ops::Alloca(op).size(), alignment(op, Some(ops::Alloca(op).align()))?),
+            SimtStackSave => convert("llvm.intr.stacksave"),
+            SimtDynamicAlloca => instructions::dynamic_alloca(builder, op, operands[0]).typed_value(pointer(builder)),
             SimtDynamicShared => offset_by(builder, shared, self.shared_bytes),
             SimtAddressOf => {
                 let name = ops::AddressOf(op).object();

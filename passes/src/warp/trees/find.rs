@@ -251,7 +251,7 @@ impl<'a> Finder<'a, '_> {
                 op.region_count() == 0
                     && !op.is_effect_free()
                     && op.operands().iter().any(|value| value.scalar().space().is_some())
-                    || op.kind() == Kind::Call
+                    || op.runs_unseen_code()
             }
         };
         is_repeated || self.ops.iter().skip_while(|&&op| op != next).any(may_read_more)

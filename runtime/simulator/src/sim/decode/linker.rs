@@ -68,6 +68,11 @@ pub fn link<'m>(
         linker.relocate().map_err(refusal)?;
         next += 1;
     }
+    // With no variable in shared memory, the dynamic part starts at address 0, and needs no name.
+    if linker.dynamic_shared.is_none() && entry.static_shared_bytes == 0 && launch.shared_bytes > 0 {
+        let bytes = vec![0; launch.shared_bytes as usize];
+        linker.memory.insert(Region::new(window(Space::Shared), bytes, "dynamic shared memory"));
+    }
     Ok((linker.program, linker.memory))
 }
 

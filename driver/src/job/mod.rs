@@ -1,20 +1,20 @@
 //! One compilation, from source to output.
 
+mod keep_going;
+mod reading;
+
 use std::{
     borrow::Cow,
     panic::{AssertUnwindSafe, catch_unwind},
-    thread,
 };
 
 use kopt_dialects::{Builder, Context, Invocation, Module, Op, Result, llvm, names};
-use kopt_frontends::clang;
 use kopt_lowering::{cuda::Toolkit, host, ptx};
 
+use self::reading::{Input, isolate};
 use crate::{
-    Chip, Compilation, Diagnostic, FpMode, Language, Options, Pipeline, Place, PtxVersion, Remark, Severity, Source,
-    binary,
+    Chip, Compilation, Diagnostic, Language, Options, Pipeline, Place, PtxVersion, Remark, Severity, Source, binary,
     contexts::ContextPool,
-    isolation,
     outcome::{Halt, Outcome},
     parallel,
     pipelines::{self, Form, Stage},
@@ -46,15 +46,8 @@ pub(crate) struct Job<'j, 'e> {
     extras: Extras<'e>,
     stepper: Stepper<'e>,
     result: Compilation,
-}
-
-/// clang reads OpenCL C, and is a process of its own already.
-fn isolate(source: &Source, options: &Options) -> Result<()> {
-    let kopt = options.isolation.as_deref().filter(|_| source.language != Language::OpenCl);
-    let refusal = |why: isolation::Failure| {
-        Diagnostic::new(Severity::Error, Some(Place::new(&source.name, 0, 0)), why.to_string())
-    };
-    kopt.map_or(Ok(()), |kopt| isolation::try_reading(kopt, source, options).map_err(refusal))
+    /// The symbols of the input's kernels, once it has been read.
+    kernels: Vec<String>,
 }
 
 impl<'j, 'e> Job<'j, 'e> {
@@ -80,7 +73,15 @@ impl<'j, 'e> Job<'j, 'e> {
         let mut stepper = Stepper::new(extras.observer.take(), options.stop_after.as_deref(), locations);
         let has_foreign_passes = extras.passes.is_some() || !options.passes_after.is_empty();
         stepper.verifies_each = cfg!(debug_assertions) || options.verify_each || has_foreign_passes;
-        Self { contexts, source, options: Cow::Borrowed(options), extras, stepper, result: Compilation::default() }
+        Self {
+            contexts,
+            source,
+            options: Cow::Borrowed(options),
+            extras,
+            stepper,
+            result: Compilation::default(),
+            kernels: Vec::new(),
+        }
     }
 
     fn finish(mut self, outcome: Outcome<Vec<u8>>) -> Compilation {
@@ -108,35 +109,24 @@ impl<'j, 'e> Job<'j, 'e> {
             isolate(self.source, &self.options)?;
             return self.resume_after_llvm(resumption);
         }
-        let (contexts, source, options) = (self.contexts, self.source, &*self.options);
-        let run_clang = || {
-            let text = source.for_clang();
-            let input = source.path.as_deref().map_or(clang::Source::Text(&text), clang::Source::File);
-            let contracts = options.fp.is_some_and(|mode| mode != FpMode::Strict);
-            clang::compile(options.clang.as_deref(), input, &options.clang_arguments, contracts)
-        };
-        let isolate = || isolate(source, options);
-        // Those are other processes, so MLIR starts up while they work.
-        let (lease, compiled, trial) = thread::scope(|scope| {
-            let clang = (source.language == Language::OpenCl).then(|| scope.spawn(run_clang));
-            let trial = options.isolation.as_ref().map(|_| scope.spawn(isolate));
-            let lease = contexts.lease(source);
-            if source.language != Language::Mlir {
-                lease.context.load_llvm_dialects();
-            }
-            let expected = "running a tool does not panic";
-            (lease, clang.map(|it| it.join().expect(expected)), trial.map_or(Ok(()), |it| it.join().expect(expected)))
+        let (lease, input) = self.prepare_input();
+        let outcome = input.and_then(|input| {
+            let attempt = |job: &mut Self| {
+                let outcome = job
+                    .read(&lease.context, &input)
+                    .and_then(|(mut module, form)| job.compile(&mut module, form, resumption.clone()));
+                job.take_diagnostics(&lease.context);
+                outcome
+            };
+            if self.options.keep_going { self.keep_going(attempt) } else { attempt(self) }
         });
-        let outcome = (trial.map_err(Halt::from).and_then(|()| self.read(&lease.context, compiled)))
-            .and_then(|(mut module, form)| self.compile(&mut module, form, resumption));
-        self.take_diagnostics(&lease.context);
-        contexts.give_back(lease);
+        self.contexts.give_back(lease);
         outcome
     }
 
     /// Reads the source, and gives no output.
     pub fn only_read(&mut self) -> Outcome<Vec<u8>> {
-        self.read(&self.contexts.lease(self.source).context, None).map(|_| Vec::new())
+        self.read(&self.contexts.lease(self.source).context, &Input::Own).map(|_| Vec::new())
     }
 
     /// Compiles a host's module in place of the source.
@@ -185,7 +175,7 @@ impl<'j, 'e> Job<'j, 'e> {
             }
             top.chip()
         })?;
-        let version = PtxVersion::for_chip(chip, self.options.ptx_version)?;
+        PtxVersion::for_chip(chip, self.options.ptx_version)?;
         self.stepper.settings = Settings::new(&self.options, chip);
         let (first_step, stages) = self.route(form, resumption).map_err(|error| self.in_file(error))?;
         let start =
@@ -208,7 +198,7 @@ impl<'j, 'e> Job<'j, 'e> {
             self.stepper.run(module, lowering)?;
         }
         match self.options.pipeline {
-            Pipeline::SpmdToPtx | Pipeline::SpmdToCubin => self.emit_ptx(module, chip, version),
+            Pipeline::SpmdToPtx | Pipeline::SpmdToCubin => self.emit_ptx(module, chip),
             Pipeline::SpmdToHost => {
                 let end = Stage::new(Pipeline::SpmdToHost, Vec::new());
                 Ok(host::emit(module, |code| _ = self.stepper.after_llvm(&end, code))?)
@@ -242,8 +232,9 @@ impl<'j, 'e> Job<'j, 'e> {
             |part: &Source, options: &Options| Job::execute(contexts, part, options, Extras::default(), Job::run);
         let whole = module.edit(|top| parallel::compile(top, &self.source.name, options, compile_part))?;
         let ptx = whole.ptx()?.to_owned();
-        let Compilation { clang_messages, headers, .. } = std::mem::take(&mut self.result);
-        self.result = Compilation { clang_messages, headers, ..whole };
+        let Compilation { clang_messages, headers, diagnostics, .. } = std::mem::take(&mut self.result);
+        self.result =
+            Compilation { clang_messages, headers, diagnostics: [diagnostics, whole.diagnostics].concat(), ..whole };
         Some(ptx)
     }
 
@@ -269,9 +260,15 @@ impl<'j, 'e> Job<'j, 'e> {
         Ok((resumption.map_or("input".to_owned(), |resumption| resumption.name), stages))
     }
 
-    fn emit_ptx(&mut self, module: &mut Module<'_>, chip: Chip, version: PtxVersion) -> Outcome<Vec<u8>> {
-        if module.edit(|top| Form::of(top) != Form::Nvvm) {
-            let message = "there is no kernel: no `kernel` function, `gpu.func … kernel` or `spmd.kernel`";
+    fn emit_ptx(&mut self, module: &mut Module<'_>, chip: Chip) -> Outcome<Vec<u8>> {
+        let version = module.edit(|top| PtxVersion::for_module(top, self.options.ptx_version))?;
+        // The dump of LLVM's IR has no other place for it.
+        if version != PtxVersion::for_chip(chip, self.options.ptx_version)? {
+            self.stepper.settings.ptx_version = Some(version.to_string());
+        }
+        if !self.options.relocatable && module.edit(|top| Form::of(top) != Form::Nvvm) {
+            let message =
+                "there is no kernel: no `kernel` or `__global__` function, `gpu.func … kernel` or `spmd.kernel`";
             self.result.diagnostics.push(Diagnostic::new(Severity::Warning, Some(self.whole_file()), message));
         }
         let (toolkit, end) =
@@ -311,35 +308,6 @@ impl<'j, 'e> Job<'j, 'e> {
         self.result.plan = self.options.plan.then(|| kopt_passes::plan::read_plan(module)).transpose()?;
         self.extras.inspector.iter_mut().for_each(|inspector| inspector(module));
         Ok(())
-    }
-
-    fn read<'c>(
-        &mut self,
-        context: &'c Context,
-        compiled: Option<Result<clang::Compiled>>,
-    ) -> Outcome<(Module<'c>, Form)> {
-        let bitcode = compiled.transpose()?.map(|compiled| {
-            (self.result.clang_messages, self.result.headers) = (compiled.messages, compiled.headers);
-            compiled.bitcode.ok_or(Halt::Reported)
-        });
-        let bitcode = bitcode.transpose()?;
-        let bytes = bitcode.as_deref().unwrap_or(&self.source.bytes);
-        if self.source.language == Language::Mlir {
-            let mut module = context.parse(bytes, &self.source.name)?;
-            let form = module.edit(Form::of);
-            return Ok((module, form));
-        }
-        Ok((self.read_llvm(context, bytes)?, Form::Llvm))
-    }
-
-    fn read_llvm<'c>(&self, context: &'c Context, bytes: &[u8]) -> Outcome<Module<'c>> {
-        let llvm = llvm::Context::default();
-        let mut code = llvm.parse(bytes, &self.source.name).map_err(|error| self.llvm_error(&error))?;
-        pipelines::llvm::prepare(&mut code, self.source, &self.options).map_err(|mut error| {
-            error.place.get_or_insert_with(|| self.whole_file());
-            error
-        })?;
-        Ok(context.import(code)?)
     }
 
     fn whole_file(&self) -> Place {

@@ -1,0 +1,149 @@
+//! From a source to a module of MLIR: through clang, through LLVM, or by linking several.
+
+use std::thread;
+
+use kopt_dialects::{Context, Module, Op, Result, llvm, names};
+use kopt_frontends::{LINK, clang, gpu};
+use kopt_lowering::cuda::Toolkit;
+
+use super::{Extras, Job};
+use crate::{
+    Diagnostic, FpMode, Language, Options, Pipeline, Place, Severity, Source, binary,
+    contexts::Lease,
+    isolation,
+    outcome::{Halt, Outcome},
+    pipelines::{self, Form},
+};
+
+/// What a module is read from. That may happen several times.
+pub(super) enum Input {
+    /// The source's own bytes.
+    Own,
+    /// What clang made of them.
+    Bitcode(Vec<u8>),
+    /// Each of several sources, as `spmd`.
+    Parts(Vec<Vec<u8>>),
+}
+
+/// clang is a process of its own already.
+pub(super) fn isolate(source: &Source, options: &Options) -> Result<()> {
+    let kopt = options.isolation.as_deref().filter(|_| !source.language.needs_clang());
+    let refusal = |why: isolation::Failure| {
+        Diagnostic::new(Severity::Error, Some(Place::new(&source.name, 0, 0)), why.to_string())
+    };
+    kopt.map_or(Ok(()), |kopt| isolation::try_reading(kopt, source, options).map_err(refusal))
+}
+
+fn run_clang(source: &Source, options: &Options) -> Result<clang::Compiled> {
+    let (text, headers) = (source.for_clang(), || Toolkit::new(options.cuda_home.as_deref()).headers());
+    let dialect = match source.language {
+        Language::Cuda => clang::Dialect::Cuda {
+            chip: options.chip.unwrap_or_default(),
+            headers: &headers().map_err(|what| Diagnostic::error(format!("CUDA C++ needs {what}")))?,
+        },
+        _ => clang::Dialect::OpenCl { contracts: options.fp.is_some_and(|mode| mode != FpMode::Strict) },
+    };
+    let input = source.path.as_deref().map_or(clang::Source::Text(&text), clang::Source::File);
+    clang::compile(options.clang.as_deref(), input, &options.clang_arguments, dialect)
+}
+
+impl Job<'_, '_> {
+    /// Runs the other processes that the source needs. MLIR starts up while they work.
+    pub(super) fn prepare_input(&mut self) -> (Lease, Outcome<Input>) {
+        let (contexts, source, options) = (self.contexts, self.source, &*self.options);
+        if !source.others.is_empty() {
+            let parts = self.import_parts();
+            return (contexts.lease(source), parts.map(Input::Parts));
+        }
+        let (lease, compiled, trial) = thread::scope(|scope| {
+            let clang = source.language.needs_clang().then(|| scope.spawn(|| run_clang(source, options)));
+            let trial = options.isolation.as_ref().map(|_| scope.spawn(|| isolate(source, options)));
+            let lease = contexts.lease(source);
+            if source.language != Language::Mlir {
+                lease.context.load_llvm_dialects();
+            }
+            let expected = "running a tool does not panic";
+            (lease, clang.map(|it| it.join().expect(expected)), trial.map_or(Ok(()), |it| it.join().expect(expected)))
+        });
+        let input = trial.and(compiled.transpose()).map_err(Halt::from).and_then(|compiled| {
+            let Some(compiled) = compiled else { return Ok(Input::Own) };
+            (self.result.clang_messages, self.result.headers) = (compiled.messages, compiled.headers);
+            compiled.bitcode.map(Input::Bitcode).ok_or(Halt::Reported)
+        });
+        (lease, input)
+    }
+
+    /// Imports each source by the rules of its own language.
+    fn import_parts(&mut self) -> Outcome<Vec<Vec<u8>>> {
+        let options = Options {
+            pipeline: Pipeline::Import,
+            relocatable: true,
+            locations: true,
+            kernels_may_be_absent: true,
+            passes_after: Vec::new(),
+            start_after: None,
+            stop_after: None,
+            ..(*self.options).clone()
+        };
+        let mut texts = Vec::new();
+        for part in self.source.clone().parts() {
+            let imported = Job::execute(self.contexts, &part, &options, Extras::default(), Job::run);
+            self.result.clang_messages += &imported.clang_messages;
+            self.result.diagnostics.extend(imported.diagnostics);
+            self.result.headers.extend(imported.headers.into_iter().chain(part.path.filter(|_| !texts.is_empty())));
+            texts.push(imported.output);
+        }
+        // Each part has had it, and the libraries that they brought must not.
+        self.options.to_mut().fp = None;
+        texts.into_iter().collect::<Option<_>>().ok_or(Halt::Reported)
+    }
+
+    pub(super) fn read<'c>(&mut self, context: &'c Context, input: &Input) -> Outcome<(Module<'c>, Form)> {
+        let mut module = match input {
+            Input::Own if self.source.language == Language::Mlir => {
+                context.parse(&self.source.bytes, &self.source.name)?
+            }
+            Input::Own => return Ok((self.read_llvm(context, &self.source.bytes)?, Form::Llvm)),
+            Input::Bitcode(bytes) => return Ok((self.read_llvm(context, bytes)?, Form::Llvm)),
+            Input::Parts(texts) => self.link(context, texts)?,
+        };
+        let form = module.edit(|top| {
+            self.kernels = kopt_frontends::kernels_of(top).into_iter().map(|op| op.symbol().to_owned()).collect();
+            self.adopt_target(top);
+            Form::of(top)
+        });
+        Ok((module, form))
+    }
+
+    /// Takes the chip of the newest `#nvvm.target`, if nothing else names one. `gpu-to-binary` reads each module's own.
+    fn adopt_target(&mut self, top: Op<'_>) {
+        if self.options.chip.is_none()
+            && top.attr(names::CHIP).is_none()
+            && self.options.pipeline != Pipeline::GpuToBinary
+        {
+            let modules = gpu::choose_modules(top, self.options.module.as_deref()).unwrap_or_default();
+            self.options.to_mut().chip =
+                modules.into_iter().filter_map(binary::named_chip).max_by_key(|chip| chip.number());
+        }
+    }
+
+    fn link<'c>(&self, context: &'c Context, texts: &[Vec<u8>]) -> Outcome<Module<'c>> {
+        let mut whole = context.parse(b"module {}", &self.source.name)?;
+        for text in texts {
+            whole.nest(context.parse(text, &self.source.name)?);
+        }
+        whole.run(&[LINK.with("relocatable", self.options.relocatable)], |_, outcome| outcome?.verify())?;
+        Ok(whole)
+    }
+
+    fn read_llvm<'c>(&mut self, context: &'c Context, bytes: &[u8]) -> Outcome<Module<'c>> {
+        let llvm = llvm::Context::default();
+        let mut code = llvm.parse(bytes, &self.source.name).map_err(|error| self.llvm_error(&error))?;
+        self.kernels = code.kernels().into_iter().map(|kernel| kernel.name()).collect();
+        if self.options.chip.is_none() {
+            self.options.to_mut().chip = kopt_frontends::named_chip(&code);
+        }
+        pipelines::llvm::prepare(&mut code, self.source, &self.options).map_err(|error| self.in_file(error))?;
+        Ok(context.import(code)?)
+    }
+}
