@@ -2,8 +2,9 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=cpp");
-    let sources = ["bridge", "calls", "codegen", "convergence", "guard", "normalize", "opaque", "opencl", "read"]
-        .map(|name| format!("cpp/{name}.cpp"));
+    let sources =
+        ["bridge", "calls", "chains", "codegen", "convergence", "guard", "normalize", "opaque", "opencl", "read"]
+            .map(|name| format!("cpp/{name}.cpp"));
     let flags = kopt_preflight::CXX_FLAGS.split('\t');
     cc::Build::new().cpp(true).flags(flags).warnings(false).files(sources).compile("kopt-llvm");
 }

@@ -89,6 +89,14 @@ impl<'a> Op<'a> {
         kind == Kind::SimtBarrier || kind == Kind::Barrier && self.keyword::<Scope>() == Scope::Block
     }
 
+    /// Notes that its module needs at least this PTX version, times ten.
+    pub fn require_ptx(self, version: u64) {
+        let module = self.ancestors().last().unwrap_or(self);
+        if module.number(names::PTX_VERSION) < Some(version) {
+            module.set_attr(names::PTX_VERSION, Builder::before(self).number_attr(version));
+        }
+    }
+
     /// Whether it runs code that kopt does not see, which may access any memory and wait for other instances.
     pub fn runs_unseen_code(self) -> bool {
         matches!(self.kind(), Kind::Call | Kind::Opaque | Kind::SimtOpaque)

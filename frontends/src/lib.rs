@@ -43,8 +43,12 @@ passes! {
         .with_options(&["relocatable"]);
 }
 
-/// The functions that CUDA's driver defines for any module.
-const SYSTEM_FUNCTIONS: [&str; 2] = ["malloc", "free"];
+/// Whether CUDA's driver or device runtime defines this function.
+fn is_system_function(name: &str) -> bool {
+    let is_of_runtime =
+        name.trim_start_matches('_').strip_prefix("cuda").is_some_and(|it| it.starts_with(char::is_uppercase));
+    is_of_runtime || ["malloc", "free"].contains(&name)
+}
 
 /// Marks a kernel between the first step and the last, while it may still hold branches.
 const UNTRANSLATED_KERNEL: &str = "gpu.kernel";

@@ -6,7 +6,7 @@
 use kopt_dialects::{Builder, Function, Kind, Op, PassContext, Result, Space, Type, Value, Values, names, ops};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{SYSTEM_FUNCTIONS, objects, opencl::source_name};
+use crate::{is_system_function, objects, opencl::source_name};
 
 fn is_declaration(op: Op<'_>) -> bool {
     ops::Global::of(op).map_or_else(|| op.kind() == Kind::Func && op.entry(0).is_none(), ops::Global::declared)
@@ -110,9 +110,7 @@ fn close(op: Op<'_>) -> Result<()> {
     if op.kind() == Kind::Global && is_declaration(op) {
         return Err(op.error(format!("'{}' is declared but not defined", source_name(op.symbol()))));
     }
-    if op.kind() == Kind::Func
-        && !Function(op).is_kernel()
-        && !(is_declaration(op) && SYSTEM_FUNCTIONS.contains(&op.symbol()))
+    if op.kind() == Kind::Func && !Function(op).is_kernel() && !(is_declaration(op) && is_system_function(op.symbol()))
     {
         op.remove_attr(names::EXTERNAL);
         Function(op).make_private();

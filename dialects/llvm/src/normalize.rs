@@ -11,6 +11,11 @@ impl Module<'_> {
         llvm!(ffi::koptWidenPointers(self.raw))
     }
 
+    /// Keeps long chains of early exits from nesting deeply, and returns whether `sroa` must follow.
+    pub fn cut_chains(&mut self) -> bool {
+        llvm!(ffi::koptCutChains(self.raw))
+    }
+
     /// Replaces `llvm.fptrunc.round` by calls of [`ROUNDED_TRUNCATION`].
     pub fn name_rounding_modes(&mut self) {
         llvm!(ffi::koptNameRoundingModes(self.raw, c_string(ROUNDED_TRUNCATION).as_ptr()));

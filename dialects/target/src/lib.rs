@@ -39,4 +39,7 @@ pub const MAX_PRIVATE_BYTES: u64 = 512 << 10;
 pub const MAX_BANK_BYTES: u64 = 64 << 10;
 
 /// The parameters of a kernel that every driver and PTX version takes.
-pub const MAX_PARAMETER_BYTES: u64 = 4096;
+pub const PORTABLE_PARAMETER_BYTES: u64 = 4096;
+
+/// The parameters of a kernel from PTX 8.1 on.
+pub const MAX_PARAMETER_BYTES: u64 = 32764;

@@ -1,18 +1,26 @@
 //! Runs clang 22 to turn OpenCL C or CUDA C++ into unoptimised LLVM bitcode.
 
 mod cuda;
+mod leniency;
 mod opencl;
 
 use std::{
-    ffi::OsString,
+    ffi::{OsStr, OsString},
     os::unix::ffi::OsStringExt,
     path::{Path, PathBuf},
     process::Command,
 };
 
-use kopt_dialects::{Chip, Diagnostic, Result, process};
+use kopt_dialects::{
+    Chip, Diagnostic, Result,
+    process::{self, SharedFile},
+};
 
+use self::leniency::{Copies, STDIN};
 use crate::tools;
+
+/// One error can hide the next, so clang may have to run several times.
+const MAX_RESPELLINGS: usize = 4;
 
 /// A language that clang reads for kopt.
 #[derive(Clone, Copy)]
@@ -66,8 +74,27 @@ pub fn compile(
 ) -> Result<Compiled> {
     let language = if matches!(dialect, Dialect::OpenCl { .. }) { "OpenCL C" } else { "CUDA C++" };
     let clang = tools::clang(clang).map_err(|what| Diagnostic::error(format!("{language} needs {what}")))?;
+    let mut copies = Copies::new();
+    let mut compiled = run(&clang, &source, arguments, dialect, &copies)?;
+    for _ in 0..MAX_RESPELLINGS {
+        let is_refused_cuda = compiled.bitcode.is_none() && matches!(dialect, Dialect::Cuda { .. });
+        if !is_refused_cuda || !leniency::respell(&compiled.messages, &source, &mut copies) {
+            break;
+        }
+        compiled = run(&clang, &source, arguments, dialect, &copies)?;
+    }
+    Ok(compiled)
+}
+
+fn run(
+    clang: &Path,
+    source: &Source<'_>,
+    arguments: &[OsString],
+    dialect: Dialect<'_>,
+    copies: &Copies,
+) -> Result<Compiled> {
     let cannot_run = |error| Diagnostic::error(format!("cannot run {}: {error}", clang.display()));
-    let mut command = Command::new(&clang);
+    let mut command = Command::new(clang);
     let _prelude = match dialect {
         Dialect::OpenCl { contracts } => {
             opencl::add_arguments(&mut command, arguments, contracts);
@@ -80,7 +107,14 @@ pub fn compile(
     // Lists the user's headers among the messages.
     command.args(["-Xclang", "-H"]);
     command.args(["-o", "-"]);
-    let text = match source {
+    let mut shared = Vec::new();
+    for (path, text) in copies.iter().filter(|(path, _)| *path != Path::new(STDIN)) {
+        let file = SharedFile::new(text).map_err(cannot_run)?;
+        let pair = [path.as_os_str(), file.path().as_os_str()].join(OsStr::new(";"));
+        command.args(["-Xclang", "-remap-file", "-Xclang"]).arg(pair).arg("-ferror-limit=200");
+        shared.push(file);
+    }
+    let text = match *source {
         Source::File(path) => {
             // clang would read these names as an option and as a file of options.
             let is_special = matches!(path.as_os_str().as_encoded_bytes().first(), Some(b'-' | b'@'));
@@ -89,7 +123,7 @@ pub fn compile(
         }
         Source::Text(text) => {
             command.arg("-");
-            text
+            copies.get(Path::new(STDIN)).map_or(text, Vec::as_slice)
         }
     };
 

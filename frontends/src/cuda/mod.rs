@@ -12,7 +12,7 @@ mod threads;
 mod trial;
 mod warp;
 
-use kopt_dialects::{Attr, Builder, Op, Result, Scalar, Scope, Ty, Value, Values, names};
+use kopt_dialects::{Attr, Builder, Op, Result, Scalar, Scope, Ty, Value, Values};
 
 use self::{opaque::Effects, trial::Trial};
 use crate::llvm::atomics;
@@ -22,14 +22,6 @@ pub(crate) fn intrinsic_name<'a>(op: Op<'a>) -> Option<&'a str> {
     op.attr("intrin")
         .and_then(Attr::text)
         .map_or(op.name().strip_prefix("nvvm."), |name| name.strip_prefix("llvm.nvvm."))
-}
-
-/// Notes that the module of `op` needs at least this PTX version.
-pub(crate) fn require_ptx(op: Op<'_>, version: u64) {
-    let module = op.ancestors().last().unwrap_or(op);
-    if module.number(names::PTX_VERSION) < Some(version) {
-        module.set_attr(names::PTX_VERSION, Builder::before(op).number_attr(version));
-    }
 }
 
 /// The dot product of two words of four bytes, plus `sum`.

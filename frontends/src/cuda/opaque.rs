@@ -2,7 +2,7 @@
 
 use kopt_dialects::{Attr, Builder, Kind, NewOp, Result, Scalar, Space, Ty, Type, Value, Values, llvm::Intrinsic, ops};
 
-use super::{Instruction, assembly, require_ptx};
+use super::{Instruction, assembly};
 use crate::llvm::operations::bitcast;
 
 /// An instruction with one of these in it depends on other lanes, or on where it runs, whatever it declares.
@@ -138,7 +138,7 @@ impl<'a> Instruction<'a, '_> {
         detail: Option<(&str, Attr<'a>)>,
         is_old: bool,
     ) -> Values<'a> {
-        self.native_ptx.filter(|_| !is_old).inspect(|&version| require_ptx(self.op, version));
+        self.native_ptx.filter(|_| !is_old).inspect(|&version| self.op.require_ptx(version));
         let operands: Values<'a> =
             self.operands.iter().map(|&value| bitcast(builder, value, in_register(value.ty()))).collect();
         let types: Vec<_> = self.results.iter().map(|&ty| builder.type_(in_register(ty))).collect();

@@ -7,7 +7,7 @@ use super::{
     operations::bitcast,
     packed::Packed,
 };
-use crate::{cuda, objects};
+use crate::objects;
 
 /// In a `getelementptr`'s list of constant indices, the mark of one that is an operand.
 const DYNAMIC_INDEX: i64 = i32::MIN as i64;
@@ -29,7 +29,7 @@ pub(super) fn alloca<'a>(builder: Builder<'a>, op: Op<'a>, count: Value<'a>) -> 
     let private = match count.constant().filter(|_| !is_on_stack(op)) {
         Some(count) => objects::private(builder, layout.size.checked_mul(count).ok_or_else(refusal)?, align),
         None => {
-            cuda::require_ptx(op, STACK_PTX_VERSION);
+            op.require_ptx(STACK_PTX_VERSION);
             let size = builder.with_constant(Kind::MulI, builder.resize(count, Scalar::I64, false), layout.size as i64);
             let new = builder.op(Kind::DynamicAlloca, &[size]).number(ops::DynamicAlloca::ALIGN, align);
             new.value(Scalar::Ptr(Space::Private))

@@ -14,7 +14,7 @@ use super::{
     origin::Origin,
     parameters,
 };
-use crate::{SYSTEM_FUNCTIONS, Selection, cuda, opencl};
+use crate::{Selection, cuda, is_system_function, opencl};
 
 /// For text that states no layout. It gives each type the size that [`super::layout`] does.
 const DATA_LAYOUT: &str = "e-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
@@ -103,7 +103,7 @@ fn record_functions(module: &Module<'_>, preparation: &Preparation<'_>) {
         let name = function.name();
         if name.starts_with("llvm.") && llvm::Intrinsic::named(&name).is_none() {
             function.rename(&format!("{UNKNOWN_INTRINSIC}{name}"));
-        } else if preparation.is_relocatable || !preparation.is_for_host && SYSTEM_FUNCTIONS.contains(&&*name) {
+        } else if preparation.is_relocatable || !preparation.is_for_host && is_system_function(&name) {
             function.set_attribute(EXTERNAL, "true");
         }
     }
@@ -148,6 +148,9 @@ fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()
     }
     let headers = preparation.headers.map(Path::to_string_lossy);
     module.leave_headers(&[HEADER_MARKS, headers.as_deref().as_slice()].concat());
+    if module.cut_chains() {
+        module.run_passes("function(sroa)", None)?;
+    }
     module.flatten_initializers();
     Ok(())
 }

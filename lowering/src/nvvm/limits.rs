@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use kopt_dialects::{
     Attr, Function, Kind, Op, Result, Space, names, ops, padded_size,
-    target::{MAX_BANK_BYTES, MAX_PARAMETER_BYTES, MAX_PRIVATE_BYTES, MAX_STATIC_SHARED_BYTES},
+    target::{
+        MAX_BANK_BYTES, MAX_PARAMETER_BYTES, MAX_PRIVATE_BYTES, MAX_STATIC_SHARED_BYTES, PORTABLE_PARAMETER_BYTES,
+    },
 };
 
 /// Whether PTX can spell this name, and neither ptxas, LLVM, libdevice nor kopt has a use for it.
@@ -61,6 +63,9 @@ pub(super) fn check<'a>(kernel: Function<'a>, ops: &[Op<'a>], objects: &BTreeMap
             "'{name}' has {parameters} bytes of parameters; the limit is {MAX_PARAMETER_BYTES}, so pass larger data in a buffer"
         )
     } else {
+        if parameters > PORTABLE_PARAMETER_BYTES {
+            kernel.0.require_ptx(81);
+        }
         return Ok(());
     };
     Err(kernel.0.error(message))

@@ -1,0 +1,124 @@
+//! What nvcc accepts and clang does not. Where clang reports such a form, it gets a copy of the file with the form
+//! respelled, line for line.
+
+use std::{collections::BTreeMap, fs, ops::Range, path::PathBuf};
+
+use regex::bytes::{Captures, Regex};
+
+use super::Source;
+
+/// The respelled files.
+pub(super) type Copies = BTreeMap<PathBuf, Vec<u8>>;
+
+/// clang's name for a source in memory.
+pub(super) const STDIN: &str = "<stdin>";
+
+/// Bytes, and what replaces them.
+type Edit = (Range<usize>, Vec<u8>);
+
+/// Finds the edit for an error at this offset in a file.
+type Remedy = fn(&[u8], usize) -> Option<Edit>;
+
+/// By a part of clang's message.
+const REMEDIES: &[(&str, Remedy)] = &[
+    ("invalid % escape in inline assembly", double_percent_signs),
+    ("expected expression", join_chevrons),
+    ("expected ')'", separate_operands),
+    ("initialization is not supported for __shared__", skip_constructors),
+    ("cannot be 'extern'", drop_length),
+    ("loop to follow '#pragma unroll'", drop_pragma),
+    ("constructor of '__cuda_builtin_", copy_position),
+];
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid")
+}
+
+/// Respells what `messages` complain of, and returns whether anything changed.
+pub(super) fn respell(messages: &str, source: &Source<'_>, copies: &mut Copies) -> bool {
+    let diagnostic = regex(r"(?m)^(.+):(\d+):(\d+): (?:error: (.*)|note: expanded from macro)");
+    let (mut edits, mut remedy) = (BTreeMap::<PathBuf, (Vec<u8>, Vec<Edit>)>::new(), None);
+    for found in diagnostic.captures_iter(messages.as_bytes()) {
+        let part = |number| found.get(number).map(|it| &messages[it.range()]);
+        // The form may be spelled in any of the macros that the notes after an error name.
+        if let Some(message) = part(4) {
+            remedy = REMEDIES.iter().find(|(words, _)| message.contains(words)).map(|&(_, remedy)| remedy);
+        }
+        let (Some(remedy), Some(name)) = (remedy, part(1).filter(|name| !name.contains(';'))) else { continue };
+        let (text, own) = edits.entry(name.into()).or_insert_with_key(|path| match (copies.get(path), source) {
+            (Some(text), _) => (text.clone(), Vec::new()),
+            (None, Source::Text(text)) if name == STDIN => (text.to_vec(), Vec::new()),
+            _ => (fs::read(path).unwrap_or_default(), Vec::new()),
+        });
+        let [line, column] = [2, 3].map(|number| part(number).and_then(|it| it.parse().ok()).unwrap_or(1usize).max(1));
+        let before: usize = text.split_inclusive(|&byte| byte == b'\n').take(line - 1).map(<[u8]>::len).sum();
+        own.extend(Some(before + column - 1).filter(|&offset| offset < text.len()).and_then(|it| remedy(text, it)));
+    }
+    edits.retain(|_, (_, own)| !own.is_empty());
+    let has_changes = !edits.is_empty();
+    for (path, (mut text, mut own)) in edits {
+        own.sort_by_key(|(range, _)| range.start);
+        own.dedup_by(|later, earlier| later.0.start < earlier.0.end.max(earlier.0.start + 1));
+        own.into_iter().rev().for_each(|(range, new)| _ = text.splice(range, new));
+        copies.insert(path, text);
+    }
+    has_changes
+}
+
+/// The match of `pattern` that holds `offset`.
+fn around<'t>(pattern: &str, text: &'t [u8], offset: usize) -> Option<Captures<'t>> {
+    let pattern = regex(pattern);
+    let mut matches = pattern.captures_iter(text).take_while(|it| it.get_match().start() <= offset);
+    matches.find(|it| offset < it.get_match().end())
+}
+
+/// `asm("mov.u32 %0, %laneid;" …)`
+fn double_percent_signs(text: &[u8], offset: usize) -> Option<Edit> {
+    let statement =
+        around(r#"asm(?:__)?[\w\s\\]*\((?:"(?:[^"\\\n]|\\.)*"|//.*|[\w\s\\#])*"#, text, offset)?.get_match();
+    let doubled = regex("%%|%([A-Za-z_])").replace_all(statement.as_bytes(), b"%%$1");
+    (doubled != statement.as_bytes()).then(|| (statement.range(), doubled.into_owned()))
+}
+
+/// `k << <grid, block >> >(…)`
+fn join_chevrons(text: &[u8], offset: usize) -> Option<Edit> {
+    let spaced = around(r"<<[ \t]+<|>>[ \t]+>", text, offset)?.get_match();
+    let mut joined = spaced.as_bytes().to_vec();
+    joined.sort_by_key(u8::is_ascii_whitespace);
+    Some((spaced.range(), joined))
+}
+
+/// `asm("…" : "=r"(z) : "r"(x) "r"(y))`
+fn separate_operands(text: &[u8], offset: usize) -> Option<Edit> {
+    around(r#"\)[\s\\]*"[=+]?\w"\s*\("#, text, offset).map(|_| (offset..offset, b",".into()))
+}
+
+/// `__shared__ Barrier one, more[2];` in a function, where nvcc runs no constructor. Each becomes a reference to bytes.
+fn skip_constructors(text: &[u8], offset: usize) -> Option<Edit> {
+    let declaration = around(r"(?m)^[ \t]*(?:static\s+)?__shared__(?:\s+static\b)?([^;{}=#]*);", text, offset)?;
+    let (members, whole) = (String::from_utf8_lossy(&declaration[1]), declaration.get_match());
+    let declarators = regex(r"(?:^|,)\s*([A-Za-z_]\w*)");
+    let reference = |name: Captures<'_>| {
+        format!(" auto &{0} = ((__kopt_{offset} *)__kopt_bytes_{offset})->{0};", String::from_utf8_lossy(&name[1]))
+    };
+    let references: String = declarators.captures_iter(&text[offset..whole.end()]).map(reference).collect();
+    let bytes = format!("__align__(alignof(__kopt_{offset})) char __kopt_bytes_{offset}[sizeof(__kopt_{offset})]");
+    Some((whole.range(), format!("struct __kopt_{offset} {{{members}; }}; __shared__ {bytes};{references}").into()))
+}
+
+/// `extern __shared__ int tile[64];`, whose size the launch gives all the same.
+fn drop_length(text: &[u8], offset: usize) -> Option<Edit> {
+    Some((around(r"__shared__[^;\[]*\[([^\]\n]+)\]", text, offset)?.get(1)?.range(), Vec::new()))
+}
+
+/// `#pragma unroll` before a statement that is no loop.
+fn drop_pragma(text: &[u8], offset: usize) -> Option<Edit> {
+    Some((around(r"(#\s*pragma\s+unroll.*)(?:\s|//.*)*\S", text, offset)?.get(1)?.range(), Vec::new()))
+}
+
+/// `auto position = threadIdx;`
+fn copy_position(text: &[u8], offset: usize) -> Option<Edit> {
+    let name = around(r"(?:\w+\s*=\s*)?\b(threadIdx|blockIdx|blockDim|gridDim)\s*[,;)]", text, offset)?.get(1)?;
+    let ty = if name.as_bytes().ends_with(b"Idx") { "uint3(" } else { "dim3(" };
+    Some((name.range(), [b"(", ty.as_bytes(), name.as_bytes(), b"))"].concat()))
+}
