@@ -2,13 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 
 use super::files::Origin;
-
-/// Higher levels take several times as long, for a few percent.
-const COMPRESSION_LEVEL: u8 = 4;
 
 /// How many operations or instructions there are of each name.
 pub(super) type Counts = BTreeMap<String, usize>;
@@ -27,12 +23,6 @@ impl Listing {
             self.lines.push(line.to_owned());
             self.origins.push(origin);
         }
-    }
-
-    /// JSON, deflated, in base 64. The page unpacks a listing only to show it.
-    pub fn pack(&self) -> String {
-        let json = serde_json::to_vec(self).expect("it has only strings and numbers");
-        BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(&json, COMPRESSION_LEVEL))
     }
 }
 

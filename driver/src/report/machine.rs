@@ -10,14 +10,15 @@ use serde::Serialize;
 use super::{
     files::{Files, Origin},
     listing::Listing,
+    packed::Packed,
     ptx, strings,
 };
 
 #[derive(Default, Serialize)]
 pub(super) struct Machine {
     entries: Vec<Entry>,
-    /// The packed listing.
-    code: Option<String>,
+    /// The listing.
+    code: Option<Packed>,
     /// Why there is no code.
     note: Option<String>,
 }
@@ -53,7 +54,7 @@ impl Machine {
         let nvdisasm = beside.or_else(|| which::which("nvdisasm").ok()).ok_or(Unavailable::NoDisassembler)?;
         let listed =
             run(Command::new(nvdisasm).args(["--print-code", "--print-line-info", process::INPUT]), &assembled.output)?;
-        self.code = Some(read(&String::from_utf8_lossy(&listed.output), &origins).pack());
+        self.code = Some(Packed::of(&read(&String::from_utf8_lossy(&listed.output), &origins)));
         Ok(())
     }
 }

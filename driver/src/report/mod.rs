@@ -9,6 +9,7 @@ mod llvm;
 mod machine;
 mod mlir;
 mod notes;
+mod packed;
 mod ptx;
 mod steps;
 mod strings;
@@ -25,15 +26,30 @@ const STYLE: &str = include_str!("page/page.css");
 /// One script, in this order.
 const SCRIPTS: &[&str] = &[
     include_str!("page/elements.js"),
+    include_str!("page/address.js"),
+    include_str!("page/functions.js"),
     include_str!("page/data.js"),
+    include_str!("page/entries.js"),
+    include_str!("page/entry-bar.js"),
     include_str!("page/highlight.js"),
+    include_str!("page/copying.js"),
     include_str!("page/listing.js"),
+    include_str!("page/stepper.js"),
     include_str!("page/diff.js"),
+    include_str!("page/expressions.js"),
     include_str!("page/egraph.js"),
+    include_str!("page/egraph-layout.js"),
+    include_str!("page/egraph-drawing.js"),
+    include_str!("page/zoom.js"),
+    include_str!("page/egraph-pane.js"),
+    include_str!("page/source.js"),
     include_str!("page/code.js"),
+    include_str!("page/search.js"),
+    include_str!("page/timeline.js"),
     include_str!("page/passes.js"),
     include_str!("page/remarks.js"),
     include_str!("page/saturation.js"),
+    include_str!("page/header.js"),
     include_str!("page/main.js"),
 ];
 

@@ -4,8 +4,11 @@ use kopt_dialects::{ENode, Remark, Saturation};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::files::{Files, Origin};
-use crate::{Compilation, Diagnostic, Severity};
+use super::{
+    files::{Files, Origin},
+    packed::Packed,
+};
+use crate::{Compilation, Diagnostic, Severity, clang_messages};
 
 #[derive(Serialize)]
 pub(super) struct Note {
@@ -14,13 +17,16 @@ pub(super) struct Note {
     topic: &'static str,
     function: String,
     origin: Option<Origin>,
+    /// Where a diagnostic points in its line, in bytes from 1.
+    column: Option<usize>,
     message: String,
     saturation: Option<Value>,
 }
 
 pub(super) fn all(compilation: &Compilation, files: &mut Files) -> Vec<Note> {
-    let diagnostics = compilation.diagnostics.iter().map(|diagnostic| Note::of_diagnostic(diagnostic, files));
-    let mut notes: Vec<_> = diagnostics.collect();
+    let from_clang = clang_messages::diagnostics(&compilation.clang_messages);
+    let diagnostics = from_clang.iter().chain(&compilation.diagnostics);
+    let mut notes: Vec<_> = diagnostics.map(|diagnostic| Note::of_diagnostic(diagnostic, files)).collect();
     notes.extend(compilation.remarks.iter().map(|remark| Note::of_remark(remark, files)));
     notes
 }
@@ -33,7 +39,8 @@ impl Note {
             _ => "note",
         };
         let (origin, message) = (files.origin_of(diagnostic.place.as_ref()), diagnostic.message.clone());
-        Self { kind, topic: "", function: String::new(), origin, message, saturation: None }
+        let column = diagnostic.place.as_ref().map(|place| place.column).filter(|&column| column > 0);
+        Self { kind, topic: "", function: String::new(), origin, column, message, saturation: None }
     }
 
     fn of_remark(remark: &Remark, files: &mut Files) -> Self {
@@ -42,6 +49,7 @@ impl Note {
             topic: remark.topic,
             function: remark.function.clone(),
             origin: files.origin_of(remark.place.as_ref()),
+            column: None,
             message: remark.message.clone(),
             saturation: remark.saturation.as_ref().map(figures),
         }
@@ -57,6 +65,6 @@ fn figures(saturation: &Saturation) -> Value {
         "costBefore": saturation.cost_before as f64 / 100.0,
         "costAfter": saturation.cost_after as f64 / 100.0,
         "nodeCount": saturation.node_count,
-        "classes": classes,
+        "graph": Packed::of(&json!({ "classes": classes })),
     })
 }

@@ -6,15 +6,17 @@ use serde::Serialize;
 use super::{
     files::Files,
     listing::{self, Counts, Listing},
-    llvm, mlir, ptx,
+    llvm, mlir,
+    packed::Packed,
+    ptx,
 };
 use crate::{Step, pipelines::LINE_TABLES};
 
 #[derive(Default, Serialize)]
 pub(super) struct Steps {
     steps: Vec<Record>,
-    /// Packed. A step that changes nothing shares the one before.
-    listings: Vec<String>,
+    /// A step that changes nothing shares the one before.
+    listings: Vec<Packed>,
     #[serde(skip)]
     latest: Listing,
     #[serde(skip)]
@@ -68,7 +70,7 @@ impl Steps {
             }
         };
         if self.listings.is_empty() || listing != self.latest {
-            self.listings.push(listing.pack());
+            self.listings.push(Packed::of(&listing));
         }
         self.steps.push(Record {
             number: step.number() - self.hidden_count,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser
 
-from browser import chromium, visit
+from browser import chromium, visit, wait_until_shown
 
 # Seconds from the start of navigation until the frame after this one, when all that is due has been painted.
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now() / 1000))))"
@@ -20,13 +20,16 @@ def measure(browser: Browser, report: Path) -> tuple[float, float, float]:
     visit(page, report)
     opened = page.evaluate(PAINTED)
     used = next(it["value"] for it in session.send("Performance.getMetrics")["metrics"] if it["name"] == "ProcessTime")
-    page.click("nav a[href='#passes']")
-    page.wait_for_selector("body[data-shown=passes]", state="attached")
+    page.click("nav a[href^='#passes']")
+    wait_until_shown(page, "passes")
+    if page.locator("#entries a").count():
+        page.click("#entries a[title=All]")
     slowest = 0.0
     for step in page.locator("#timeline .step:not(.unchanged)").all():
-        name, start = step.locator(".name").inner_text(), page.evaluate("performance.now() / 1000")
+        start = page.evaluate("performance.now() / 1000")
         step.dispatch_event("click")
-        page.locator("#step-name").get_by_text(name, exact=True).wait_for()
+        step.and_(page.locator("[aria-current=true]")).wait_for()
+        wait_until_shown(page)
         slowest = max(slowest, page.evaluate(PAINTED) - start)
     page.close()
     return opened, used, slowest

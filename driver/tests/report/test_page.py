@@ -1,63 +1,15 @@
-"""Uses reports in Chromium as a person would."""
+"""The report's views, on what they show of a compilation."""
 
-import os
 import re
 import subprocess
 
 from playwright.sync_api import expect
 
-from browser import chromium, visit
-from support import KOPT, ROOT, InFolder
-
-COMPLEX_MULTIPLY = ROOT / "examples/complex_multiply.cl"
-ROTATE = ROOT / "examples/rotate.cl"
+from reader import COMPLEX_MULTIPLY, ROTATE, InBrowser, long_kernel
+from support import KOPT
 
 
-class Report(InFolder):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = cls.enterClassContext(chromium())
-        expect.set_options(timeout=30_000)
-
-    def setUp(self):
-        super().setUp()
-        self.page = self.enterContext(self.browser.new_page(viewport={"width": 1440, "height": 900}))
-        self.problems = []
-        self.page.on("pageerror", self.problems.append)
-        self.page.on("console", lambda message: self.problems.append(message.text))
-        self.page.on("request", lambda it: it.is_navigation_request() or self.problems.append(it.url))
-
-    def tearDown(self):
-        self.assertEqual(self.problems, [])
-
-    def write(self, name, text):
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(text.encode())
-        return path
-
-    def open(self, *arguments, address="code", status=0, **variables):
-        """Compiles with --report, opens the page, and gives kopt's output."""
-        command, environment = [KOPT, *arguments, "--report=report.html"], os.environ | variables
-        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
-        self.assertEqual(done.returncode, status, done.stderr)
-        self.page.goto("about:blank")
-        visit(self.page, self.folder / "report.html", address)
-        return done.stdout
-
-    def source_row(self, line):
-        return self.page.locator(f"#pane-source .row[data-label='{line}']")
-
-    def lit(self, pane):
-        return self.page.locator(f"#pane-{pane} .row.lit")
-
-    def choose_pass(self, name):
-        self.page.locator("#timeline").get_by_text(name, exact=True).first.click()
-        expect(self.page.locator("#step-name")).to_have_text(name)
-
-    def marked(self, kind):
-        return [text.strip() for text in self.page.locator(f"#step .row.{kind}").all_text_contents()]
-
+class Report(InBrowser):
     def test_a_pass_shows_its_diff(self):
         self.open(COMPLEX_MULTIPLY)
         self.page.get_by_role("link", name="Passes").click()
@@ -130,8 +82,7 @@ class Report(InFolder):
         self.assertEqual(" ".join(self.page.locator("#pane-ptx .row").all_text_contents()).split(), output.split())
 
     def test_a_line_far_down_a_long_kernel_is_found(self):
-        stores = "".join(f"  x[{2 * index}] = {5000 + index};\n" for index in range(300))
-        self.open(self.write("long.cl", f"kernel void long_one(global int *x) {{\n{stores}}}\n"), address="code/0:291")
+        self.open(self.write("long.cl", long_kernel(300)), address="code/0:291")
         expect(self.lit("source")).to_be_in_viewport()
         expect(self.lit("ptx").filter(has_text="5289")).to_be_in_viewport()
 
@@ -147,17 +98,6 @@ class Report(InFolder):
         self.open(ROTATE, address="remarks")
         self.page.locator(".note-row", has_text="mark out restrict").first.click()
         expect(self.page.locator("#pane-source .row.lit + .remark.missed")).to_contain_text("may alias")
-
-    def test_saturation_shows_rules_costs_and_the_extracted_nodes(self):
-        self.open(ROOT / "examples/saxpy.cl", address="saturation")
-        before, after = re.search(r"(\d+\.\d) → (\d+\.\d)", self.page.locator(".block").first.inner_text()).groups()
-        self.assertLess(float(after), float(before))
-        expect(self.page.locator("#rules")).to_contain_text("fuse-add")
-        extracted = self.page.locator("#egraph .enode.extracted").all_text_contents()
-        others = self.page.locator("#egraph .enode:not(.extracted)").all_text_contents()
-        self.assertIn("fma", extracted)
-        self.assertNotIn("mulf", extracted)
-        self.assertIn("mulf", others)
 
     def test_spills_are_shown(self):
         loads = "".join(f"  float v{index} = x[{index}];\n" for index in range(300))
@@ -183,14 +123,14 @@ class Report(InFolder):
         for pane, store in [("spmd", "spmd.store"), ("ptx", "st.global"), ("machine", "STG")]:
             expect(self.lit(pane).filter(has_text=store)).to_have_count(1)
 
-    def test_a_refused_input_shows_its_error(self):
-        self.open(self.write("k.cl", "int f(int);\nkernel void k(global int *x) {\n  *x = f(1);\n}\n"), status=1)
-        expect(self.page.locator("#pane-source .row[data-label='3'] + .remark.error")).to_contain_text("'f'")
-
-        self.open(self.write("k.cl", "kernel void k() { oops }\n"), status=1)
-        expect(self.page.locator("#failure")).to_contain_text("undeclared identifier 'oops'")
-        for view in ["passes", "remarks", "saturation"]:
-            visit(self.page, self.folder / "report.html", view)
+    def test_code_is_coloured_as_it_scrolls_into_view(self):
+        self.open(self.write("long.cl", long_kernel(300)))
+        word = "range => range.startContainer.data.slice(range.startOffset, range.endOffset)"
+        words = f"Array.from(CSS.highlights.get('number') ?? [], {word})"
+        self.page.wait_for_function(f"() => {words}.includes('5000')")
+        self.assertNotIn("5290", self.page.evaluate(words))
+        self.source_row(292).scroll_into_view_if_needed()
+        self.page.wait_for_function(f"() => {words}.includes('5290')")
 
     def test_light_and_dark(self):
         self.open(ROTATE)

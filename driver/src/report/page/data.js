@@ -4,17 +4,20 @@ const data = JSON.parse(byId("data").textContent);
 
 const originKey = (origin) => origin?.join(":") ?? null;
 const originParts = (origin) => origin.split(":").map(Number);
+const isOrigin = (text) => /^\d+:\d+$/.test(text) && originParts(text)[0] < data.files.length;
 
 for (const file of data.files) file.lines = file.text?.replace(/\r?\n$/, "").split(/\r?\n/) ?? [];
 for (const note of data.notes) note.origin = originKey(note.origin);
 
 const saturations = data.notes.filter((note) => note.saturation);
 
-/** The notes but for saturation's figures, with those that several functions share told once. */
+/** The diagnostics, and then the remarks but for saturation's. One that several functions share is told once. */
 const notes = Array.from(
-  groupBy(data.notes.filter((note) => !note.saturation), (note) => `${note.origin} ${note.message}`).values(),
-  (same) => ({ ...same[0], function: [...new Set(same.map((note) => note.function))].join(", ") }),
+  groupBy(data.notes.filter((note) => !note.saturation), (note) => (note.topic ? `${note.origin} ${note.message}` : note)).values(),
+  (same) => ({ ...same[0], functions: [...new Set(same.map((note) => note.function))].filter(Boolean) }),
 );
+
+const notesOfKind = (kind) => notes.filter((note) => note.kind === kind);
 
 function originLabel(origin) {
   if (!origin) return "";
@@ -26,18 +29,27 @@ const costChange = ({ costBefore, costAfter }) => `${costBefore.toFixed(1)} → 
 
 function sourceLine(origin) {
   const [file, line] = originParts(origin);
-  return data.files[file].lines[line - 1]?.trim();
+  return data.files[file].lines[line - 1];
+}
+
+/** The position in `text` of a column, which counts bytes from 1. */
+const columnPosition = (text, column) => new TextDecoder().decode(new TextEncoder().encode(text).slice(0, column - 1)).length;
+
+function unpack(packed) {
+  const binary = atob(packed);
+  const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
 /** The rows of a packed listing. */
-async function unpack(packed) {
-  const binary = atob(packed);
-  const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
-  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  const { lines, origins } = await new Response(stream).json();
-  return lines.map((text, index) => ({ text, origin: originKey(origins[index]), label: index + 1 }));
+async function unpackRows(packed, language) {
+  const { lines, origins } = await unpack(packed);
+  const functions = functionOfEachLine(lines, language);
+  return lines.map((text, index) => ({ text, origin: originKey(origins[index]), label: index + 1, function: functions[index] }));
 }
 
 const isConstant = (row) => /^\s*%\S+ = (arith|llvm\.mlir)\.constant\b/.test(row.text);
 
-const rowsAfter = (step) => unpack(data.listings[step.listing]);
+const rowsAfter = (step) => unpackRows(data.listings[step.listing], step.language);
+
+const lastStepOf = (stage) => data.steps.findLast((step) => step.stage === stage);

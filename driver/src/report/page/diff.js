@@ -7,7 +7,7 @@ const VALUE = /%[\w$.]+/g;
 const CONTEXT_ROWS = 3;
 
 /** A stretch that needs more edits than this is shown as replaced whole. */
-const MOST_EDITS = 1200;
+const MAX_EDITS = 1200;
 
 /** Each row with its shape, and the values that it names. A constant is part of the shape of its users. */
 function describe(rows) {
@@ -53,7 +53,7 @@ function commonLines(before, after, field) {
   if (!before.length || !after.length) return [];
   // For each diagonal, the furthest position in `before` and the runs of equal lines that lead there.
   const paths = new Map([[1, { x: 0, runs: null }]]);
-  for (let edits = 0; edits <= MOST_EDITS; edits++) {
+  for (let edits = 0; edits <= MAX_EDITS; edits++) {
     for (let diagonal = -edits; diagonal <= edits; diagonal += 2) {
       const [left, above] = [paths.get(diagonal - 1), paths.get(diagonal + 1)];
       const isInsertion = diagonal === -edits || (diagonal !== edits && left.x < above.x);
@@ -131,18 +131,13 @@ function diff(before, after) {
   return [...parts, added].flat();
 }
 
-/** The changed rows and their neighbours, with one row for each stretch between them. */
+/** The rows of a diff with their signs, and with each stretch that lies far from any change folded. */
 function foldUnchanged(rows) {
-  const isShown = (index) => rows.slice(Math.max(index - CONTEXT_ROWS, 0), index + CONTEXT_ROWS + 1).some((row) => row.kind);
-  const folded = [];
-  for (let start = 0, end = 0; start < rows.length; start = end) {
-    while (end < rows.length && !isShown(end)) end++;
-    if (end - start > 1) {
-      folded.push({ text: `${grouped(end - start)} unchanged lines`, kind: "fold", label: "⋯" });
-    } else {
-      folded.push(rows[start].kind === "added" ? { ...rows[start], label: "+" } : rows[start]);
-      end = start + 1;
-    }
-  }
-  return folded;
+  const isFar = rows.map((_, index) => !rows.slice(Math.max(index - CONTEXT_ROWS, 0), index + CONTEXT_ROWS + 1).some((row) => row.kind));
+  return rows.map((row, index) => ({
+    ...row,
+    sign: { added: "+", removed: "-" }[row.kind] ?? " ",
+    label: row.kind === "added" ? "+" : row.label,
+    isFolded: isFar[index] && Boolean(isFar[index - 1] || isFar[index + 1]),
+  }));
 }

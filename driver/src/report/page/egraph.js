@@ -1,135 +1,75 @@
-// Draws an e-graph in layers, with operands above their users.
+// An e-graph, and the part of it around one value. A class is { id, name, origin, nodes, users }.
 
-const LETTER_WIDTH = 7.6;
-const NODE_HEIGHT = 22;
-const PADDING = 5;
-const CLASS_HEIGHT = NODE_HEIGHT + 2 * PADDING;
-const CLASS_GAP = 26;
-const LAYER_GAP = 34;
-const ORDERING_SWEEPS = 8;
+/** A part of the usual size has this many nodes of its chosen class, and of each other one. Larger parts have more. */
+const CHOSEN_NODES = 8;
+const OTHER_NODES = 3;
+const USUAL_PART_SIZE = 30;
 
-/** A drawing shrinks to fit, but no further than this. */
-const LEAST_SCALE = 0.72;
+async function unpackEGraph(packed) {
+  const { classes, places = [] } = await unpack(packed);
+  const graph = withoutStandIns(classes.map((nodes, index) => ({ nodes, ...sourceOf(places[index]), users: [] })));
+  for (const eclass of graph) {
+    for (const operand of new Set(operandsOf(eclass.nodes))) graph[operand].users.push(eclass.id);
+  }
+  return graph;
+}
+
+/** A class's source line, and its name there. */
+function sourceOf(place) {
+  if (!place) return {};
+  const origin = originKey(place.origin);
+  const line = data.files[place.origin[0]].language === "c" && sourceLine(origin);
+  return { origin, name: line && place.column ? nameAt(line, columnPosition(line, place.column)) : null };
+}
+
+const operandsOf = (nodes) => nodes.flatMap((node) => node.children);
+const extractedNode = (eclass) => eclass.nodes.find((node) => node.isExtracted);
 
 /** A stand-in points at the class of an inexact form. Where nothing else uses that class, the form takes its place. */
 function withoutStandIns(classes) {
-  const uses = groupBy(classes.flat().flatMap((node) => node.children), (child) => child);
+  const nodes = classes.flatMap((eclass) => eclass.nodes);
+  const uses = groupBy(operandsOf(nodes), (child) => child);
   const canFold = (node) => node.label === "stand-in" && uses.get(node.children[0]).length === 1;
-  const folded = new Set(classes.flat().filter(canFold).map((node) => node.children[0]));
-  const unfold = (node) => (canFold(node) ? classes[node.children[0]].flatMap(unfold) : [node]);
-  const kept = [...classes.keys()].filter((index) => !folded.has(index));
-  const renumber = (node) => ({ ...node, children: node.children.map((child) => kept.indexOf(child)) });
-  return kept.map((index) => classes[index].flatMap(unfold).map(renumber));
+  const folded = new Set(nodes.filter(canFold).map((node) => node.children[0]));
+  const unfold = (node) => (canFold(node) ? classes[node.children[0]].nodes.flatMap(unfold) : [node]);
+  const ids = new Map([...classes.keys()].filter((index) => !folded.has(index)).map((index, id) => [index, id]));
+  const renumber = (node) => ({ ...node, children: node.children.map((child) => ids.get(child)) });
+  return [...ids].map(([index, id]) => ({ ...classes[index], id, nodes: classes[index].nodes.flatMap(unfold).map(renumber) }));
 }
 
-/** A box for each class, with its nodes side by side. */
-function measure(classes) {
-  const boxes = classes.map((members) => {
-    let width = PADDING;
-    const nodes = members.map((member) => {
-      const node = { ...member, left: width, width: member.label.length * LETTER_WIDTH + 14 };
-      width += node.width + PADDING;
-      return node;
-    });
-    return { nodes, width, x: 0, users: [] };
-  });
-  for (const box of boxes) {
-    box.operands = [...new Set(box.nodes.flatMap((node) => node.children))].map((child) => boxes[child]);
-    for (const operand of box.operands) operand.users.push(box);
-  }
-  return boxes;
-}
-
-/** Each class goes just above its highest user. An edge that closes a cycle is ignored. */
-function layersOf(boxes) {
-  const order = [];
-  const seen = new Set();
-  const visit = (box) => {
-    if (seen.has(box)) return;
-    seen.add(box);
-    box.operands.forEach(visit);
-    box.layer = largest(box.operands.map((operand) => (operand.layer ?? -1) + 1));
-    order.push(box);
+/** The value at the end of the longest chain of new code. */
+function mainValue(graph) {
+  const depths = new Map();
+  // Operands are mostly older than their users, so in this order the recursion stays shallow.
+  const depthOf = (id) => {
+    if (!depths.has(id)) {
+      const node = extractedNode(graph[id]);
+      depths.set(id, 0).set(id, node ? 1 + largest(node.children.map(depthOf)) : 0);
+    }
+    return depths.get(id);
   };
-  boxes.forEach(visit);
-  for (const box of order.reverse()) {
-    const below = box.users.map((user) => user.layer).filter((layer) => layer > box.layer);
-    if (below.length) box.layer = Math.min(...below) - 1;
-  }
-  return [...groupBy(boxes, (box) => box.layer)].sort(([one], [other]) => one - other).map(([, layer]) => layer);
+  return graph.reduce((best, { id }) => (depthOf(id) >= depthOf(best) ? id : best), 0);
 }
 
-/** Moves each box of a layer towards the middle of its neighbours, as far as the other boxes allow. */
-function settle(layer, neighboursOf) {
-  for (const box of layer) {
-    const neighbours = neighboursOf(box);
-    box.wanted = neighbours.length ? sum(neighbours.map((other) => other.x)) / neighbours.length : box.x;
-  }
-  layer.sort((one, other) => one.wanted - other.wanted);
-  // Boxes that would overlap join in a run, which sits where its members want on average.
-  const runs = [];
-  for (const box of layer) {
-    let run = { boxes: [box], width: box.width + CLASS_GAP, left: box.wanted - box.width / 2 };
-    while (runs.length && runs.at(-1).left + runs.at(-1).width > run.left) {
-      const last = runs.pop();
-      const boxes = [...last.boxes, ...run.boxes];
-      const left = (last.left * last.boxes.length + (run.left - last.width) * run.boxes.length) / boxes.length;
-      run = { boxes, left, width: last.width + run.width };
-    }
-    runs.push(run);
-  }
-  for (let { boxes, left } of runs) {
-    for (const box of boxes) {
-      box.x = left + box.width / 2;
-      left += box.width + CLASS_GAP;
-    }
-  }
-}
+/** The `size` classes nearest to `chosen`. Each has its first nodes, and counts the nodes and neighbours that are left out. */
+function neighbourhood(graph, chosen, size) {
+  const nodesOf = ({ id, nodes }) => {
+    const limit = (id === chosen ? CHOSEN_NODES : OTHER_NODES) * Math.ceil(size / USUAL_PART_SIZE);
+    return nodes.toSorted((one, other) => other.isExtracted - one.isExtracted).slice(0, limit);
+  };
+  const near = new Set([chosen]);
+  const grow = (neighboursOf) => {
+    for (const id of near) for (const next of neighboursOf(graph[id])) if (near.size < size) near.add(next);
+  };
+  // A constant or an input has users all over the block, so those come last, and then what is not connected at all.
+  const isLeaf = (eclass) => eclass.nodes.some((node) => !node.children.length);
+  grow((eclass) => [...operandsOf(nodesOf(eclass)), ...(isLeaf(eclass) && eclass.id !== chosen ? [] : eclass.users)]);
+  grow((eclass) => [...operandsOf(eclass.nodes), ...eclass.users]);
+  for (const { id } of graph) if (near.size < size) near.add(id);
 
-function place(boxes) {
-  const layers = layersOf(boxes);
-  for (let sweep = 0; sweep < ORDERING_SWEEPS; sweep++) {
-    for (const layer of layers) settle(layer, (box) => box.operands);
-    for (const layer of [...layers].reverse()) settle(layer, (box) => box.users);
-  }
-  for (const layer of layers) settle(layer, (box) => [...box.operands, ...box.users]);
-  const left = Math.min(...boxes.map((box) => box.x - box.width / 2)) - CLASS_GAP;
-  layers.forEach((layer, depth) => {
-    for (const box of layer) Object.assign(box, { x: box.x - left, y: LAYER_GAP / 2 + depth * (CLASS_HEIGHT + LAYER_GAP) });
+  return [...near].sort((one, other) => one - other).map((id) => {
+    const [eclass, nodes] = [graph[id], nodesOf(graph[id])];
+    const far = new Set([...operandsOf(nodes), ...eclass.users].filter((other) => !near.has(other)));
+    return { ...eclass, nodes, omitted: far.size + eclass.nodes.length - nodes.length };
   });
-  const width = largest(boxes.map((box) => box.x + box.width / 2)) + CLASS_GAP;
-  return { width, height: layers.length * (CLASS_HEIGHT + LAYER_GAP) };
-}
-
-function drawNode(node, box, boxes) {
-  const [x, y, state] = [box.x - box.width / 2 + node.left, box.y + PADDING, node.isExtracted ? "extracted" : ""];
-  const curves = node.children.map((child, index) => {
-    const [fromX, fromY] = [boxes[child].x, boxes[child].y + CLASS_HEIGHT];
-    const toX = x + (node.width * (index + 1)) / (node.children.length + 1);
-    const bend = Math.max((y - fromY) / 2, LAYER_GAP * 0.7);
-    return `M${fromX} ${fromY} C${fromX} ${fromY + bend} ${toX} ${y - bend} ${toX} ${y}`;
-  });
-  const edges = shape("path", { class: `edges ${state}`, d: curves.join(" ") });
-  const hover = (isOver) => () => edges.classList.toggle("hovered", isOver);
-  const face = shape(
-    "g",
-    { class: `enode ${state}`, onmouseenter: hover(true), onmouseleave: hover(false) },
-    shape("rect", { x, y, width: node.width, height: NODE_HEIGHT, rx: 5 }),
-    shape("text", { x: x + node.width / 2, y: y + NODE_HEIGHT / 2 }, node.label),
-  );
-  return { edges, face };
-}
-
-/** `room` is the width and height that it should fit. */
-function drawEGraph(classes, room) {
-  const boxes = measure(withoutStandIns(classes));
-  const { width, height } = place(boxes);
-  const scale = Math.max(Math.min(room.width / width, room.height / height, 1.1), LEAST_SCALE);
-  const outlines = boxes.map((box) =>
-    shape("rect", { class: "eclass", x: box.x - box.width / 2, y: box.y, width: box.width, height: CLASS_HEIGHT, rx: 8 }),
-  );
-  const nodes = boxes.flatMap((box) => box.nodes.map((node) => drawNode(node, box, boxes)));
-  const frame = { viewBox: `0 0 ${width} ${height}`, width: width * scale, height: height * scale };
-  const parts = [outlines, nodes.map((node) => node.edges), nodes.map((node) => node.face)];
-  return shape("svg", { ...frame, role: "img", "aria-label": "The block's e-graph" }, ...parts);
 }

@@ -18,6 +18,10 @@ const shape = (tag, attributes, ...children) =>
 
 const span = (className, ...children) => element("span", { class: className }, ...children);
 
+/** A button whose face is a sign, so that it needs a name. */
+const signButton = (face, name, onclick) =>
+  element("button", { type: "button", class: "sign", title: name, "aria-label": name, onclick }, face);
+
 const placeholder = (text) => element("p", { class: "empty" }, text);
 
 function setChildren(parent, children) {
@@ -38,6 +42,16 @@ const signed = (number) => (number > 0 ? "+" : "−") + grouped(Math.abs(number)
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, number), 0);
+
+/** The stretches of neighbours that have the same key. */
+function runsOf(items, keyOf) {
+  const runs = [];
+  for (const item of items) {
+    if (runs.length && keyOf(runs.at(-1)[0]) === keyOf(item)) runs.at(-1).push(item);
+    else runs.push([item]);
+  }
+  return runs;
+}
 
 function groupBy(items, keyOf) {
   const groups = new Map();

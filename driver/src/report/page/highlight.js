@@ -1,4 +1,6 @@
 // Colours one line at a time. Each grammar lists its tokens, the first match winning.
+//
+// Colours are CSS highlights, and not elements: to replace a text node would lose the selection or the find bar's match.
 
 const STRING = /"(?:[^"\\]|\\.)*"/;
 const NUMBER = /-?\b(?:0[xXfFdD][\da-fA-F]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)[fFuUlLhH]*/;
@@ -57,7 +59,7 @@ const GRAMMARS = {
 };
 
 /** The rest of a longer line stays plain. */
-const MOST_COLOURED = 1000;
+const MAX_COLOURED = 1000;
 
 const TOKENIZERS = Object.fromEntries(
   Object.entries(GRAMMARS).map(([language, grammar]) => {
@@ -66,16 +68,20 @@ const TOKENIZERS = Object.fromEntries(
   }),
 );
 
-/** Strings and spans that together hold `text`. */
-function highlight(text, language) {
+/** The stretches of `text` that have a colour, as { kind, start, end }. */
+function tokenSpans(text, language) {
   const { kinds, pattern } = TOKENIZERS[language];
-  const parts = [];
-  let end = 0;
-  for (const match of text.slice(0, MOST_COLOURED).matchAll(pattern)) {
-    const kind = kinds.find((_, index) => match[index + 1] !== undefined);
-    if (kind === "plain" || kind === "word") continue;
-    parts.push(text.slice(end, match.index), span(`t-${kind}`, match[0]));
-    end = match.index + match[0].length;
-  }
-  return [...parts, text.slice(end)];
+  const spanOf = (match) => ({ kind: kinds.find((_, index) => match[index + 1] !== undefined), ...matchedSpan(match) });
+  return Array.from(text.slice(0, MAX_COLOURED).matchAll(pattern), spanOf).filter(({ kind }) => kind !== "plain" && kind !== "word");
+}
+
+const matchedSpan = (match) => ({ start: match.index, end: match.index + match[0].length });
+
+/** Colours a stretch of a text node as `::highlight(KIND)` says, and gives the function that undoes that. */
+function highlight(node, { kind, start, end }) {
+  if (!CSS.highlights) return () => {};
+  if (!CSS.highlights.has(kind)) CSS.highlights.set(kind, new Highlight());
+  const range = new StaticRange({ startContainer: node, startOffset: start, endContainer: node, endOffset: end });
+  CSS.highlights.get(kind).add(range);
+  return () => CSS.highlights.get(kind).delete(range);
 }

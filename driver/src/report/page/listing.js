@@ -1,97 +1,105 @@
-// A scrolling view of rows: { text, origin, label, kind, remarks }. `remarks` makes the elements that go under a row.
+// A scrolling view of rows: { text, origin, label, kind, sign, isFolded, spans, remarks }.
 //
-// Rows wait in chunks of plain text, which the browser can search but need not lay out. A chunk gets its elements and
-// colours when it comes near the screen, so a listing of any length opens at once.
+// `spans` are highlights beyond the language's, and `remarks` are the elements that go under a row. All the text is in the
+// document from the start and never replaced, so the browser can find and select it. Only the chunks near the screen are
+// laid out and coloured.
 
-const CHUNK_ROWS = 30;
-/** A listing of no more rows is built whole at the start. */
-const FEW_ROWS = 200;
-const STOP_ROWS = 12;
-
-/** The source line whose counterparts are lit, in every listing. */
-const selection = {
-  origin: null,
-  listeners: [],
-
-  /** `from` is the listing in which it was chosen, if any. */
-  choose(origin, from) {
-    this.origin = origin;
-    for (const row of document.querySelectorAll(".row.lit")) row.classList.remove("lit");
-    for (const row of document.querySelectorAll(`.row[data-origin="${origin}"]`)) row.classList.add("lit");
-    for (const listener of this.listeners) listener(from);
-  },
-};
+const CHUNK_ROWS = 50;
 
 class Listing {
   rows = [];
-  chunks = [];
+  /** One for each row. */
+  elements = [];
+  /** The position of the row that was last clicked or stepped to. */
+  current = null;
+  /** For each chunk's element: its rows' positions, and the functions that take its colours off. */
+  chunks = new Map();
 
   constructor(name) {
     this.element = element("div", { class: "listing scroll", tabindex: 0, role: "region", "aria-label": name });
-    this.element.onclick = ({ target }) => {
-      const origin = target.closest(".row")?.dataset.origin;
-      if (origin && getSelection().isCollapsed) selection.choose(origin, this);
-    };
-    const buildNear = (entries) => {
-      for (const entry of entries) if (entry.isIntersecting) this.build(this.chunks.indexOf(entry.target));
-    };
-    this.observer = new IntersectionObserver(buildNear, { root: this.element, rootMargin: "200px" });
+    this.element.onclick = ({ target }) => this.choose(this.elements.indexOf(target));
+    this.element.oncopy = (event) => copySelection(event, this);
+    const colourNear = (changes) => changes.forEach((change) => this.colour(change.target, change.isIntersecting));
+    this.observer = new IntersectionObserver(colourNear, { root: this.element, rootMargin: "300px" });
   }
 
-  show(rows, language, textIfEmpty) {
-    Object.assign(this, { rows, language, chunks: [] });
+  /** `message`, if any, goes above the rows. */
+  show(rows, language, message) {
     this.observer.disconnect();
-    for (let start = 0; start < rows.length; start += CHUNK_ROWS) {
-      const own = rows.slice(start, start + CHUNK_ROWS);
-      const style = `height: calc(${own.length} * var(--row))`;
-      this.chunks.push(element("div", { class: "chunk plain", style }, own.map((row) => row.text).join("\n")));
-      this.observer.observe(this.chunks.at(-1));
-    }
-    const gutter = largest(rows.map((row) => String(row.label).length)) + 1;
-    const width = largest(rows.map((row) => row.text.replaceAll("\t", "    ").length)) + gutter + 4;
-    const sheet = element("div", { class: "sheet", style: `--gutter: ${gutter}ch; width: ${width}ch` }, this.chunks);
+    for (const chunk of this.chunks.keys()) this.colour(chunk, false);
+    Object.assign(this, { rows, language, elements: rows.map(rowElement), current: null, chunks: new Map() });
+    const parts = runsOf([...rows.keys()], (index) => rows[index].isFolded).flatMap((run) => {
+      const chunks = runsOf(run, (index) => Math.floor(index / CHUNK_ROWS)).map((own) => this.chunkElement(own));
+      return rows[run[0]].isFolded ? foldElement(run.length, chunks) : chunks;
+    });
+    const gutter = largest(rows.map((row) => String(row.label).length)) + 3;
+    const width = largest(rows.map((row) => row.text.replaceAll("\t", "    ").replace(/[^ -~]/g, "  ").length)) + gutter + 2;
+    const sheet = element("div", { class: "sheet", style: `--gutter: ${gutter}ch; width: ${width}ch` }, parts);
     this.element.scrollTo(0, 0);
-    this.element.replaceChildren(rows.length ? sheet : placeholder(textIfEmpty));
-    if (rows.length <= FEW_ROWS) this.chunks.forEach((_, index) => this.build(index));
+    setChildren(this.element, [message ? placeholder(message) : null, sheet]);
   }
 
-  build(index) {
-    const chunk = this.chunks[index];
-    if (!chunk?.classList.contains("plain")) return;
-    const rows = this.rows.slice(index * CHUNK_ROWS, (index + 1) * CHUNK_ROWS);
-    setChildren(chunk, rows.flatMap((row) => [this.rowElement(row), ...(row.remarks?.() ?? [])]));
-    chunk.classList.remove("plain");
-    chunk.style.height = "";
-    this.observer.unobserve(chunk);
+  chunkElement(positions) {
+    const children = positions.flatMap((index) => [this.elements[index], ...(this.rows[index].remarks ?? [])]);
+    // Only layout can tell the height of remarks.
+    const lazy = { class: "lazy", style: `height: calc(${positions.length} * var(--row))` };
+    const chunk = element("div", children.length === positions.length ? lazy : {}, children);
+    this.chunks.set(chunk, { positions, undo: [] });
+    this.observer.observe(chunk);
+    return chunk;
   }
 
-  rowElement({ text, origin, label, kind = "" }) {
-    const lit = origin && origin === selection.origin ? "lit" : "";
-    const code = element("span", {}, kind === "fold" ? text : highlight(text, this.language));
-    return element("div", { class: `row ${kind} ${lit}`, "data-origin": origin, "data-label": label }, code);
+  colour(chunk, isNear) {
+    const own = this.chunks.get(chunk);
+    own?.undo.splice(0).forEach((undo) => undo());
+    if (!own || !isNear) return;
+    own.undo = own.positions.flatMap((index) => {
+      const { text, spans = [] } = this.rows[index];
+      return [...tokenSpans(text, this.language), ...spans].map((it) => highlight(this.elements[index].firstChild, it));
+    });
   }
 
-  /** The positions of the rows that the chosen source line became. */
-  litRows() {
-    return this.rows.flatMap((row, index) => (row.origin && row.origin === selection.origin ? [index] : []));
+  /** A click chooses a row's source line, unless it ends a drag. */
+  choose(index) {
+    if (!this.rows[index]?.origin || !getSelection().isCollapsed) return;
+    this.makeCurrent(index);
+    go(choosingLine(this.rows[index].origin));
   }
 
-  /** Where to look for them. Constants gather at a function's top, far from the code that uses them. */
-  stops() {
-    const lit = this.litRows();
-    const code = lit.filter((index) => !isConstant(this.rows[index]));
-    // Rows that fit on a screen together make one stop.
-    return (code.length ? code : lit).reduce((stops, row) => (row - stops.at(-1) < STOP_ROWS ? stops : [...stops, row]), []);
+  /** Lights the rows of the chosen source line, and gives their positions. */
+  light() {
+    const lit = this.positionsWhere((row) => row.origin && row.origin === state.line);
+    for (const row of this.element.querySelectorAll(".lit")) row.classList.remove("lit");
+    for (const index of lit) this.elements[index].classList.add("lit");
+    return lit;
   }
 
-  /** Scrolls to a row, unless it is well in view. */
+  positionsWhere(test) {
+    return [...this.rows.keys()].filter((index) => test(this.rows[index]));
+  }
+
+  makeCurrent(index) {
+    this.elements[this.current]?.classList.remove("current");
+    this.current = index;
+    this.elements[index]?.classList.add("current");
+  }
+
+  /** Unfolds a row and scrolls to it, unless it is well in view. */
   reveal(index) {
-    if (!this.rows[index]) return;
-    const chunk = Math.floor(index / CHUNK_ROWS);
-    // Remarks make a chunk taller, so the one above must have its own before anything is measured.
-    for (const near of [chunk - 1, chunk]) this.build(near);
-    const top = this.chunks[chunk].querySelectorAll(".row")[index % CHUNK_ROWS].offsetTop;
-    const { scrollTop, clientHeight } = this.element;
-    if (top < scrollTop || top > scrollTop + clientHeight * 0.6) this.element.scrollTop = top - clientHeight / 4;
+    const row = this.elements[index];
+    if (!row) return;
+    row.closest("details")?.setAttribute("open", "");
+    const top = row.getBoundingClientRect().top - this.element.getBoundingClientRect().top;
+    const height = this.element.clientHeight;
+    if (top < 0 || top > height * 0.6) this.element.scrollTop += top - height / 4;
   }
+}
+
+function rowElement({ text, origin, label, kind }) {
+  return element("div", { class: kind ? `row ${kind}` : "row", "data-origin": origin, "data-label": label }, text);
+}
+
+/** The browser's find looks into a closed `details`, and opens it. */
+function foldElement(count, chunks) {
+  return element("details", {}, element("summary", { "data-title": counted(count, "unchanged line") }), chunks);
 }

@@ -1,40 +1,40 @@
-// Starts the page, and shows the view that its address names: #VIEW, or #VIEW/WHAT.
+// Starts the page, and keeps it in step with its address.
 
-const VIEWS = new Map(Object.entries({ code: codeView, passes: passesView, remarks: remarksView, saturation: saturationView }));
+/** `resolve` puts defaults in the state, `build` runs once, and `show` follows the state. */
+const VIEWS = { code: codeView, passes: passesView, remarks: remarksView, saturation: saturationView };
 
-async function route() {
-  const [wanted, argument] = location.hash.slice(1).split("/");
-  const name = VIEWS.has(wanted) ? wanted : "code";
-  for (const other of VIEWS.keys()) byId(other).hidden = other !== name;
-  markOne(document.querySelector("nav"), "aria-current", document.querySelector(`nav a[href="#${name}"]`));
+/** Settles when the page shows the state. A view may have to unpack first, so each change waits for the one before. */
+let rendered = Promise.resolve();
+let latestChange = 0;
 
-  const view = VIEWS.get(name);
-  await (view.built ??= Promise.resolve(view.build()));
-  await view.show(argument);
-  document.body.dataset.shown = name;
+function resolveState() {
+  if (!isOrigin(state.line)) state.line = null;
+  // Another view may choose a line, and then the Code view must open on that line's file.
+  if (state.view !== "code") state.file = null;
+  VIEWS[state.view].resolve();
 }
 
-function showHeader() {
-  const [{ name }] = data.files;
-  document.title = `${name} · kopt report`;
-  Object.assign(byId("input-name"), { textContent: name.split("/").pop(), title: name });
-  Object.assign(byId("flags"), { textContent: data.flags.join(" "), title: data.flags.join(" ") });
-  document.querySelector(".brand").title = `kopt ${data.version}`;
-
-  const missed = notes.filter((note) => note.kind === "missed").length;
-  if (missed) document.querySelector('nav a[href="#remarks"]').append(span("tag missed", `${grouped(missed)} missed`));
-
-  const errors = notes.filter((note) => note.kind === "error").map((note) => [originLabel(note.origin), note.message].filter(Boolean).join(": "));
-  byId("failure").hidden = !data.isRefused;
-  byId("failure").textContent = ["The input was refused.", data.clangMessages.trim(), ...errors].filter(Boolean).join("\n");
-
-  byId("theme").onclick = () => {
-    const { style } = document.documentElement;
-    const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    style.colorScheme = isDark ? "light" : "dark";
-  };
+function showState() {
+  const change = ++latestChange;
+  delete document.body.dataset.shown;
+  rendered = rendered.then(() => render(() => change === latestChange)).catch(reportError);
 }
 
-showHeader();
-addEventListener("hashchange", route);
-route();
+async function render(isLatest) {
+  const view = VIEWS[state.view];
+  if (isLatest()) await (view.built ??= Promise.resolve(view.build()));
+  if (!isLatest()) return;
+  for (const name of Object.keys(VIEWS)) byId(name).hidden = name !== state.view;
+  byId("entry-bar").hidden = !entries.size || ![codeView, passesView].includes(view);
+  byId("pane-switches").hidden = view !== codeView;
+  header.show();
+  entryBar.show();
+  await view.show();
+  if (isLatest()) document.body.dataset.shown = state.view;
+}
+
+header.build();
+entryBar.build();
+addEventListener("hashchange", followAddress);
+addEventListener("keydown", selectPane);
+followAddress();

@@ -1,43 +1,58 @@
 // The Saturation view: for each block that got cheaper, its costs, the rules that fired and its e-graph.
 
 const saturationView = {
-  index: null,
+  /** The blocks' positions, the greatest saving first. */
+  order: [...saturations.keys()].sort((one, other) => saving(other) - saving(one)),
 
-  build() {
-    const gain = (index) => saturations[index].saturation.costBefore - saturations[index].saturation.costAfter;
-    this.order = [...saturations.keys()].sort((one, other) => gain(other) - gain(one));
-    this.rows = saturations.map(blockRow);
-    setChildren(byId("blocks"), this.order.map((index) => this.rows[index]));
+  resolve() {
+    const own = this.order.find((index) => saturations[index].function === state.entry);
+    state.block = positionIn(saturations, state.block) ?? own ?? this.order[0] ?? null;
+    resolveDrawing();
   },
 
-  show(argument) {
-    if (!saturations.length) return byId("egraph").replaceChildren(placeholder("Saturation made no block cheaper."));
-    const drawn = this.order.find((index) => saturations[index].saturation.classes.length);
-    this.index = saturations[Number(argument)] ? Number(argument) : (this.index ?? drawn ?? this.order[0]);
-    markOne(byId("blocks"), "aria-current", this.rows[this.index]);
-    this.rows[this.index].scrollIntoView({ block: "nearest" });
+  build() {
+    this.rows = saturations.map(blockRow);
+    setChildren(byId("blocks"), this.order.map((index) => this.rows[index]));
+    const cells = ({ origin, function: name, saturation }) => [originLabel(origin), name, saturation.costBefore, saturation.costAfter];
+    byId("blocks-head").append(copyButton(() => tableText(this.order.map((index) => cells(saturations[index])))));
+    byId("rules-head").append(copyButton(() => tableText(saturations[state.block]?.saturation.rules ?? [])));
+    egraphPane.build();
+  },
 
-    const { rules, classes, nodeCount } = saturations[this.index].saturation;
-    const most = largest(rules.map(([, count]) => count));
-    const ruleRow = ([name, count]) => {
-      const bar = element("span", { class: "bar", style: `width: ${(100 * count) / most}%` });
-      return element("div", { class: "rule" }, element("code", { class: "name" }, name), bar, span("", grouped(count)));
-    };
-    setChildren(byId("rules"), [rules.length ? rules.map(ruleRow) : placeholder("No rule fired: loads were merged, or equal values shared.")]);
-
-    const frame = byId("egraph");
-    const room = { width: frame.offsetWidth - 40, height: frame.offsetHeight - 30 };
-    byId("egraph-size").textContent = counted(nodeCount, "node");
-    frame.replaceChildren(classes.length ? drawEGraph(classes, room) : placeholder("This e-graph is too large to draw."));
+  async show() {
+    if (!saturations.length) return egraphPane.showNone("Saturation made no block cheaper.");
+    const { function: name, saturation } = saturations[state.block];
+    markOne(byId("blocks"), "aria-current", this.rows[state.block]);
+    this.rows[state.block].scrollIntoView({ block: "nearest" });
+    setChildren(byId("rules"), ruleRows(saturation.rules));
+    labelEntry(byId("egraph-entry"), name);
+    await egraphPane.show(saturation);
   },
 };
 
+function saving(index) {
+  const { costBefore, costAfter } = saturations[index].saturation;
+  return costBefore - costAfter;
+}
+
+/** The changes that lead to a block. */
+const choosingBlock = (index) => ({ view: "saturation", block: index, value: null, size: null, zoom: null });
+
 function blockRow({ function: name, origin, saturation }, index) {
-  return element(
-    "a",
-    { class: "block", href: `#saturation/${index}`, title: `${name} ${originLabel(origin)}` },
+  return link(
+    () => choosingBlock(index),
+    { class: "block", title: `${name} ${originLabel(origin)}` },
     span("name", origin && element("b", {}, `line ${originParts(origin)[1]} `), span("quiet", name)),
     element("span", {}, costChange(saturation)),
     span("delta fewer", `−${Math.round(100 * (1 - saturation.costAfter / saturation.costBefore))}%`),
   );
+}
+
+function ruleRows(rules) {
+  if (!rules.length) return [placeholder("No rule fired: loads were merged, or equal values shared.")];
+  const most = largest(rules.map(([, count]) => count));
+  return rules.map(([name, count]) => {
+    const bar = element("span", { class: "bar", style: `width: ${(100 * count) / most}%` });
+    return element("div", { class: "rule" }, element("code", { class: "name" }, name), bar, span("", grouped(count)));
+  });
 }
