@@ -6,7 +6,7 @@ use super::Schedule;
 use super::execute::Machine;
 use super::fault::Stop;
 use super::memory::{Request, read, space_of};
-use super::program::{Access, Address, AsyncCopy, Mask, Operation, Row, assign, first, lanes};
+use super::program::{Access, Address, Mask, Operation, Row, assign, first, lanes};
 use super::warp::Warp;
 use crate::ptx::types::Space;
 
@@ -105,27 +105,6 @@ impl<'a> Machine<'a, '_> {
             }
         }
         Some(())
-    }
-
-    pub fn copy(&mut self, warp: &mut Warp, copy: &AsyncCopy, mask: Mask) -> Result<(), Stop> {
-        let (sources, targets) = (copy.from.in_each_lane(&warp.rows), copy.to.in_each_lane(&warp.rows));
-        if let Some(counter) = &mut self.counter {
-            counter.access(copy.size, false, &sources, mask);
-            counter.access(copy.size, false, &targets, mask);
-        }
-        for lane in lanes(mask) {
-            let (stack, filled) = (&mut warp.stacks[lane], copy.size.min(warp.rows[copy.filled][lane] as u32 as usize));
-            let request =
-                |address, size, space| Request { align: copy.size, space, ..Request::bytes(lane, address, size) };
-            let mut bytes = [0; 16];
-            if filled > 0 {
-                bytes[..filled]
-                    .copy_from_slice(self.memory.locate(stack, request(sources[lane], filled, copy.from.space))?);
-            }
-            let store = Request { writes: true, ..request(targets[lane], copy.size, copy.to.space) };
-            self.memory.locate(stack, store)?.copy_from_slice(&bytes[..copy.size]);
-        }
-        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs the blocks of a grid in order, the warps of a block in turn, and their barriers.
 
+use super::copies::Copies;
 use super::execute::Machine;
 use super::fault::{Fault, FaultKind, Stop};
 use super::program::{self, Action, Mask, Row, Tally, assign, first, lanes};
@@ -52,6 +53,7 @@ impl<'a> Machine<'a, '_> {
             self.block = coordinates(index, self.launch.grid);
             self.last_step = self.steps.saturating_add(self.options.step_limit);
             self.memory.reset_shared();
+            self.copies = Copies::default();
             self.run_block(&mut block).map_err(|(warp, stop)| {
                 let thread = Some(coordinates((32 * warp + stop.lane) as u64, self.launch.block));
                 let fault = Fault { block: Some(self.block), thread, ..Fault::new(stop.kind, stop.message) };
@@ -64,7 +66,8 @@ impl<'a> Machine<'a, '_> {
         Ok(())
     }
 
-    fn threads(&self) -> usize {
+    /// The threads of a block.
+    pub fn threads(&self) -> usize {
         self.launch.block.iter().product::<u32>() as usize
     }
 
@@ -225,7 +228,7 @@ impl<'a> Machine<'a, '_> {
         let waiting = block.groups().map(|(_, group)| group).find(|group| group.wait != Wait::Ready);
         if let Some(group) = waiting.filter(|_| stop.kind == FaultKind::StepLimit) {
             let (count, line) = (block.threads_where(|other| other.pc == group.pc), self.program.line(group.pc));
-            let what = if group.wait == Wait::Members { "warp operation" } else { "barrier" };
+            let what = if matches!(group.wait, Wait::Barrier(_)) { "barrier" } else { "warp operation" };
             stop.message +=
                 &format!(", and this thread has not reached the {what} at PTX line {line}, where {count} wait");
         }
@@ -234,7 +237,8 @@ impl<'a> Machine<'a, '_> {
 
     /// Blames a warp operation if one is stuck, since that is what keeps its warp from any barrier.
     fn deadlock(&self, block: &Block) -> Stopped {
-        let (warp, group) = block.groups().min_by_key(|(_, it)| it.wait != Wait::Members).expect("some lanes wait");
+        let stuck = block.groups().min_by_key(|(_, it)| (it.wait != Wait::WholeWarp, it.wait != Wait::Members));
+        let (warp, group) = stuck.expect("some lanes wait");
         let stop = if let Wait::Barrier(id) = group.wait {
             let waiting = block.threads_where(|other| other.wait == group.wait);
             let expected =
@@ -246,6 +250,8 @@ impl<'a> Machine<'a, '_> {
                 message += &format!("; others wait at PTX line {}", self.program.line(other.pc));
             }
             Stop::new(FaultKind::Barrier, first(group.mask), message)
+        } else if group.wait == Wait::WholeWarp {
+            warp.missing_lanes(self.program, group)
         } else {
             warp.missing_members(self.program, group)
         };

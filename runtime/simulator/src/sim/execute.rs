@@ -1,5 +1,6 @@
 //! Steps the lanes of one warp.
 
+use super::copies::Copies;
 use super::fault::{FaultKind, Stop};
 use super::memory::Memory;
 use super::program::{Action, Mask, Operation, Program, Row, assign, first, lanes};
@@ -26,6 +27,7 @@ pub struct Machine<'a, 'o> {
     /// The last step that this block may take.
     pub last_step: u64,
     pub epoch: Epoch,
+    pub copies: Copies,
     turn_end: u64,
     is_turn_over: bool,
 }
@@ -46,6 +48,7 @@ impl<'a, 'o> Machine<'a, 'o> {
             steps: 0,
             last_step: 0,
             epoch: Epoch::default(),
+            copies: Copies::default(),
             turn_end: 0,
             is_turn_over: false,
         }
@@ -149,14 +152,21 @@ impl<'a, 'o> Machine<'a, 'o> {
 
     /// Executes what is neither arithmetic nor an access. Tells whether the lanes of `mask` have left the group.
     fn control(&mut self, warp: &mut Warp<'a>, group: &mut Group, action: &Action, mask: Mask) -> Result<bool, Stop> {
-        if matches!(action, Action::Collective(_) | Action::AsyncCopy(_) | Action::Nothing) {
+        if matches!(action, Action::Collective(_) | Action::Nothing) {
             self.epoch.publish();
         }
-        if matches!(action, Action::Collective(_) | Action::AsyncCopy(_) | Action::Call(_) | Action::Return) {
+        if matches!(
+            action,
+            Action::Collective(_) | Action::Copy(_) | Action::Matrix(_) | Action::Call(_) | Action::Return
+        ) {
             self.count_lanes(mask);
         }
         match *action {
-            Action::AsyncCopy(ref copy) => self.copy(warp, copy, mask)?,
+            Action::Copy(ref op) => self.copy_op(warp, op, mask)?,
+            Action::Matrix(ref op) => {
+                warp.park(Group { wait: Wait::WholeWarp, ..group.split(mask) });
+                self.complete_matrix_op(warp, op, group.pc)?;
+            }
             Action::Branch(target) => self.branch(warp, group.split(mask), target),
             Action::Switch { index, ref targets } => {
                 for (index, mask) in partition(&warp.rows[index], u32::MAX.into(), mask) {

@@ -35,7 +35,8 @@ pub enum FaultKind {
     OutOfBounds,
     /// An address that is no multiple of its access's size.
     Misaligned,
-    /// A warp operation whose member mask is not the lanes that execute it.
+    /// A warp operation whose member mask is not the lanes that execute it, or a matrix instruction that the whole
+    /// warp does not execute alike.
     MemberMask,
     /// A barrier that threads do not agree on, or that never opens.
     Barrier,

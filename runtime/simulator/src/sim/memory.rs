@@ -1,6 +1,8 @@
 //! The generic address space. Each buffer and variable is a region with a wide gap around it, so that a stray access
 //! falls outside all of them, and can be traced to the nearest.
 
+use std::ops::Range;
+
 use super::fault::{FaultKind, Stop};
 use super::stack::Stack;
 use super::visibility::Shadow;
@@ -12,6 +14,9 @@ const WINDOWS: [Space; 4] = [Space::Shared, Space::Local, Space::Const, Space::P
 pub const FUNCTIONS: u64 = 6 << WINDOW_BITS;
 pub const MODULE_GLOBALS: u64 = 8 << WINDOW_BITS;
 pub const HEAP: u64 = 12 << WINDOW_BITS;
+/// The least distance between variables. It is also all that a matrix descriptor can address, so a shared variable's
+/// address modulo this is unique.
+pub const GAP: u64 = 256 << 10;
 /// What shared and local memory hold before they are written.
 pub const GARBAGE: u8 = 0xcd;
 
@@ -29,7 +34,7 @@ pub fn read(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
-/// Hands out addresses that are far apart, but aligned and banked as if the variables were packed.
+/// Hands out addresses that are far apart, but the same modulo the gap as if the variables were packed.
 #[derive(Clone, Copy, Default)]
 pub struct Spacer {
     next: u64,
@@ -39,7 +44,7 @@ pub struct Spacer {
 impl Spacer {
     pub fn place(&mut self, size: u64, align: u64, gap: u64) -> u64 {
         self.packed = self.packed.next_multiple_of(align);
-        let start = (self.next + gap).next_multiple_of(gap.max(align)) + self.packed % 1024;
+        let start = (self.next + gap).next_multiple_of(gap.max(align)) + self.packed % gap;
         self.packed += size;
         self.next = start + size;
         start
@@ -155,6 +160,20 @@ impl Memory {
     pub fn region_before(&mut self, address: u64) -> Option<&mut Region> {
         let after = self.regions.partition_point(|region| region.start <= address);
         self.regions[..after].last_mut()
+    }
+
+    /// The place of bytes that an earlier access has checked, outside local memory and the heap.
+    pub fn checked_span(&mut self, address: u64, size: usize) -> (&mut Region, Range<usize>) {
+        let region = self.region_before(address).expect("the address was checked");
+        let offset = (address - region.start) as usize;
+        (region, offset..offset + size)
+    }
+
+    /// What to add to a shared address that has lost its upper bits, to get the generic one.
+    pub fn base_of_packed_shared(&self, packed: u64) -> u64 {
+        let shared = self.regions.iter().take_while(|region| space_of(region.start) == Space::Shared);
+        let holder = shared.map(|region| region.start).filter(|start| start % GAP <= packed).last();
+        holder.map_or(window(Space::Shared), |start| start - start % GAP)
     }
 
     /// The bytes of an access, checked. They are fewer than asked for only where it may overhang.

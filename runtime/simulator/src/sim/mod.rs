@@ -10,10 +10,13 @@ mod block;
 mod builtins;
 mod call;
 mod collective;
+mod copies;
 mod decode;
 mod execute;
 mod fault;
 mod float;
+mod matrix;
+mod mbarrier;
 mod memory;
 mod nan;
 mod order;
@@ -35,7 +38,8 @@ use crate::{Argument, Launch, ptx};
 #[non_exhaustive]
 pub struct Options<'a> {
     /// The most steps that one block may take. A warp instruction is one step. Calls, returns, warp operations, atomics
-    /// and accesses to local memory take another for each lane, so that the limit comes after a similar time.
+    /// and accesses to local memory take another for each lane, and matrix instructions more, so that the limit comes
+    /// after a similar time.
     pub step_limit: u64,
     /// Whether to fill in [`Stats`]. Counts are taken under [`Schedule::Together`], whatever `schedule` says.
     pub counts: bool,

@@ -3,6 +3,8 @@
 use smallvec::SmallVec;
 
 use super::collective::Collective;
+use super::copies::CopyOp;
+use super::matrix::MatrixOp;
 use crate::ptx::Module;
 use crate::ptx::syntax::Instruction;
 use crate::ptx::types::{Space, Type};
@@ -112,7 +114,8 @@ pub type Compute = Box<dyn Fn(&mut [Row], Mask)>;
 pub enum Action {
     Compute(Compute),
     Access(Box<Access>),
-    AsyncCopy(Box<AsyncCopy>),
+    Copy(Box<CopyOp>),
+    Matrix(Box<MatrixOp>),
     Collective(Box<Collective>),
     Barrier(Box<Barrier>),
     Branch(usize),
@@ -167,14 +170,6 @@ impl Access {
     pub fn bytes(&self) -> usize {
         self.ty.bytes() * self.registers.len()
     }
-}
-
-/// `cp.async`, which reads `filled` bytes and writes zeros after them.
-pub struct AsyncCopy {
-    pub to: Address,
-    pub from: Address,
-    pub size: usize,
-    pub filled: Register,
 }
 
 /// Changes the parts in memory, given the values of the operands and the space that the address lies in. It gives a

@@ -15,7 +15,8 @@ use crate::ptx::types::Space;
 pub struct Stats {
     /// PTX instructions.
     pub warp_instructions: u64,
-    /// Those, by kind: `integer`, `float`, `compare`, `convert`, `move`, `memory`, `warp`, `barrier` and `control`.
+    /// Those, by kind: `integer`, `float`, `compare`, `convert`, `move`, `memory`, `warp`, `tensor`, `barrier` and
+    /// `control`.
     pub by_kind: BTreeMap<String, u64>,
     /// Those, by opcode.
     pub by_opcode: BTreeMap<String, u64>,

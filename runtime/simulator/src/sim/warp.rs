@@ -11,6 +11,8 @@ pub enum Wait {
     Ready,
     /// For the other members of a warp operation.
     Members,
+    /// For all 32 lanes to reach the same matrix instruction.
+    WholeWarp,
     Barrier(usize),
 }
 

@@ -85,7 +85,7 @@ const ENTRIES: &str = "\u{feff}.version 8.0\r\n.target sm_90\r\n.address_size 64
 .shared .align 8 .b8 used[20]; .shared .b8 unused[100]; .extern .shared .align 16 .b8 dynamic[];
 .func helper() { st.shared.u8 [used], 0; }
 .entry a(.param .f32 x, .param .u64 .ptr .global .align 4 y, .param .align 16 .b8 z[32]) .reqntid 8, 4 {
-    call helper; wgmma.fence.sync.aligned;
+    call helper; tcgen05.fence::before_thread_sync;
 }
 .entry b() .maxntid 64 { st.shared.u32 [dynamic+8], 0; }
 .entry c() .reqnctapercluster 2 {}";
@@ -139,6 +139,10 @@ fn damaged_ptx_never_panics() {
         "{ .param .b32 x; .param .b32 y; st.param.b32 [x], t; call (y), f, (x); ld.param.b32 r, [y]; }",
         "mbarrier.init.shared.b64 [tile], 2; mbarrier.arrive.shared.b64 d, [tile]; mbarrier.try_wait.b64 p, [data], d",
         "ld.global.u64 d, [table]; ld.u32 r, [d]",
+        "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r, r1}, {t}, {t}, {r, r1}",
+        "wmma.load.a.sync.aligned.col.m16n16k16.s8 {r, r1}, [data], 0",
+        "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {r, r1}, [tile]",
+        "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {r, r1}, d, d, 1, 1, 1, 0, 1",
     ];
     let rest = ".global .u64 table[2][1] = {{generic(table)+8}, {f}};
                 .func (.param .b32 b) f(.param .b32 a) { .reg .v2 .b32 v; ld.param.b32 v.x, [a]; st.param.b32 [b], v.y; }";
@@ -178,7 +182,7 @@ fn damaged_ptx_never_panics() {
         let text = kernel(&(damage(body, 2) + ";")) + &damage(rest, usize::from(others.contains(&body)));
         let mut options = Options::default();
         options.step_limit = 200;
-        let shape = Launch::new("k", [1; 3], [5, 1, 1]);
+        let shape = Launch::new("k", [1; 3], [if body.contains("sync.aligned") { 128 } else { 5 }, 1, 1]);
         let attempt = || match Module::parse(&text).map(|module| launch(&module, &shape, &[0; 8], options)) {
             Err(_) => 0,
             Ok(Err(fault)) if fault.kind == FaultKind::Unsupported => 1,

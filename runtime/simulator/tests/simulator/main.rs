@@ -2,8 +2,10 @@
 
 mod approximate;
 mod compiled;
+mod copies;
 mod faults;
 mod instructions;
+mod matrices;
 mod modules;
 mod printf;
 mod stats;

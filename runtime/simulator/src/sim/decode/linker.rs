@@ -9,7 +9,7 @@ use crate::ptx::syntax::{Operand, Variable};
 use crate::ptx::types::Space;
 use crate::ptx::{Entry, Module};
 use crate::sim::fault::{Fault, FaultKind};
-use crate::sim::memory::{FUNCTIONS, MODULE_GLOBALS, Memory, Region, Spacer, window};
+use crate::sim::memory::{FUNCTIONS, GAP, MODULE_GLOBALS, Memory, Region, Spacer, window};
 use crate::sim::order::assign_places;
 use crate::sim::program::{Action, Function, Op, Place, Program, Register};
 use crate::{Argument, Launch};
@@ -19,7 +19,6 @@ pub const SINK: Register = 0;
 /// The flag of `add.cc` and its kin.
 pub const CARRY: Register = 1;
 
-const GAP: u64 = 256 << 10;
 const MAX_VARIABLE_BYTES: u64 = 512 << 20;
 
 pub struct Linker<'m> {

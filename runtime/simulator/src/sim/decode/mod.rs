@@ -8,6 +8,7 @@ mod convert;
 mod float;
 mod integer;
 mod linker;
+mod matrix;
 mod memory;
 mod operands;
 mod special;
@@ -58,6 +59,12 @@ fn decode(d: &mut Decoder) -> Decoded<(Action, &'static str)> {
         }
         "cp" => ("memory", asynchronous::copy),
         "mbarrier" => ("barrier", asynchronous::barrier),
+        "mma" => ("tensor", matrix::mma::decode),
+        "wgmma" => ("tensor", matrix::wgmma::decode),
+        "wmma" if d.modifiers.contains(&"mma") => ("tensor", matrix::wmma::product),
+        "wmma" => ("memory", matrix::wmma::transfer),
+        "ldmatrix" | "stmatrix" => ("memory", matrix::rows::transfer),
+        "movmatrix" => ("warp", matrix::rows::transpose),
         "alloca" | "stacksave" | "stackrestore" => ("memory", memory::stack),
         "shfl" | "vote" | "match" | "redux" | "elect" | "activemask" => ("warp", warp::collective),
         "bar" | "barrier" => ("barrier", warp::barrier),

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Decoded;
 use super::linker::SINK;
 use super::symbols::{Scopes, Value};
-use crate::ptx::syntax::{Instruction, Operand};
+use crate::ptx::syntax::{Instruction, Number, Operand};
 use crate::ptx::types::Type;
 use crate::sim::program::{Action, Mask, Predicate, Register, Row, Sum, assign, lanes};
 
@@ -69,11 +69,13 @@ impl<'d, 'l, 'm> Decoder<'d, 'l, 'm> {
     }
 
     pub fn finish(&self) -> Decoded<()> {
-        match (self.modifiers.first(), self.operands) {
-            (Some(modifier), _) => Err(format!("the simulator lacks `.{modifier}` here")),
-            (None, []) => Ok(()),
-            (None, _) => wrong_operands(),
-        }
+        self.finish_modifiers()?;
+        if self.operands.is_empty() { Ok(()) } else { wrong_operands() }
+    }
+
+    /// Refuses an unknown modifier by name, before it makes the operands look wrong.
+    pub fn finish_modifiers(&self) -> Decoded<()> {
+        self.modifiers.first().map_or(Ok(()), |modifier| Err(format!("the simulator lacks `.{modifier}` here")))
     }
 
     pub fn scope(&self) -> usize {
@@ -122,6 +124,12 @@ impl<'d, 'l, 'm> Decoder<'d, 'l, 'm> {
 
     pub fn operand(&mut self) -> Decoded<&'m Operand> {
         self.operands.split_off_first().ok_or("it has too few operands".into())
+    }
+
+    /// Takes an operand that must be an integer constant.
+    pub fn immediate(&mut self) -> Decoded<u64> {
+        let &Operand::Number(Number::Integer(value)) = self.operand()? else { return wrong_operands() };
+        Ok(value)
     }
 
     pub fn value(&mut self, name: &'m str) -> Decoded<Value> {
