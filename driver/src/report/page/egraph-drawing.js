@@ -10,13 +10,15 @@ function drawEGraph({ boxes, width, height }, chosen) {
 
 function drawClass(box, boxes, isChosen) {
   const [left, top] = [box.x - box.width / 2, box.y + PADDING];
-  const text = (slot, kind) => slot && shape("text", { class: kind, x: left + slot.left + slot.width / 2, y: top + NODE_HEIGHT / 2 }, slot.label);
+  const text = (slot, kind) =>
+    slot && shape("text", { class: kind, x: left + slot.left + slot.width / 2, y: top + NODE_HEIGHT / 2 }, slot.label);
   const nodes = box.nodes.map((node) => {
     const [x, kind] = [left + node.left, node.isExtracted ? "extracted" : ""];
     const edges = shape("path", { class: `edges ${kind}`, d: operandCurves(node, x, top, boxes) });
     const hover = (isOver) => () => edges.classList.toggle("hovered", isOver);
     const outline = shape("rect", { x, y: top, width: node.width, height: NODE_HEIGHT, rx: 5 });
-    return { edges, face: shape("g", { class: `enode ${kind}`, onmouseenter: hover(true), onmouseleave: hover(false) }, outline, text(node)) };
+    const attributes = { class: `enode ${kind}`, onmouseenter: hover(true), onmouseleave: hover(false) };
+    return { edges, face: shape("g", attributes, outline, text(node)) };
   });
   const face = shape(
     "g",

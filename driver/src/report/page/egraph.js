@@ -7,7 +7,7 @@ const USUAL_PART_SIZE = 30;
 
 async function unpackEGraph(packed) {
   const { classes, places = [] } = await unpack(packed);
-  const graph = withoutStandIns(classes.map((nodes, index) => ({ nodes, ...sourceOf(places[index]), users: [] })));
+  const graph = withoutStandIns(classes.map((nodes, index) => ({ nodes, ...sourceOf(places[index], nodes), users: [] })));
   for (const eclass of graph) {
     for (const operand of new Set(operandsOf(eclass.nodes))) graph[operand].users.push(eclass.id);
   }
@@ -15,11 +15,13 @@ async function unpackEGraph(packed) {
 }
 
 /** A class's source line, and its name there. */
-function sourceOf(place) {
+function sourceOf(place, nodes) {
   if (!place) return {};
   const origin = originKey(place.origin);
   const line = data.files[place.origin[0]].language === "c" && sourceLine(origin);
-  return { origin, name: line && place.column ? nameAt(line, columnPosition(line, place.column)) : null };
+  const name = line && place.column ? nameAt(line, columnPosition(line, place.column)) : null;
+  const isAddress = name?.endsWith("]") && nodes.some((node) => node.label === "ptradd");
+  return { origin, name: isAddress ? `&${name}` : name };
 }
 
 const operandsOf = (nodes) => nodes.flatMap((node) => node.children);

@@ -38,11 +38,13 @@ function designatorStart(words, last) {
 function expressionAt(words, at) {
   const [word, precedence] = [words[at], precedenceAt(words, at)];
   const isStep = word === "++" || word === "--";
-  if (word === "for") return Array(2).fill(words.indexOf(";", at) + 1 || -1);
+  const tested = words.indexOf(";", at) + 1;
+  if (word === "for") return tested && isIdentifier(words[tested]) ? [tested, tested] : [];
+  if (word === "?" && precedence >= 0) return [operandEnd(words, at, -1, precedence - 1), operandEnd(words, at, 1, precedence)];
   if (isStep && isIdentifier(words[at + 1])) return [at + 1, operandEnd(words, at + 1, 1, -1)];
   if (isStep || isAssignment(word)) return [designatorStart(words, at - 1), at - 1];
   if (precedence >= 0) return [operandEnd(words, at, -1, precedence), operandEnd(words, at, 1, precedence - 1)];
-  if (/^(?:if|while|do|switch|return|[^\p{L}\w*!~-])$/u.test(word)) return [-1, -1];
+  if (/^(?:if|while|do|switch|return|[^\p{L}\w*!~-])$/u.test(word)) return [];
   return [designatorStart(words, at), operandEnd(words, at, 1, -1)];
 }
 

@@ -12,7 +12,8 @@ const remarksView = {
   },
 
   build() {
-    const filter = (name, { length }) => element("button", { type: "button", onclick: () => go({ filter: name }) }, `${name} ${grouped(length)}`);
+    const filter = (name, { length }) =>
+      element("button", { type: "button", onclick: () => go({ filter: name }) }, `${name} ${grouped(length)}`);
     this.filters = new Map([...this.groups].map(([name, members]) => [name, filter(name, members)]));
     setChildren(byId("note-filters"), [...this.filters.values()]);
     const cells = (note) => [originLabel(note.origin), note.kind, note.topic, note.message, note.functions.join(", ")];
