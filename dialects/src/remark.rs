@@ -34,8 +34,10 @@ pub struct Saturation {
     pub cost_after: u64,
     /// The e-graph's last size.
     pub node_count: usize,
-    /// The nodes of each class, the oldest class first. Empty if the e-graph is too large to draw.
+    /// The nodes of each class, the oldest class first.
     pub classes: Vec<Vec<ENode>>,
+    /// For each class, the source expression whose value it is, if there is one.
+    pub places: Vec<Option<Place>>,
 }
 
 /// One way to compute the value of a class in an e-graph.

@@ -15,6 +15,8 @@ pub mod names {
     pub const PTX_VERSION: &str = "spmd.ptx_version";
     /// On a function: it keeps its symbol, and other modules may call or define it.
     pub const EXTERNAL: &str = "spmd.external";
+    /// The value of [`EXTERNAL`] on a definition that gives way to any other.
+    pub const WEAK: &str = "weak";
     /// On a function of `simt` that is no kernel.
     pub const DEVICE: &str = "simt.device";
     /// Beside [`BY_VALUE`]: nothing writes the object, so it needs no copy.
@@ -223,6 +225,12 @@ impl<'a> Function<'a> {
     /// Whether other modules may call or define it.
     pub fn is_external(self) -> bool {
         self.0.attr(names::EXTERNAL).or(self.0.attr(&names::in_simt(names::EXTERNAL))).is_some()
+    }
+
+    /// Whether other modules may define it too.
+    pub fn is_weak(self) -> bool {
+        self.0.attr(names::EXTERNAL).or(self.0.attr(&names::in_simt(names::EXTERNAL))).and_then(Attr::text)
+            == Some(names::WEAK)
     }
 
     /// Its parameters' types and attributes, even if it has no body.

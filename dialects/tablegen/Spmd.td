@@ -24,7 +24,7 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
     | `spmd.kernel` | function | It can be launched. It returns nothing. |
     | `spmd.task` | function | `spmd.launch` can run it. It returns nothing. It may be a kernel too. |
     | `no_inline` | function | Its calls stay calls, unless it needs to know the active lanes. Recursion implies it. |
-    | `spmd.external` | function | Other modules may call it by its symbol. With no body, another defines it. |
+    | `spmd.external` | function | Other modules may call it by its symbol. With no body, another defines it. With the value `"weak"`, another may too. |
     | `spmd.block_size = array<i32: X, Y, Z>` | kernel | Every launch has this block. |
     | `spmd.max_block_size = N` | kernel | No launch has more than N instances in a block. |
     | `spmd.max_registers = N` | kernel | An instance gets at most N registers. |

@@ -1,5 +1,6 @@
 // Cooperative groups.
 // RUN: expect %s
+// RUN: kopt check %s --chip=sm_90 --block=4 zeros:i32:4
 // run: --chip=sm_90 --block=4 zeros:i32:4
 // want: arg0 = [3, 2, 1, 0]
 #include <cooperative_groups.h>

@@ -1,8 +1,8 @@
+// What works on the active lanes must be inlined, so it cannot recur. Code for the host makes no calls at all.
 // RUN: kopt --split-input-file --verify-diagnostics %s
 // RUN: kopt --split-input-file --verify-diagnostics --pipeline=spmd-to-host %s
-// RUN: for machine in interp sim host; do \
-// RUN:   sed '/^.. -----/,$d' %s | exits 1 kopt run -x mlir - --on=$machine | grep ':7:3: error: recursive call'; done
 func.func private @again() {
+  spmd.barrier gang
   // expected-error @below {{recursive call to 'again'}}
   func.call @again() : () -> ()
   return

@@ -32,9 +32,10 @@ pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
             module.set_attr(names::PTX_VERSION, version);
         }
     }
-    let (declarations, definitions): (Vec<_>, Vec<_>) = symbols().partition(|&op| is_declaration(op));
+    let mut ranked: Vec<_> = symbols().collect();
+    ranked.sort_by_key(|&op| (is_declaration(op), Function(op).is_weak()));
     let mut chosen = FxHashMap::default();
-    for op in definitions.into_iter().chain(declarations) {
+    for op in ranked {
         match chosen.get(op.symbol()) {
             Some(&first) if is_declaration(op) || is_same_definition(first, op) => {}
             Some(_) => return Err(op.error(format!("'{}' is defined in two inputs", source_name(op.symbol())))),
@@ -54,7 +55,9 @@ pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
 /// Each input that uses an inline variable, or an instance of a template, defines it.
 fn is_same_definition<'a>(one: Op<'a>, other: Op<'a>) -> bool {
     match (one.kind(), other.kind()) {
-        (Kind::Func, Kind::Func) => source_name(one.symbol()).contains('<'),
+        (Kind::Func, Kind::Func) => {
+            Function(other).is_weak() || Function(other).is_kernel() && source_name(one.symbol()).contains('<')
+        }
         _ => one.attrs() == other.attrs(),
     }
 }

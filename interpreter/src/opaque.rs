@@ -60,6 +60,13 @@ fn refusal(op: Op<'_>, cause: impl std::fmt::Display) -> Diagnostic {
     op.error(format!("the interpreter cannot run '{code}': {cause}; --on=sim runs the whole kernel's PTX"))
 }
 
+/// Whether it only computes, and so do its users, of which none within `depth` steps is left with a use.
+fn is_unused(op: Op<'_>, depth: usize) -> bool {
+    let mut users = op.results().into_iter().flat_map(|result| result.uses());
+    let only_computes = op.is_pure() && op.region_count() == 0 && !op.results().is_empty();
+    only_computes && users.all(|(user, _)| depth > 0 && is_unused(user, depth - 1))
+}
+
 /// A number or vector as LLVM spells it.
 fn spelling(ty: Type<'_>) -> Option<String> {
     let scalar = match ty.ty().scalar {
@@ -133,6 +140,10 @@ fn kernel_text(op: Op<'_>) -> Option<String> {
 impl Execution<'_, '_, '_, '_> {
     pub fn simulate(&mut self) -> Result<()> {
         let (op, operands, results) = (self.instruction.op, &self.instruction.operands, &self.instruction.results);
+        // Cooperative groups ask for an address in reserved shared memory, which few kernels go on to use.
+        if is_unused(op, 8) {
+            return Ok(());
+        }
         let module = self.machine.snippets.of(op, self.machine.program.module)?;
         let row = (operands.len() + results.len()) * CELL;
         let mut buffers = [vec![0; row * WARP_SIZE as usize]];

@@ -18,6 +18,9 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
+// In idioms.cpp.
+void selectIdioms(Function &function);
+
 namespace {
 
 struct SoundPasses : OptPassGate {
@@ -410,8 +413,10 @@ extern "C" void koptPrepareForNvptx(LLVMModuleRef raw, const char *forwardPrefix
   static SoundPasses gate;
   Module &module = *unwrap(raw);
   module.getContext().setOptPassGate(gate);
-  for (Function &function : module)
+  for (Function &function : module) {
+    selectIdioms(function);
     mend(function);
+  }
   CycleBreaker breaker{forwardPrefix, {}, {}};
   for (GlobalVariable &variable : module.globals())
     breaker.visit(variable);

@@ -1,5 +1,6 @@
 // Brings other compilers' IR to the forms that MLIR's importer and kopt's translation take.
 
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -7,6 +8,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -65,6 +67,21 @@ void nameRoundingMode(IntrinsicInst &call, StringRef prefix) {
   call.eraseFromParent();
 }
 
+/// Later LLVMs give `fma` its rounding mode as an operand, where LLVM 22 has it in the name.
+void respellFma(CallInst &call, StringRef suffix) {
+  auto *mode = call.arg_size() == 4 ? dyn_cast<ConstantInt>(call.getArgOperand(3)) : nullptr;
+  if (!mode || mode->getValue().ugt(3) || !(suffix.ends_with(".f32") || suffix.ends_with(".f64")))
+    return;
+  const char *modes[] = {"rz", "rn", "rp", "rm"}, *letter = suffix.ends_with(".f32") ? "f" : "d";
+  Intrinsic::ID id = Intrinsic::lookupIntrinsicID((Twine("llvm.nvvm.fma.") + modes[mode->getZExtValue()] + suffix.drop_back(3) + letter).str());
+  SmallVector<Value *> operands(drop_end(call.args()));
+  auto fits = [&](Value *it) { return it->getType() == Intrinsic::getType(call.getContext(), id)->getReturnType(); };
+  if (id == Intrinsic::not_intrinsic || Intrinsic::isOverloaded(id) || !fits(&call) || !all_of(operands, fits))
+    return;
+  call.replaceAllUsesWith(IRBuilder<>(&call).CreateIntrinsic(id, {}, operands));
+  call.eraseFromParent();
+}
+
 } // namespace
 
 extern "C" {
@@ -92,9 +109,32 @@ bool koptWidenPointers(LLVMModuleRef raw) {
 
 void koptNameRoundingModes(LLVMModuleRef module, const char *prefix) {
   for (Function &function : *unwrap(module))
-    if (function.getIntrinsicID() == Intrinsic::fptrunc_round)
-      for (User *user : make_early_inc_range(function.users()))
+    for (User *user : make_early_inc_range(function.users())) {
+      StringRef name = function.getName();
+      if (function.getIntrinsicID() == Intrinsic::fptrunc_round)
         nameRoundingMode(*cast<IntrinsicInst>(user), prefix);
+      else if (!function.getIntrinsicID() && isa<CallInst>(user) && name.consume_front("llvm.nvvm.fma"))
+        respellFma(*cast<CallInst>(user), name);
+    }
+}
+
+// Takes the address of a private variable out of the struct value that it travels in, where `sroa` cannot follow it.
+bool koptForwardAddresses(LLVMModuleRef module) {
+  bool hasChanges = false;
+  SmallVector<WeakTrackingVH> parts;
+  for (Function &function : make_filter_range(*unwrap(module), [](Function &it) { return !it.empty(); }))
+    for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
+      for (Instruction &instruction : *block) {
+        auto *field = dyn_cast<ExtractValueInst>(&instruction);
+        if (Value *value = field ? FindInsertedValue(field->getAggregateOperand(), field->getIndices()) : nullptr) {
+          field->replaceAllUsesWith(value);
+          hasChanges |= isa<AllocaInst>(getUnderlyingObject(value));
+          parts.push_back(field);
+        } else if (isa<InsertValueInst, ExtractValueInst>(instruction)) {
+          parts.push_back(&instruction);
+        }
+      }
+  return hasChanges && RecursivelyDeleteTriviallyDeadInstructionsPermissive(parts);
 }
 
 // Gives what was inlined from a library's header the place of its call. A header's path holds one of `marks`.

@@ -50,10 +50,18 @@ impl Function<'_> {
         !llvm!(LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute_kind(attribute))).is_null()
     }
 
-    /// Whether its module is the one that defines it for the whole program.
+    /// Whether its module defines it for others. An inline function that nothing here uses is there for that alone.
     pub fn is_exported(self) -> bool {
         use LLVMLinkage::*;
-        matches!(llvm!(LLVMGetLinkage(self.0)), LLVMExternalLinkage | LLVMWeakAnyLinkage)
+        match llvm!(LLVMGetLinkage(self.0)) {
+            LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage => llvm!(LLVMGetFirstUse(self.0)).is_null(),
+            linkage => matches!(linkage, LLVMExternalLinkage | LLVMWeakAnyLinkage | LLVMWeakODRLinkage),
+        }
+    }
+
+    /// Whether other modules may define an exported function too.
+    pub fn is_weak(self) -> bool {
+        llvm!(LLVMGetLinkage(self.0)) != LLVMLinkage::LLVMExternalLinkage
     }
 
     /// Keeps its symbol, or lets it be dropped once nothing uses it.

@@ -29,6 +29,7 @@ unsafe extern "C" {
     pub(crate) fn koptCallDirectly(module: LLVMModuleRef);
     pub(crate) fn koptUnrolledSize(function: LLVMValueRef) -> u64;
     pub(crate) fn koptCutChains(module: LLVMModuleRef) -> bool;
+    pub(crate) fn koptForwardAddresses(module: LLVMModuleRef) -> bool;
     pub(crate) fn koptWidenPointers(module: LLVMModuleRef) -> bool;
     pub(crate) fn koptNameRoundingModes(module: LLVMModuleRef, prefix: *const c_char);
     pub(crate) fn koptLeaveHeaders(module: LLVMModuleRef, marks: *const *const c_char, count: usize);

@@ -16,7 +16,12 @@ impl Module<'_> {
         llvm!(ffi::koptCutChains(self.raw))
     }
 
-    /// Replaces `llvm.fptrunc.round` by calls of [`ROUNDED_TRUNCATION`].
+    /// Frees private variables whose addresses pass through struct values, and returns whether `sroa` can do more.
+    pub fn forward_addresses(&mut self) -> bool {
+        llvm!(ffi::koptForwardAddresses(self.raw))
+    }
+
+    /// Moves rounding modes from operands to names. `llvm.fptrunc.round` becomes a call of [`ROUNDED_TRUNCATION`].
     pub fn name_rounding_modes(&mut self) {
         llvm!(ffi::koptNameRoundingModes(self.raw, c_string(ROUNDED_TRUNCATION).as_ptr()));
     }

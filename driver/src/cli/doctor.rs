@@ -19,10 +19,10 @@ use super::{Stop, output};
 
 #[derive(clap::Args)]
 pub(super) struct ToolFlags {
-    /// NVIDIA's toolkit, for libdevice and ptxas [default: $CUDA_HOME, or the usual places]
+    /// NVIDIA's toolkit, for libdevice, the headers and ptxas [default: $CUDA_HOME, or the usual places]
     #[arg(long, value_name = "DIR")]
     pub cuda_home: Option<PathBuf>,
-    /// clang 22, for OpenCL C [default: $KOPT_CLANG, or from PATH]
+    /// clang 22, for CUDA C++ and OpenCL C [default: $KOPT_CLANG, or from PATH]
     #[arg(long, value_name = "PROGRAM")]
     pub clang: Option<PathBuf>,
     /// libclc's nvptx64--.bc or its folder [default: $KOPT_LIBCLC, or the usual places]
@@ -34,13 +34,14 @@ pub(super) struct ToolFlags {
 pub(super) fn examine(named: &ToolFlags) -> Result<(), Stop> {
     let toolkit = Toolkit::new(named.cuda_home.as_deref());
     let parts = [
-        ("clang", "OpenCL C needs", tools::clang(named.clang.as_deref()).and_then(|path| clang(&path))),
+        ("clang", "CUDA C++ and OpenCL C need", tools::clang(named.clang.as_deref()).and_then(|path| clang(&path))),
         (
             "libclc",
             "OpenCL's rarer math functions need",
             tools::libclc(named.libclc.as_deref()).and_then(|path| library(&path)),
         ),
         ("libdevice", "sin, exp, pow and the like need", toolkit.libdevice_path().and_then(|path| library(&path))),
+        ("headers", "CUDA C++ needs", toolkit.headers().map(|path| path.display().to_string())),
         ("ptxas", "cubins need", toolkit.ptxas().and_then(|path| ptxas(&path))),
         ("GPU", "'kopt run' uses the simulator:", gpu()),
     ];

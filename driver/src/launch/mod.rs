@@ -78,8 +78,12 @@ impl Request {
     /// The kernel that is meant.
     fn select<'s>(&self, signatures: &'s [Signature]) -> Result<&'s Signature, Failure> {
         let named = |name: &str| signatures.iter().find(|signature| signature.name == name);
-        let in_source =
-            |name| signatures.iter().filter(|it| kopt_frontends::names_kernel(name, &it.name)).collect::<Vec<_>>();
+        let in_source = |name| {
+            signatures
+                .iter()
+                .filter(|it| kopt_frontends::names_kernel(name, &it.name) && !it.name.contains("__plan"))
+                .collect::<Vec<_>>()
+        };
         let problem = match (&self.kernel, signatures) {
             (_, []) => return Err(Diagnostic::error("there is no kernel to run").into()),
             (None, [only]) => return Ok(only),

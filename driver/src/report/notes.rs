@@ -1,6 +1,6 @@
 //! Diagnostics and remarks, as the page lists them.
 
-use kopt_dialects::{ENode, Remark, Saturation};
+use kopt_dialects::{ENode, Place, Remark, Saturation};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -51,20 +51,22 @@ impl Note {
             origin: files.origin_of(remark.place.as_ref()),
             column: None,
             message: remark.message.clone(),
-            saturation: remark.saturation.as_ref().map(figures),
+            saturation: remark.saturation.as_ref().map(|saturation| figures(saturation, files)),
         }
     }
 }
 
-fn figures(saturation: &Saturation) -> Value {
+fn figures(saturation: &Saturation, files: &mut Files) -> Value {
     let node =
         |node: &ENode| json!({ "label": node.label, "children": node.children, "isExtracted": node.is_extracted });
     let classes: Vec<Vec<_>> = saturation.classes.iter().map(|class| class.iter().map(node).collect()).collect();
+    let mut place = |place: &Place| Some(json!({ "origin": files.origin_of(Some(place))?, "column": place.column }));
+    let places: Vec<_> = saturation.places.iter().map(|it| place(it.as_ref()?)).collect();
     json!({
         "rules": saturation.rules,
         "costBefore": saturation.cost_before as f64 / 100.0,
         "costAfter": saturation.cost_after as f64 / 100.0,
         "nodeCount": saturation.node_count,
-        "graph": Packed::of(&json!({ "classes": classes })),
+        "graph": Packed::of(&json!({ "classes": classes, "places": places })),
     })
 }

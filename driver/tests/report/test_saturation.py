@@ -37,6 +37,16 @@ class Saturation(InBrowser):
         self.assertNotIn("mulf", extracted)
         self.assertIn("mulf", others)
 
+    def test_a_main_loop_is_drawn_with_the_sources_names(self):
+        self.open_gemm(11)
+        self.assertGreater(int(self.page.locator("#egraph-size").inner_text().split()[0]), 200)
+        self.assert_fits()
+        expect(self.page.locator("#egraph .chosen .caption")).to_have_text("sum")
+        self.assertLessEqual({"ta[ly][p]", "tb[p][lx]"}, set(self.page.locator(".caption").all_text_contents()))
+        options = self.page.locator("#egraph-value optgroup[label='In the source'] option").all_text_contents()
+        names = {option.split(":")[0] for option in options}
+        self.assertLessEqual({"t", "lx", "col", "row * k + t", "(t + ly) * n", "a[row * k + t + lx]"}, names)
+
     def test_the_drawing_fits_however_much_is_drawn(self):
         self.open_gemm(7)
         values = self.page.locator("#egraph .eclass")

@@ -127,6 +127,10 @@ pub(super) fn arithmetic<'a>(
     }
     let value = match modifiers.has("approx") {
         true => builder.flagged(kind, &operands, Flags::AFN),
+        // With no rounding mode in its name, an instruction may fuse.
+        false if modifiers.0.is_empty() && matches!(kind, AddF | SubF | MulF) => {
+            builder.flagged(kind, &operands, Flags::CONTRACT)
+        }
         false => modifiers.rounding().apply(builder, kind, &operands)?,
     };
     Some(modifiers.finish(builder, value))

@@ -131,6 +131,9 @@ impl<'a> Importer<'a> {
             (names::FLUSH_SUBNORMALS, declarations::flushes(old)),
         ];
         marks.into_iter().filter(|mark| mark.1).for_each(|(name, _)| new.0.set_attr(name, builder.unit_attr()));
+        if parameters::recorded(old, EXTERNAL) == Some(names::WEAK) {
+            new.0.set_attr(names::EXTERNAL, builder.string_attr(names::WEAK));
+        }
         if !is_external(old) || old.entry(0).is_none() {
             new.make_private();
         }

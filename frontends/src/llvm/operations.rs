@@ -84,6 +84,8 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
 }
 
 pub(crate) fn bitcast<'a>(builder: Builder<'a>, value: Value<'a>, to: Ty) -> Value<'a> {
+    // A half travels between pieces of inline PTX as an integer, which would hide a product from its sum.
+    let value = value.def_of(Kind::Bitcast).map_or(value, |cast| cast.operand(0));
     if value.ty().length == to.length {
         return builder.convert(Kind::Bitcast, value, to);
     }

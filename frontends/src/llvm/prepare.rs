@@ -5,6 +5,7 @@ use std::path::Path;
 use kopt_dialects::{
     Chip, Diagnostic, Flags, Result,
     llvm::{self, Module, Target},
+    names,
     process::MissingTool,
 };
 
@@ -70,6 +71,7 @@ pub fn prepare_llvm(module: &mut Module<'_>, preparation: &Preparation<'_>) -> R
     module.resolve_aliases();
     module.apply_annotations();
     module.drop_lists();
+    module.name_rounding_modes();
     let kernels = module.kernels();
     let wanted = preparation.selection.of(&kernels.iter().map(|kernel| kernel.name()).collect::<Vec<_>>())?;
     kernels.into_iter().zip(wanted).filter(|(_, is_wanted)| !is_wanted).for_each(|(kernel, _)| kernel.demote());
@@ -95,7 +97,7 @@ fn record_functions(module: &Module<'_>, preparation: &Preparation<'_>) {
         if function.is_kernel() {
             parameters::record(function);
         } else if preparation.is_relocatable && function.is_exported() && is_own {
-            function.set_attribute(EXTERNAL, "true");
+            function.set_attribute(EXTERNAL, if function.is_weak() { names::WEAK } else { "true" });
         }
         function.set_exported(function.is_kernel() || function.attribute(EXTERNAL).is_some());
     }
@@ -111,7 +113,6 @@ fn record_functions(module: &Module<'_>, preparation: &Preparation<'_>) {
 
 fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()> {
     module.run_passes("globaldce", None)?;
-    module.name_rounding_modes();
     if !preparation.keeps_flags {
         module.clear_fast_math();
     }
@@ -126,6 +127,9 @@ fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()
         inlining::run(module, policy)?;
         module.call_directly();
         inlining::run(module, policy)?;
+    }
+    while module.forward_addresses() {
+        module.run_passes("function(sroa,simplifycfg)", None)?;
     }
     convergence::mark_kernels(module);
     module.add_fast_math(preparation.added_flags.bits());

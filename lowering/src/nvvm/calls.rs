@@ -63,7 +63,11 @@ impl<'a> Lowering<'a> {
         };
         let parameters = lower(old.signature().into_iter().map(|(ty, _)| ty).collect())?;
         let result = packed_type(builder, &lower(old.results())?).map_or("void".to_owned(), |ty| ty.to_string());
-        let linkage = if old.is_external() { "external" } else { "internal" };
+        let linkage = match old.is_external() {
+            true if old.is_weak() => "weak",
+            true => "external",
+            false => "internal",
+        };
         let new = (function(builder, &symbol(old), &parameters, &result))
             .attr("linkage", builder.parse_attr(&format!("#llvm.linkage<{linkage}>")))
             .attr("arg_attrs", parameter_attributes(builder, old))

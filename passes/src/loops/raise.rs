@@ -32,6 +32,7 @@ struct Counter<'a> {
     argument: Value<'a>,
     bound: Value<'a>,
     predicate: Predicate,
+    /// It is -1 for a countdown between constants.
     step: i64,
 }
 
@@ -82,8 +83,11 @@ impl<'a> Counted<'a> {
         if matches!(predicate, Sgt | Sge | Ugt | Uge) {
             (argument, bound, predicate) = (bound, argument, predicate.swapped());
         }
-        let is_carried = argument.def().is_none() && argument.block() == Some(self.before);
-        if !is_carried || self.op.defines_inside(bound) || !(8..=64).contains(&argument.scalar().bits()) {
+        let is_carried = |value: Value<'a>| value.def().is_none() && value.block() == Some(self.before);
+        if is_carried(bound) {
+            return self.countdown(Counter { argument: bound, bound: argument, predicate, step: -1 });
+        }
+        if !is_carried(argument) || self.op.defines_inside(bound) || !(8..=64).contains(&argument.scalar().bits()) {
             return None;
         }
         let increment = self.resolve(self.after.terminator().operand(argument.position())).def_of(Kind::AddI)?;
@@ -102,12 +106,29 @@ impl<'a> Counted<'a> {
         })
     }
 
+    /// `for (i = 16; i > 0; i--)`. Only the unroller gains by it, so both ends must be constant.
+    fn countdown(&self, counter: Counter<'a>) -> Option<Counter<'a>> {
+        let Counter { argument, bound, predicate, .. } = counter;
+        let next = self.resolve(self.after.terminator().operand(argument.position())).def()?;
+        let amount = next.operands().get(1)?.signed_constant()?;
+        let steps_down = matches!((next.kind(), amount), (Kind::AddI, -1) | (Kind::SubI, 1));
+        let (first, last) = (self.op.operand(argument.position()).signed_constant()?, bound.signed_constant()?);
+        let stops = match predicate {
+            Predicate::Slt | Predicate::Ult | Predicate::Sle => (0..=first).contains(&last),
+            _ => false,
+        };
+        (steps_down && stops && self.resolve(next.operand(0)) == argument).then_some(counter)
+    }
+
     fn raise(&self) -> Result<()> {
         let Some(counter) = self.counter() else { return Ok(()) };
         let (builder, initial) = (Builder::before(self.op), self.op.operands());
         let is_inclusive = matches!(counter.predicate, Predicate::Sle | Predicate::Ule);
-        let upper = if is_inclusive { builder.with_constant(Kind::AddI, counter.bound, 1) } else { counter.bound };
-        let bounds = [initial[counter.argument.position()], upper, builder.int(upper.ty(), counter.step)];
+        let (start, direction) = (initial[counter.argument.position()], counter.step.signum());
+        let end =
+            if is_inclusive { builder.with_constant(Kind::AddI, counter.bound, direction) } else { counter.bound };
+        let [lower, upper] = if direction < 0 { [end, start] } else { [start, end] };
+        let bounds = [lower, upper, builder.int(upper.ty(), counter.step.abs())];
         let types: Types<'a> = initial.iter().map(|value| value.type_()).collect();
         let new = (builder.op(Kind::For, &[&bounds[..], &initial].concat()).result_types(&types).regions(1))
             .marked(ops::For::UNSIGNED_CMP, counter.predicate.is_unsigned())
@@ -118,8 +139,9 @@ impl<'a> Counted<'a> {
         let body = new.add_block(0);
         let index = body.add_argument(upper.type_(), builder.location());
         let mut carried: Values<'a> = types.iter().map(|&ty| body.add_argument(ty, builder.location())).collect();
-        carried[counter.argument.position()] = index;
         let (inside, mut cloner) = (builder.within(body), Cloner::default());
+        let mirrored = || inside.apply(Kind::SubI, &[inside.apply(Kind::AddI, &[lower, upper]), index]);
+        carried[counter.argument.position()] = if direction < 0 { mirrored() } else { index };
         let passed = self.iteration(inside, &mut cloner, &carried, true)?;
         cloner.0.set_each(&self.after.arguments(), &passed);
         let next = cloner.inline(inside, self.after)?;

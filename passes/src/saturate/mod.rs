@@ -12,6 +12,7 @@ mod graph;
 pub(crate) mod identities;
 mod import;
 mod pattern;
+mod places;
 #[cfg(test)]
 mod proofs;
 #[cfg(test)]

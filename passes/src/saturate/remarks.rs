@@ -1,23 +1,21 @@
 //! Remarks on what saturation made of one block, while the block's old operations still give the source lines.
 
-use egg::Id;
+use egg::{EClass, Id};
 use indexmap::IndexMap;
-use kopt_dialects::{Axis, ENode, Keyword, Kind, Op, Saturation, Scalar};
+use kopt_dialects::{Axis, ENode, Keyword, Kind, Op, Place, Saturation, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     extract::Extraction,
     graph::{Head, Node},
-    import::Imported,
+    import::{Imported, Replaced},
+    places::expression_place,
     rewrite::Outcome,
 };
 use crate::{
     analysis::{address::Addresses, operator::Operator},
     source_names::{memory_name, parameter_name},
 };
-
-/// A larger e-graph is no use as a drawing.
-const MAX_DRAWN_NODES: usize = 120;
 
 pub(super) struct RemarkEmitter<'a, 't> {
     pub imported: &'t Imported<'a>,
@@ -74,32 +72,45 @@ impl<'a> RemarkEmitter<'a, '_> {
             let mut rules = IndexMap::<String, usize>::new();
             self.outcome.fired.iter().for_each(|&name| *rules.entry(name.to_owned()).or_default() += 1);
             rules.sort_by(|_, one, _, other| other.cmp(one));
+            let mut classes: Vec<_> = graph.classes().collect();
+            classes.sort_by_key(|class| class.data.birth);
             op.saturated(Saturation {
                 rules: rules.into_iter().collect(),
                 cost_before: cost_before as u64,
                 cost_after: cost as u64,
                 node_count: graph.total_number_of_nodes(),
-                classes: if graph.total_number_of_nodes() <= MAX_DRAWN_NODES { self.classes() } else { Vec::new() },
+                classes: self.nodes(&classes),
+                places: self.places(&classes),
             });
         }
     }
 
-    fn classes(&self) -> Vec<Vec<ENode>> {
+    /// A class has the place of the first operation that it replaces, or else that of an input in it.
+    fn places<D>(&self, classes: &[&EClass<Node, D>]) -> Vec<Option<Place>> {
+        let Imported { graph, replaced, inputs, .. } = self.imported;
+        let place_of = |old: &Replaced<'a>| Some((graph.find(old.class), expression_place(old.op.result())?));
+        let mut places: FxHashMap<_, _> = replaced.iter().rev().filter_map(place_of).collect();
+        let of_input = |node: &Node| match node.head {
+            Head::Input(index) => expression_place(inputs[index as usize]),
+            _ => None,
+        };
+        classes.iter().map(|class| places.remove(&class.id).or_else(|| class.nodes.iter().find_map(of_input))).collect()
+    }
+
+    fn nodes<D>(&self, classes: &[&EClass<Node, D>]) -> Vec<Vec<ENode>> {
         let graph = &self.imported.graph;
-        let mut classes: Vec<_> = graph.classes().collect();
-        classes.sort_by_key(|class| class.data.birth);
         let positions: FxHashMap<Id, usize> = classes.iter().map(|class| class.id).zip(0..).collect();
         let drawn = |class: Id, node: &Node| ENode {
             label: self.label(node.head),
             children: node.children.iter().map(|&child| positions[&graph.find(child)]).collect(),
             is_extracted: self.extraction.choices.get(&class) == Some(node),
         };
-        let nodes = |class: &egg::EClass<Node, _>| {
+        let nodes = |class: &EClass<Node, D>| {
             // A class that has become a constant is written as one, which need not be among its nodes.
             let constant = self.extraction.choices.get(&class.id).filter(|chosen| !class.nodes.contains(chosen));
             class.nodes.iter().chain(constant).map(|node| drawn(class.id, node)).collect()
         };
-        classes.into_iter().map(nodes).collect()
+        classes.iter().copied().map(nodes).collect()
     }
 
     fn label(&self, head: Head) -> String {

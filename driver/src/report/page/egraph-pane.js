@@ -35,11 +35,8 @@ const egraphPane = {
   async show({ graph, nodeCount }) {
     const { block, value, size, zoom } = state;
     if (this.needsGraph(block)) this.take(await unpackEGraph(graph));
-    const isRedrawn = this.needsDrawing(block, value, size);
     byId("egraph-size").textContent = counted(nodeCount, "node");
-    if (!this.graph.length) return this.showNone("This e-graph was not kept.");
-    byId("egraph-tools").hidden = false;
-    if (isRedrawn) this.draw(positionIn(this.graph, value) ?? mainValue(this.graph), size);
+    if (this.needsDrawing(block, value, size)) this.draw(positionIn(this.graph, value) ?? mainValue(this.graph), size);
     if (this.needsZoom(this.drawing, zoom)) this.frame.show(this.drawing, zoom ?? 1, this.drawing.querySelector(".chosen"));
     byId("zoom-out").disabled = byId("zoom-fit").disabled = !zoom;
     byId("zoom-in").disabled = zoom === ZOOMS.at(-1);

@@ -6,7 +6,7 @@ const OTHER_NODES = 3;
 const USUAL_PART_SIZE = 30;
 
 async function unpackEGraph(packed) {
-  const { classes, places = [] } = await unpack(packed);
+  const { classes, places } = await unpack(packed);
   const graph = withoutStandIns(classes.map((nodes, index) => ({ nodes, ...sourceOf(places[index], nodes), users: [] })));
   for (const eclass of graph) {
     for (const operand of new Set(operandsOf(eclass.nodes))) graph[operand].users.push(eclass.id);

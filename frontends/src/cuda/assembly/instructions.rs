@@ -46,6 +46,11 @@ impl<'a> Registers<'a> {
         let operands: Vec<_> = sources.iter().enumerate().map(read).collect::<Option<_>>()?;
         match (words, &operands[..]) {
             (["mov"], &[x]) => Some(x),
+            (&["shfl", "sync", mode], &[x, lane, bounds, members]) if ty == Scalar::I32.into() => {
+                cuda::warp::translate(builder, &["shfl", "sync", mode, "i32"], &[members, x, lane, bounds], &[ty])?
+                    .first()
+                    .copied()
+            }
             (["setp", relation], &[x, y]) if ty.length.is_none() => self.compare(relation, signed, x, y),
             (["set", relation, to], &[x, y]) => {
                 let (truth, to) = (self.compare(relation, signed, x, y)?, type_named(to)?);

@@ -3,7 +3,7 @@
 mod accesses;
 mod instructions;
 
-use kopt_dialects::{Builder, Kind, Scalar, Ty, Value, Values};
+use kopt_dialects::{Builder, Kind, Scalar, Ty, Value, Values, WARP_SIZE};
 use rustc_hash::FxHashMap;
 
 use super::{Instruction, reals, threads};
@@ -191,6 +191,7 @@ fn number<'a>(builder: Builder<'a>, text: &str, ty: Ty) -> Option<Value<'a>> {
         _ if ty.length.is_some() => return None,
         (Some(("0f", digits)), 32) | (Some(("0d", digits)), 64) => hexadecimal(digits)?,
         _ if ty.scalar.is_float() => return Some(builder.float(ty, lower.parse().ok()?)),
+        _ if text == "WARP_SZ" => WARP_SIZE.into(),
         (Some(("0x", digits)), _) => hexadecimal(digits)?,
         // A leading zero would mean octal.
         _ => lower.parse::<i64>().ok().filter(|number| number.to_string() == lower)? as u64,
