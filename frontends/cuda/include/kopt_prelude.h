@@ -179,6 +179,8 @@ using ::pow;
 __KOPT_DEVICE double nan(const char *__tag) { return __nv_nan((const signed char *)__tag); }
 __KOPT_DEVICE float nanf(const char *__tag) { return __nv_nanf((const signed char *)__tag); }
 
+__KOPT_DEVICE int __signbit(double __x) { return __signbitd(__x); }
+
 __KOPT_DEVICE float __tanhf(float __x) {
     __asm__("tanh.approx.f32 %0, %1;" : "=f"(__x) : "f"(__x));
     return __x;

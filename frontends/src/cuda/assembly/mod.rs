@@ -2,6 +2,7 @@
 
 mod accesses;
 mod instructions;
+mod video;
 
 use kopt_dialects::{Builder, Kind, Scalar, Ty, Value, Values, WARP_SIZE};
 use rustc_hash::FxHashMap;
@@ -135,6 +136,11 @@ impl<'a> Registers<'a> {
         if let (["atom", qualifiers @ ..], &[result, place, operand], None) = (&words[..], &operands[..], guard) {
             self.raised.has_accesses = true;
             return self.atomic_sum(qualifiers, place, operand).and_then(|old| self.write(result, old));
+        }
+        if let (true, &[result, a, b, _], None) = (opcode.starts_with('v'), &operands[..], guard) {
+            let (a, b) = (self.read(a, Scalar::I32.into())?, self.read(b, Scalar::I32.into())?);
+            self.raised.instructions += video::EMULATION;
+            return self.write(result, video::compute(self.builder, &words, a, b)?);
         }
         let mut value = self.compute(&words, &operands[1..])?;
         if let Some(guard) = guard {
