@@ -22,6 +22,8 @@ pub struct Compilation {
     pub plan: Option<Plan>,
     /// What the optimiser did and missed, if [`Options::remarks`](crate::Options::remarks) asked for it.
     pub remarks: Vec<Remark>,
+    /// Whether it came from [`Options::cache`](crate::Options::cache).
+    pub is_cached: bool,
     /// The step before a pass that failed, and that pass.
     pub(crate) failed_pass: Option<(String, String)>,
     pub(crate) is_ptx: bool,

@@ -3,7 +3,7 @@
 use std::{fmt, sync::LazyLock};
 
 use crate::{
-    Compilation, Options, Source, Step, clang_messages,
+    Compilation, Options, Source, Step, cache, clang_messages,
     contexts::ContextPool,
     job::{Extras, Job},
 };
@@ -46,7 +46,8 @@ impl Compiler {
 
     /// Compiles `source`. The result depends on nothing that was compiled before.
     pub fn compile(&self, source: &Source, options: &Options) -> Compilation {
-        with_clang_diagnostics(Job::execute(&self.contexts, source, options, Extras::default(), Job::run))
+        let compile = |options: &Options| Job::execute(&self.contexts, source, options, Extras::default(), Job::run);
+        with_clang_diagnostics(cache::get_or_compile(source, options, compile))
     }
 
     /// Compiles `source`, and shows `observer` the code after each step.

@@ -24,6 +24,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod binary;
+mod cache;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod check;
@@ -51,6 +52,7 @@ mod signatures;
 mod source;
 mod steps;
 
+pub use cache::{Cache, CacheError};
 pub use compilation::{Compilation, Refusal};
 pub use compiler::{Compiler, compile};
 pub use goal::Pipeline;

@@ -4,7 +4,7 @@ use std::{ffi::OsString, path::PathBuf};
 
 use kopt_frontends::Selection;
 
-use crate::{Chip, FpMode, Pipeline, PtxVersion, RewriteRule};
+use crate::{Cache, Chip, FpMode, Pipeline, PtxVersion, RewriteRule};
 
 /// How to compile. The default gives PTX for sm_75.
 #[derive(Clone, Debug, Default)]
@@ -78,6 +78,8 @@ pub struct Options {
     pub isolation: Option<PathBuf>,
     /// How many threads may share the kernels of one module, on the way to PTX. 0 is as 1.
     pub threads: usize,
+    /// Keep the output on disk, and take it from there while the sources, headers, options and tools are the same.
+    pub cache: Option<Cache>,
     /// If none of `kernels` exists, all are compiled.
     pub(crate) kernels_may_be_absent: bool,
     /// The symbols of kernels that have been refused.

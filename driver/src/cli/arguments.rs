@@ -1,7 +1,6 @@
 //! Reads the command line. A wrong one ends the process with status 2.
 
 use std::{
-    env,
     ffi::OsString,
     path::{Path, PathBuf},
 };
@@ -19,8 +18,11 @@ use super::{
     launch_arguments::{LaunchArguments, shield_number},
     passes,
     printing::PrintArguments,
+    process,
 };
-use crate::{Chip, FpMode, Language, Options, Pipeline, PtxVersion, RewriteRule, Source, pipelines, steps::StepName};
+use crate::{
+    Cache, Chip, FpMode, Language, Options, Pipeline, PtxVersion, RewriteRule, Source, pipelines, steps::StepName,
+};
 
 const AFTER_HELP: &str = "\
 Other arguments:
@@ -148,6 +150,9 @@ pub(super) struct Arguments {
     /// Share the module's kernels among this many threads
     #[arg(short = 'j', value_name = "N", conflicts_with_all = ["dump_dir", "PrintArguments"])]
     threads: Option<usize>,
+    /// Keep the output on disk, and reuse it while nothing changes [default: $KOPT_CACHE_DIR, or ~/.cache/kopt]
+    #[arg(long, value_name = "DIR", num_args = 0..=1, require_equals = true)]
+    cache: Option<Option<PathBuf>>,
     /// Verify the IR after every pass, and not only after each stage
     #[arg(long)]
     verify_each: bool,
@@ -241,7 +246,7 @@ impl Command {
 
     pub fn read() -> Self {
         let (mut words, mut clang_flags, mut passes) = (Vec::new(), Vec::new(), Vec::new());
-        for word in env::args_os() {
+        for word in process::words() {
             let text = word.to_str().filter(|_| !words.contains(&OsString::from("--"))).unwrap_or_default();
             match as_pass(text) {
                 Some(pass) => passes.push(pass),
@@ -351,7 +356,7 @@ impl Arguments {
     /// The options for `source`. The command isolates the readers that need it by itself.
     pub fn options_for(&self, source: &Source) -> Options {
         let mut options = self.options();
-        options.isolation = options.isolation.or_else(|| env::current_exe().ok().filter(|_| source.may_crash_reader()));
+        options.isolation = options.isolation.or_else(|| process::program().filter(|_| source.may_crash_reader()));
         options
     }
 
@@ -359,7 +364,9 @@ impl Arguments {
         let flagged = |flag: &'static str| move |value: &OsString| [flag.into(), value.clone()];
         let preprocessor =
             self.defines.iter().flat_map(flagged("-D")).chain(self.includes.iter().flat_map(flagged("-I")));
+        let cache = self.cache.as_ref().map(|folder| Cache::from_environment(folder.as_deref()));
         Options {
+            cache: cache.transpose().unwrap_or_else(|error| refuse(error)),
             pipeline: self.pipeline.unwrap_or(if self.pass_pipeline.is_some() {
                 Pipeline::Import
             } else {

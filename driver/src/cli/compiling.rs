@@ -14,7 +14,7 @@ use super::{
     remarks, render, report, reproducer,
 };
 use crate::{
-    Compilation, Language, Options, Pipeline, Severity, Source, Step, compiler::compile_with, job::Extras,
+    Compilation, Language, Options, Pipeline, Severity, Source, Step, cache, compiler::compile_with, job::Extras,
     report::report_with,
 };
 
@@ -108,6 +108,7 @@ impl<'c> Compiler<'c> {
         options: &Options,
         extras: Extras<'_>,
     ) -> Result<(Compilation, bool), FileError> {
+        let is_watched = extras.observer.is_some() || extras.inspector.is_some() || self.dumps.is_some();
         let (arguments, mut other) = (self.arguments, extras.observer);
         let mut printer = Printer::new(&arguments.print, options.locations);
         let mut observer = |step: &Step<'_>| {
@@ -123,8 +124,12 @@ impl<'c> Compiler<'c> {
             ..Extras::default()
         };
         let inspector = extras.inspector.map(|inspector| inspector as _);
-        let compilation =
-            compile_with(part, options, Extras { observer: Some(&mut observer), inspector, ..own_passes() });
+        let extras = Extras { observer: Some(&mut observer), inspector, ..own_passes() };
+        let compilation = if is_watched || arguments.print.needs_steps() || extras.passes.is_some() {
+            compile_with(part, options, extras)
+        } else {
+            cache::get_or_compile(part, options, |options| compile_with(part, options, extras))
+        };
         printer.finish();
 
         report(&compilation.clang_messages);

@@ -13,6 +13,7 @@ mod launch_arguments;
 mod output;
 mod passes;
 mod printing;
+mod process;
 mod progress;
 mod remarks;
 mod render;
@@ -27,6 +28,7 @@ use std::{
 };
 
 use self::arguments::Command;
+pub use self::process::Hosted;
 use crate::{Diagnostic, Source, launch::Failure};
 
 /// Why a command ends without success.
@@ -34,6 +36,12 @@ enum Stop {
     /// The cause has been printed.
     Reported,
     Failed(Failure),
+}
+
+/// Runs `kopt` in an interpreter's process, which it may end. A process can do so once.
+pub fn main_hosted(hosted: Hosted) -> ExitCode {
+    assert!(process::HOSTED.set(hosted).is_ok(), "the command has run in this process already");
+    main()
 }
 
 /// Runs `kopt` with the process's arguments.

@@ -36,6 +36,10 @@ pub(super) struct Printer<'p> {
 }
 
 impl PrintArguments {
+    pub fn needs_steps(&self) -> bool {
+        self.prints_ir() || self.mlir_timing
+    }
+
     fn prints_ir(&self) -> bool {
         self.mlir_print_ir_after_all
             || self.print_changed

@@ -1,10 +1,10 @@
 //! The far end of [isolation](crate::isolation): reads standard input within limits, and says that it survived.
 
-use std::{env, fs, io};
+use std::{fs, io};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::{Stop, arguments::Arguments, file_error::FileError, output};
+use super::{Stop, arguments::Arguments, file_error::FileError, output, process};
 use crate::{
     Language, Source,
     contexts::ContextPool,
@@ -18,8 +18,8 @@ const BYTES_PER_INPUT_BYTE: u64 = 500;
 
 /// Makes the trial, if the process was started for one.
 pub(super) fn run() -> Option<Result<(), Stop>> {
-    (env::args_os().nth(1)? == TRIAL).then(|| {
-        let arguments = Arguments::from_words(env::args_os().skip(1));
+    (process::words().nth(1)? == TRIAL).then(|| {
+        let arguments = Arguments::from_words(process::words().skip(1));
         let source =
             Source::read(io::stdin(), arguments.language.unwrap_or(Language::Mlir)).map_err(FileError::Stdin)?;
         let (contexts, options) = (ContextPool::default(), arguments.options());

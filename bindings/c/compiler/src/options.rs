@@ -1,8 +1,8 @@
 //! Reads `kopt_compile`'s options, which are spelled as on the command line, into their typed fields.
 
-use std::ffi::OsStr;
+use std::{ffi::OsStr, path::Path};
 
-use kopt::{Options, Pipeline, is_clang_flag};
+use kopt::{Cache, Options, Pipeline, is_clang_flag};
 use lexopt::{Error, Parser, prelude::*};
 
 pub(crate) fn read(words: &[&OsStr]) -> Result<Options, Error> {
@@ -37,6 +37,10 @@ pub(crate) fn read(words: &[&OsStr]) -> Result<Options, Error> {
             Long("clang") => options.clang = Some(parser.value()?.into()),
             Long("libclc") => options.libclc = Some(parser.value()?.into()),
             Long("isolate") => options.isolation = Some(parser.value()?.into()),
+            Long("cache") => {
+                let cache = Cache::from_environment(parser.optional_value().as_ref().map(Path::new));
+                options.cache = Some(cache.map_err(|error| Error::Custom(error.into()))?);
+            }
             _ => return Err(argument.unexpected()),
         }
     }
