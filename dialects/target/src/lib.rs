@@ -1,12 +1,14 @@
-//! The target: what every NVIDIA GPU has in common, and how each [`Chip`] differs.
+//! The target: what every NVIDIA GPU has in common, how each [`Chip`] differs, and how fast a [`Gpu`] is.
 //!
 //! The compiler and the runtime both read it, so it depends on neither MLIR nor LLVM.
 
 mod chip;
 mod chips;
+mod gpu;
 pub mod printf;
 
 pub use chip::{Chip, Feature, Throughput};
+pub use gpu::{Capacity, Gpu, Latencies, MemorySystem, Pipes, Startup};
 
 /// The threads of a warp, and so the lanes of a gang.
 pub const WARP_SIZE: u32 = 32;

@@ -68,7 +68,7 @@ pub(super) struct LaunchArguments {
     /// Print the launch that would be made, and stop
     #[arg(long)]
     pub dry_run: bool,
-    /// Write the launch, with the simulator's counts or the GPU's time
+    /// Write the launch, with the simulator's counts and a model's estimate of time, or with the GPU's time
     #[arg(long, value_name = "FILE.json")]
     pub stats: Option<PathBuf>,
 }

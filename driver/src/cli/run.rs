@@ -116,6 +116,7 @@ impl Run<'_> {
         };
         let outcome = execute(launch, &mut compiler.files, bound, |bound, watch| match compilation.ptx() {
             Some(text) => {
+                let watch = Watch { multiprocessors: self.arguments.multiprocessors, ..watch };
                 launch::run_ptx(text, None, gpu, bound, watch, launch.stats.is_some()).map(Some).map_err(in_entry)
             }
             None => launch::on_host(compilation.output.as_deref().unwrap_or_default(), bound).map(|()| None),
@@ -139,6 +140,7 @@ impl Run<'_> {
         let bound = request.bind(&launch::signatures_of_ptx(&module))?;
         drop(module);
         execute(launch, &mut files, bound, |bound, watch| {
+            let watch = Watch { multiprocessors: self.arguments.multiprocessors, ..watch };
             launch::run_ptx(text, Some(&name), gpu, bound, watch, launch.stats.is_some()).map(Some)
         })
     }
@@ -215,6 +217,7 @@ fn execute(
                 schedule: arguments.schedule,
                 output: Some(&mut io::stdout()),
                 progress: Some(progress),
+                ..Watch::default()
             },
         )?
     };

@@ -1,6 +1,6 @@
 //! The four things that run a kernel, each from a bound launch to changed buffers or a diagnostic.
 
-use std::time::Duration;
+use std::{num::NonZeroU32, time::Duration};
 
 use kopt_dialects::{
     Op, Result,
@@ -40,7 +40,7 @@ pub(crate) fn interpret(
 }
 
 /// Runs on the GPU if there is one, and otherwise on the simulator. `file` names the PTX if the user has it.
-/// Only with `measures` are the counts taken, or the time worth reading.
+/// Only with `measures` are the counts and the estimate taken, or the time worth reading.
 pub(crate) fn run_ptx(
     text: &str,
     file: Option<&str>,
@@ -60,6 +60,7 @@ pub(crate) fn run_ptx(
     (options.schedule, options.barriers_by_source) = (watch.schedule, file.is_none());
     options.buffer_names.extend((0..bound.memory.len()).map(|buffer| format!("argument {}", bound.origin(buffer).0)));
     (options.counts, options.output, options.progress) = (measures, watch.output, watch.progress);
+    (options.estimates, options.multiprocessors) = (measures, watch.multiprocessors.and_then(NonZeroU32::new));
     let outcome = sim::run(&module, &bound.launch, &bound.arguments, &mut bound.memory, options);
     outcome.map(Measure::Counts).map_err(|fault| {
         let source = fault.source.as_ref().map(|at| Place::new(&at.file, at.line as usize, at.column as usize));

@@ -47,6 +47,8 @@ pub struct Watch<'w> {
     pub step_limit: Option<u64>,
     /// The order in which the simulator runs a warp's lanes.
     pub schedule: Schedule,
+    /// The multiprocessors that the simulator's estimate of time assumes, if not a whole GPU's.
+    pub multiprocessors: Option<u32>,
     /// Where the kernel prints.
     pub output: Option<&'w mut dyn Write>,
     /// Is told the number of finished blocks, and of all.

@@ -59,6 +59,9 @@ impl<'a> Machine<'a, '_> {
                 let fault = Fault { block: Some(self.block), thread, ..Fault::new(stop.kind, stop.message) };
                 fault.at(self.program.module, stop.pc.and_then(|pc| self.program.ops[pc].source))
             })?;
+            if let Some(estimator) = self.estimator() {
+                estimator.end_block();
+            }
             if let Some(progress) = &mut self.options.progress {
                 progress(index + 1, blocks);
             }
@@ -116,6 +119,9 @@ impl<'a> Machine<'a, '_> {
         }
         for id in 0..block.barriers.len() {
             if block.is_complete(id) {
+                if let Some(estimator) = self.estimator().filter(|_| block.barriers[id].waiting == block.unfinished) {
+                    estimator.barrier();
+                }
                 self.open(block, id);
             }
         }

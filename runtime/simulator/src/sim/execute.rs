@@ -1,6 +1,7 @@
 //! Steps the lanes of one warp.
 
 use super::copies::Copies;
+use super::estimate::Estimator;
 use super::fault::{FaultKind, Stop};
 use super::memory::Memory;
 use super::program::{Action, Mask, Operation, Program, Row, assign, first, lanes};
@@ -33,9 +34,14 @@ pub struct Machine<'a, 'o> {
 }
 
 impl<'a, 'o> Machine<'a, 'o> {
-    pub fn new(program: &'a Program<'a>, launch: &'a Launch, memory: Memory, mut options: Options<'o>) -> Self {
-        let counter = options.counts.then(|| Counter::new(program));
-        if options.counts {
+    pub fn new(
+        program: &'a Program<'a>,
+        launch: &'a Launch,
+        memory: Memory,
+        mut options: Options<'o>,
+        counter: Option<Counter>,
+    ) -> Self {
+        if counter.is_some() {
             options.schedule = Schedule::Together;
         }
         Self {
@@ -90,7 +96,7 @@ impl<'a, 'o> Machine<'a, 'o> {
                 warp.give_way(group.split(group.mask));
                 return Ok(());
             }
-            self.count(group)?;
+            self.count(warp.index, group)?;
             op.sums.iter().for_each(|sum| sum.compute(&mut warp.rows));
             match &op.action {
                 _ if mask == 0 => {}
@@ -114,16 +120,20 @@ impl<'a, 'o> Machine<'a, 'o> {
         }
     }
 
-    fn count(&mut self, group: &Group) -> Result<(), Stop> {
+    fn count(&mut self, warp: usize, group: &Group) -> Result<(), Stop> {
         if self.steps >= self.last_step {
             let message = format!("the block is still running after {} steps", self.options.step_limit);
             return Err(Stop::new(FaultKind::StepLimit, first(group.mask), message));
         }
         self.steps += 1;
         if let Some(counter) = &mut self.counter {
-            counter.executed[group.pc] += 1;
+            counter.instruction(warp, group.pc);
         }
         Ok(())
+    }
+
+    pub fn estimator(&mut self) -> Option<&mut Estimator> {
+        self.counter.as_mut()?.estimator.as_mut()
     }
 
     /// Charges for work that is done a lane at a time.

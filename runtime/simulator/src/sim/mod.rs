@@ -2,7 +2,7 @@
 //!
 //! `decode` turns an entry and its callees into a `Program`, once. `block` runs the blocks one after another, and a
 //! block's warps in turn; `warp` picks which lanes of a warp go next; `execute` steps them. The same launch always
-//! gives the same result.
+//! gives the same result. `stats` counts what runs, and `estimate` models its time on a GPU.
 
 mod access;
 mod approximate;
@@ -12,6 +12,7 @@ mod call;
 mod collective;
 mod copies;
 mod decode;
+mod estimate;
 mod execute;
 mod fault;
 mod float;
@@ -27,12 +28,16 @@ mod visibility;
 mod warp;
 
 use std::io::Write;
+use std::num::NonZeroU32;
 
+pub use estimate::{Bound, Estimate};
 pub use fault::{Fault, FaultKind, SourceLocation};
 pub use stats::Stats;
 
 use crate::limits::{LaunchError, Limits};
 use crate::{Argument, Launch, ptx};
+use estimate::Estimator;
+use stats::Counter;
 
 /// How a launch is simulated. Start from the default and set fields.
 #[non_exhaustive]
@@ -43,6 +48,11 @@ pub struct Options<'a> {
     pub step_limit: u64,
     /// Whether to fill in [`Stats`]. Counts are taken under [`Schedule::Together`], whatever `schedule` says.
     pub counts: bool,
+    /// Whether to fill in [`Stats::estimate`], and the counts with it.
+    pub estimates: bool,
+    /// The multiprocessors that the estimate gives the launch, each with its share of L2 and DRAM, if not the whole
+    /// GPU. An Nth of a large launch on an Nth of the GPU takes the time of all of it.
+    pub multiprocessors: Option<NonZeroU32>,
     /// The order in which a warp's lanes run.
     pub schedule: Schedule,
     /// Whether it is a fault for an unaligned `barrier.sync` to meet an aligned barrier from another place in the
@@ -61,6 +71,8 @@ impl Default for Options<'_> {
         Self {
             step_limit: 100_000_000,
             counts: false,
+            estimates: false,
+            multiprocessors: None,
             schedule: Schedule::default(),
             barriers_by_source: false,
             buffer_names: Vec::new(),
@@ -97,7 +109,9 @@ pub fn run(
     let entry = Limits::LARGEST.check(module, launch, arguments, buffers.len()).map_err(refuse)?;
     let (program, mut memory) = decode::link(module, entry, launch, arguments)?;
     memory.borrow_buffers(buffers, |buffer| buffer_name(buffer, arguments, &options));
-    let mut machine = execute::Machine::new(&program, launch, memory, options);
+    let estimator = options.estimates.then(|| Estimator::new(&program, entry, launch, options.multiprocessors));
+    let counter = (options.counts || options.estimates).then(|| Counter::new(&program, estimator));
+    let mut machine = execute::Machine::new(&program, launch, memory, options, counter);
     let outcome = machine.run_grid();
     machine.memory.return_buffers(buffers);
     outcome.map(|()| machine.counter.map_or_else(Stats::default, |counter| counter.finish(&program)))

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use smallvec::SmallVec;
 
+use super::estimate::{Estimate, Estimator};
 use super::memory::space_of;
 use super::program::{Mask, Program, Row, lanes};
 use crate::ptx::types::Space;
@@ -28,11 +29,15 @@ pub struct Stats {
     pub shared_accesses: u64,
     /// The extra passes that those need because lanes want different words of one bank.
     pub bank_conflicts: u64,
+    /// The time by a model of a GPU, if [`Options::estimates`](super::Options::estimates) asks for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
 }
 
 pub(super) struct Counter {
     /// By instruction.
-    pub executed: Vec<u64>,
+    executed: Vec<u64>,
+    pub estimator: Option<Estimator>,
     stats: Stats,
 }
 
@@ -46,12 +51,22 @@ fn distinct(values: impl Iterator<Item = u64>) -> SmallVec<[u64; 32]> {
 }
 
 impl Counter {
-    pub fn new(program: &Program) -> Self {
-        Self { executed: vec![0; program.ops.len()], stats: Stats::default() }
+    pub fn new(program: &Program, estimator: Option<Estimator>) -> Self {
+        Self { executed: vec![0; program.ops.len()], estimator, stats: Stats::default() }
+    }
+
+    pub fn instruction(&mut self, warp: usize, pc: usize) {
+        self.executed[pc] += 1;
+        if let Some(estimator) = &mut self.estimator {
+            estimator.instruction(warp, pc);
+        }
     }
 
     /// Counts an access, which is aligned and so never straddles a sector.
     pub fn access(&mut self, bytes: usize, is_atomic: bool, addresses: &Row, mask: Mask) {
+        if let Some(estimator) = &mut self.estimator {
+            estimator.access(bytes, addresses, mask);
+        }
         let reaching = |space| lanes(mask).filter(move |&lane| space_of(addresses[lane]) == space);
         let sectors = distinct(reaching(Space::Global).map(|lane| addresses[lane] / 32)).len() as u64;
         self.stats.global_accesses += sectors.min(1);
@@ -83,6 +98,6 @@ impl Counter {
                 *self.stats.by_opcode.entry(opcode.into()).or_default() += count;
             }
         }
-        self.stats
+        Stats { estimate: self.estimator.map(Estimator::finish), ..self.stats }
     }
 }

@@ -30,7 +30,7 @@ fn run(entry: &str, blocks: u32, threads: u32, data: &[u32]) -> Vec<u32> {
     let shape = Launch::new(entry, [blocks, 1, 1], [threads, 1, 1]);
     let run = |(module, schedule): (usize, Schedule)| {
         let mut options = Options::default();
-        options.schedule = schedule;
+        (options.schedule, options.estimates) = (schedule, schedule == Schedule::Together);
         launch(&MODULES[module], &shape, data, options).unwrap_or_else(|fault| panic!("build {module}: {fault}")).0
     };
     let [first, others @ ..] =

@@ -3,6 +3,7 @@
 mod approximate;
 mod compiled;
 mod copies;
+mod estimate;
 mod faults;
 mod instructions;
 mod matrices;
