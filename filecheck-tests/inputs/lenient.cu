@@ -2,7 +2,7 @@
 // RUN: expect %s
 // RUN: ptx -x cuda - < %s > /dev/null
 // on: sim
-// run: --block=4 --shared=16 zeros:i32:4
+// run: --block=4 --shared=4 zeros:i32:4
 // want: arg0 = [12, 11, 10, 9]
 #define LANE(x) asm("mov.u32 %0, %laneid;" : "=r"(x))
 struct Cell {
@@ -11,7 +11,8 @@ struct Cell {
 };
 template <class T> __global__ void k(T *out) {
   __shared__ Cell first, cells[4];
-  extern __shared__ int dynamic[4];
+  extern __shared__ int dynamic[4], other[4];
+  auto first_value = [=] { return first.value; };
   int lane, twice, width;
   LANE(lane);
   asm("add.s32 %0, %1, %2;" : "=r"(twice) : "r"(lane) "r"(lane));
@@ -22,9 +23,9 @@ template <class T> __global__ void k(T *out) {
   if (lane == 0)
     first.value = 2;
   cells[lane].value = twice;
-  dynamic[lane] = lane;
+  dynamic[lane] = lane, other[lane] = 50;
   __syncthreads();
 #pragma unroll
-  out[position.x] = cells[3 - lane].value + dynamic[lane] + width + first.value;
+  out[position.x] = cells[3 - lane].value + dynamic[lane] + width + first_value();
 }
 void launch(int *out) { k<int> << <1, 4 >> > (out); }

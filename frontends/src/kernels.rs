@@ -9,10 +9,22 @@ use crate::{UNTRANSLATED_KERNEL, opencl::source_name};
 pub struct Selection {
     /// Symbols, or names in the source. With none, every kernel is wanted.
     pub only: Vec<String>,
-    /// Whether a name that no kernel has is an error. If not, and no name is found, every kernel is wanted.
-    pub is_required: bool,
+    /// What a name that no kernel has means.
+    pub if_absent: IfAbsent,
     /// Symbols that are not wanted, whatever else says so.
     pub except: Vec<String>,
+}
+
+/// What to do about a name that no kernel has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum IfAbsent {
+    /// It is an error.
+    #[default]
+    Refuse,
+    /// Another module may have it.
+    Skip,
+    /// If no name is found, every kernel is wanted.
+    TakeAll,
 }
 
 /// Whether `name` is the kernel's symbol or its name in the source. A template's plain name stands for each instance.
@@ -29,12 +41,13 @@ impl Selection {
     /// Whether each of the kernels with these symbols is wanted.
     pub fn of(&self, symbols: &[String]) -> Result<Vec<bool>> {
         let is_found = |name: &&String| symbols.iter().any(|symbol| names_kernel(name, symbol));
-        if let Some(name) = self.only.iter().find(|name| self.is_required && !is_found(name)) {
+        if let Some(name) = self.only.iter().find(|name| self.if_absent == IfAbsent::Refuse && !is_found(name)) {
             let all: Vec<_> = symbols.iter().map(|symbol| source_name(symbol)).collect();
             return Err(Diagnostic::error(format!("there is no kernel '{name}'; the kernels are: {}", all.join(", "))));
         }
         let only: Vec<_> = self.only.iter().filter(is_found).collect();
-        let is_named = |symbol: &String| only.is_empty() || only.iter().any(|name| names_kernel(name, symbol));
+        let takes_all = self.only.is_empty() || only.is_empty() && self.if_absent == IfAbsent::TakeAll;
+        let is_named = |symbol: &String| takes_all || only.iter().any(|name| names_kernel(name, symbol));
         Ok(symbols.iter().map(|symbol| is_named(symbol) && !self.except.contains(symbol)).collect())
     }
 }
@@ -51,8 +64,13 @@ pub(crate) fn select(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     let list = |name| {
         Ok::<_, Diagnostic>(cx.option::<String>(name)?.iter().flat_map(|it| it.split(';')).map(str::to_owned).collect())
     };
-    let selection =
-        Selection { only: list("only")?, is_required: cx.option("required")?.unwrap_or(true), except: list("except")? };
+    let if_absent = match cx.option::<String>("if-absent")?.as_deref() {
+        None | Some("Refuse") => IfAbsent::Refuse,
+        Some("Skip") => IfAbsent::Skip,
+        Some("TakeAll") => IfAbsent::TakeAll,
+        Some(other) => return Err(Diagnostic::error(format!("if-absent is Refuse, Skip or TakeAll, not '{other}'"))),
+    };
+    let selection = Selection { only: list("only")?, if_absent, except: list("except")? };
     let kernels = kernels_of(module);
     let wanted = selection.of(&kernels.iter().map(|kernel| kernel.symbol().to_owned()).collect::<Vec<_>>())?;
     let callees: Vec<_> = module.walk().iter().filter_map(|op| op.attr("callee")?.text()).collect();

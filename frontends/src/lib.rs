@@ -21,7 +21,7 @@ mod opencl;
 mod switches;
 pub mod tools;
 
-pub use kernels::{Selection, kernels_of, names_kernel};
+pub use kernels::{IfAbsent, Selection, kernels_of, names_kernel};
 use kopt_dialects::{Pass, passes};
 pub use llvm::{Preparation, named_chip, prepare_llvm};
 pub use opencl::source_name;
@@ -34,7 +34,7 @@ passes! {
             .with_options(&["inline-all"]);
     LINK = Pass::new("spmd-link", "Join nested modules, and resolve their symbols", link::run).with_options(&["relocatable"]);
     SELECT_KERNELS = Pass::new("spmd-select-kernels", "Drop the kernels that are not wanted", kernels::select)
-        .with_options(&["only", "required", "except"]);
+        .with_options(&["only", "if-absent", "except"]);
     LIMIT_REGISTERS = Pass::on_functions("spmd-limit-registers", "Limit the registers of each kernel", kernels::limit_registers)
         .only(|function| function.is_kernel())
         .with_options(&["count"]);

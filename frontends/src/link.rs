@@ -1,9 +1,12 @@
 //! `spmd-link`: joins the modules of `spmd` that are nested in one.
 //!
-//! A function that is not private, and an object that is not `internal` or in shared memory, is known by its name in
-//! all of them. Any other symbol gets a new name where its own is taken.
+//! A function that is not private, and an object that is not `internal`, is known by its name in all of them.
+//! Any other symbol gets a new name where its own is taken.
+
+use std::sync::LazyLock;
 
 use kopt_dialects::{Builder, Function, Kind, Op, PassContext, Result, Space, Type, Value, Values, names, ops};
+use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{is_system_function, objects, opencl::source_name};
@@ -12,9 +15,18 @@ fn is_declaration(op: Op<'_>) -> bool {
     ops::Global::of(op).map_or_else(|| op.kind() == Kind::Func && op.entry(0).is_none(), ops::Global::declared)
 }
 
+/// Every kernel has external linkage, so only C++'s mangling tells.
+fn is_static_kernel(op: Op<'_>) -> bool {
+    static LOCAL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)^_Z(N\d\w*?)?(L\d|12_GLOBAL__N_)").expect("it is valid"));
+    Function(op).is_kernel() && LOCAL.is_match(op.symbol().as_bytes())
+}
+
 fn is_shared_by_name(op: Op<'_>) -> bool {
-    let is_public = || ops::Func::of(op).is_some_and(|function| function.sym_visibility() != Some(b"private"));
-    is_declaration(op) || ops::Global::of(op).map_or_else(is_public, |it| !it.internal() && it.space() != Space::Shared)
+    let is_public = || {
+        ops::Func::of(op).is_some_and(|function| function.sym_visibility() != Some(b"private")) && !is_static_kernel(op)
+    };
+    is_declaration(op) || ops::Global::of(op).map_or_else(is_public, |it| !it.internal())
 }
 
 pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
@@ -48,6 +60,9 @@ pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     parts.into_iter().for_each(Op::erase);
     for call in module.walk().into_iter().filter_map(ops::Call::of) {
         fit_call(call.0, Function(chosen[call.callee()]))?;
+    }
+    for address in module.walk().into_iter().filter_map(ops::AddressOf::of) {
+        fit_address(address.0, ops::Global(chosen[address.object()]))?;
     }
     if cx.option("relocatable")? == Some(true) { Ok(()) } else { module.body().ops().into_iter().try_for_each(close) }
 }
@@ -105,6 +120,20 @@ fn fit_call<'a>(call: Op<'a>, callee: Function<'a>) -> Result<()> {
     let arguments = convert(call.operands(), parameters.into_iter().map(|(ty, _)| ty).collect())?;
     let new = builder.op(Kind::Call, &arguments).attrs(call.attrs()).result_types(&results).build();
     call.replace_with(&convert(new.results(), call.results().iter().map(|result| result.type_()).collect())?);
+    Ok(())
+}
+
+/// clang puts a `const` variable in constant memory, but only where it sees the definition.
+fn fit_address<'a>(address: Op<'a>, object: ops::Global<'a>) -> Result<()> {
+    let (builder, name, users) = (Builder::before(address), object.0.symbol(), address.result().uses());
+    let makes_generic = |op: Op<'a>| op.kind() == Kind::Cast && op.result().scalar().space() == Some(Space::Generic);
+    if object.0.kind() == Kind::Global && address.result().scalar().space() == Some(object.space()) {
+        return Ok(());
+    }
+    if object.0.kind() != Kind::Global || !users.iter().all(|&(user, _)| makes_generic(user)) {
+        return Err(address.error(format!("'{}' is defined in other memory than it is declared in", source_name(name))));
+    }
+    address.replace_with(&[objects::address_of(builder, name, object.space())]);
     Ok(())
 }
 

@@ -54,14 +54,19 @@ impl Function<'_> {
     pub fn is_exported(self) -> bool {
         use LLVMLinkage::*;
         match llvm!(LLVMGetLinkage(self.0)) {
-            LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage => llvm!(LLVMGetFirstUse(self.0)).is_null(),
-            linkage => matches!(linkage, LLVMExternalLinkage | LLVMWeakAnyLinkage | LLVMWeakODRLinkage),
+            LLVMLinkOnceODRLinkage => llvm!(LLVMGetFirstUse(self.0)).is_null(),
+            linkage => matches!(linkage, LLVMExternalLinkage | LLVMWeakODRLinkage) || self.is_replaceable(),
         }
     }
 
     /// Whether other modules may define an exported function too.
     pub fn is_weak(self) -> bool {
         llvm!(LLVMGetLinkage(self.0)) != LLVMLinkage::LLVMExternalLinkage
+    }
+
+    /// Whether another module's definition of it may differ, and take its place.
+    pub fn is_replaceable(self) -> bool {
+        matches!(llvm!(LLVMGetLinkage(self.0)), LLVMLinkage::LLVMWeakAnyLinkage | LLVMLinkage::LLVMLinkOnceAnyLinkage)
     }
 
     /// Keeps its symbol, or lets it be dropped once nothing uses it.

@@ -3,7 +3,7 @@
 use std::thread;
 
 use kopt_dialects::{Context, Module, Op, Result, llvm, names};
-use kopt_frontends::{LINK, clang, gpu};
+use kopt_frontends::{IfAbsent, LINK, clang, gpu};
 use kopt_lowering::cuda::Toolkit;
 
 use super::{Extras, Job};
@@ -79,7 +79,7 @@ impl Job<'_, '_> {
             pipeline: Pipeline::Import,
             relocatable: true,
             locations: true,
-            kernels_may_be_absent: true,
+            if_absent: IfAbsent::Skip,
             passes_after: Vec::new(),
             start_after: None,
             stop_after: None,

@@ -88,9 +88,13 @@ fn inline_all() -> Vec<Invocation> {
 }
 
 fn select(options: &Options) -> Vec<Invocation> {
-    let Selection { only, is_required, except } = options.selection();
-    let pass =
-        || SELECT_KERNELS.with("only", only.join(";")).and("required", is_required).and("except", except.join(";"));
+    let Selection { only, if_absent, except } = options.selection();
+    let pass = || {
+        SELECT_KERNELS
+            .with("only", only.join(";"))
+            .and("if-absent", format!("{if_absent:?}"))
+            .and("except", except.join(";"))
+    };
     Vec::from_iter((!only.is_empty() || !except.is_empty()).then(pass))
 }
 

@@ -25,7 +25,8 @@ const REMEDIES: &[(&str, Remedy)] = &[
     ("expected expression", join_chevrons),
     ("expected ')'", separate_operands),
     ("initialization is not supported for __shared__", skip_constructors),
-    ("cannot be 'extern'", drop_length),
+    ("cannot be 'extern'", drop_extern),
+    ("has a different language linkage", rename_dynamic_array),
     ("loop to follow '#pragma unroll'", drop_pragma),
     ("constructor of '__cuda_builtin_", copy_position),
 ];
@@ -93,22 +94,32 @@ fn separate_operands(text: &[u8], offset: usize) -> Option<Edit> {
     around(r#"\)[\s\\]*"[=+]?\w"\s*\("#, text, offset).map(|_| (offset..offset, b",".into()))
 }
 
-/// `__shared__ Barrier one, more[2];` in a function, where nvcc runs no constructor. Each becomes a reference to bytes.
+/// `__shared__ Barrier one, more[2];`, on which nvcc runs no constructor. Each becomes a reference into a union.
 fn skip_constructors(text: &[u8], offset: usize) -> Option<Edit> {
     let declaration = around(r"(?m)^[ \t]*(?:static\s+)?__shared__(?:\s+static\b)?([^;{}=#]*);", text, offset)?;
-    let (members, whole) = (String::from_utf8_lossy(&declaration[1]), declaration.get_match());
+    let (members, whole, own) =
+        (String::from_utf8_lossy(&declaration[1]), declaration.get_match(), format!("__kopt_{offset}"));
     let declarators = regex(r"(?:^|,)\s*([A-Za-z_]\w*)");
-    let reference = |name: Captures<'_>| {
-        format!(" auto &{0} = ((__kopt_{offset} *)__kopt_bytes_{offset})->{0};", String::from_utf8_lossy(&name[1]))
-    };
+    let reference =
+        |name: Captures<'_>| format!(" constexpr auto &{0} = {own}_shared.all.{0};", String::from_utf8_lossy(&name[1]));
     let references: String = declarators.captures_iter(&text[offset..whole.end()]).map(reference).collect();
-    let bytes = format!("__align__(alignof(__kopt_{offset})) char __kopt_bytes_{offset}[sizeof(__kopt_{offset})]");
-    Some((whole.range(), format!("struct __kopt_{offset} {{{members}; }}; __shared__ {bytes};{references}").into()))
+    let types = format!(
+        "struct {own}_all {{{members}; }}; union {own} {{ {own}_all all; __device__ {own}() {{}} __device__ ~{own}() {{}} }};"
+    );
+    Some((whole.range(), format!("{types} static __shared__ {own} {own}_shared;{references}").into()))
 }
 
-/// `extern __shared__ int tile[64];`, whose size the launch gives all the same.
-fn drop_length(text: &[u8], offset: usize) -> Option<Edit> {
-    Some((around(r"__shared__[^;\[]*\[([^\]\n]+)\]", text, offset)?.get(1)?.range(), Vec::new()))
+/// `extern __shared__ int tile[64];`, which nvcc takes for a definition.
+fn drop_extern(text: &[u8], offset: usize) -> Option<Edit> {
+    Some((around(r"(extern)\s+(?:\w+(?:\(\w*\))?\s+)*__shared__[^;]*", text, offset)?.get(1)?.range(), Vec::new()))
+}
+
+/// `extern __shared__ int tile[];` both in a function that is `extern "C"` and in another. All such arrays are one.
+fn rename_dynamic_array(text: &[u8], offset: usize) -> Option<Edit> {
+    let declaration = around(r"__shared__[^;,\[]*?\b(\w+)\s*\[\s*\];", text, offset)?;
+    let name = String::from_utf8_lossy(&declaration[1]);
+    let new = format!("__kopt_{offset}[]; constexpr auto &{name} = __kopt_{offset};");
+    Some((declaration.get(1)?.start()..declaration.get_match().end(), new.into()))
 }
 
 /// `#pragma unroll` before a statement that is no loop.

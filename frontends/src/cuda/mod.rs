@@ -89,7 +89,7 @@ impl<'a> Instruction<'a, '_> {
             _ if self.native_ptx.is_none() || raised.has_accesses => true,
             // An empty statement only orders the accesses around it.
             Effects::Any => false,
-            _ => raised.reads_registers || raised.is_exact && trial.cost() <= raised.instructions,
+            _ => raised.sees_threads || raised.is_exact && trial.cost() <= raised.instructions,
         };
         match raised {
             Some(raised) if stays(&raised) => {

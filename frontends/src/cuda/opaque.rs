@@ -99,8 +99,21 @@ impl<'a> Instruction<'a, '_> {
             Some(Space::Shared) if constraint == "r" => {
                 builder.resize(builder.convert(Kind::PtrToInt, value, Scalar::I64), Scalar::I32, false)
             }
+            // LLVM would print it as -1.
+            _ if matches!(constraint, "n" | "i") && value.scalar() == Scalar::BOOL => {
+                builder.resize(value, Scalar::I32, false)
+            }
             _ => value,
         };
+        let has_lost_sign = |(value, &&constraint): (&Value<'a>, &&&str)| {
+            matches!((constraint, value.scalar().bits()), ("n" | "i", 2..32))
+                && value.signed_constant().is_some_and(i64::is_negative)
+        };
+        if self.operands.iter().zip(&inputs).any(has_lost_sign) {
+            return Err(self
+                .op
+                .error("LLVM does not say whether this short operand for 'n' is signed; cast it to int"));
+        }
         let operands: Values<'a> = self.operands.iter().zip(&inputs).map(fit).collect();
         let code = self.op.attr("asm_string").and_then(Attr::bytes).unwrap_or_default();
         let constraints = (ops::AnyOpaque::CONSTRAINTS, builder.string_attr(&constraints.join(",")));

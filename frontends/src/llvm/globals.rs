@@ -89,19 +89,20 @@ impl<'a> Globals<'a> {
         })
     }
 
-    /// Whether the host can look a variable up. OpenCL has no way to reach a constant.
+    /// Whether the host or another module can look a variable up. OpenCL's host has no way to reach a constant.
     fn is_external(&self, variable: Op<'a>) -> bool {
         let is_reachable = match self.spaces_of(variable) {
-            Some((_, Space::Constant)) => self.origin != Origin::OpenCl,
+            Some((_, Space::Constant)) => self.origin != Origin::OpenCl || self.is_relocatable,
             spaces => spaces.is_some_and(|(_, space)| space == Space::Global),
         };
         is_reachable && is_defined(variable) && !is_internal(variable)
     }
 
-    /// Defines the variables that only the host uses.
+    /// Defines the variables that only the host or another module uses.
     pub(crate) fn define_external(&mut self, all: &[Op<'a>]) -> Result<()> {
         let variables = all.iter().filter(|op| is_variable(op) && !op.symbol().ends_with(ADDRESSES_SUFFIX));
-        let external: Vec<_> = variables.filter(|&&variable| self.is_external(variable)).collect();
+        let is_exported = |variable| self.is_relocatable && is_defined(variable) && !is_internal(variable);
+        let external: Vec<_> = variables.filter(|&&it| self.is_external(it) || is_exported(it)).collect();
         external.into_iter().try_for_each(|&variable| self.define(variable, variable))
     }
 
@@ -113,7 +114,8 @@ impl<'a> Globals<'a> {
             .variable(name)
             .ok_or_else(|| refuse("is a function, so it can only be called, and only with its own signature"))?;
         let (declared, space) = self.spaces_of(variable).ok_or_else(|| refuse("is in an unsupported address space"))?;
-        if space == Space::Shared && !is_defined(variable) {
+        let is_imported = self.is_relocatable && layout_of(variable).is_some_and(|layout| layout.size > 0);
+        if space == Space::Shared && !is_defined(variable) && !is_imported {
             let align = layout_of(variable).map(|layout| layout.align).filter(|&align| align > DYNAMIC_SHARED_ALIGN);
             let align = align.map(|align| (ops::DynamicShared::ALIGN, builder.number_attr(align)));
             return Ok(builder.op(Kind::DynamicShared, &[]).attrs(align).value(Scalar::Ptr(Space::Shared)));

@@ -33,7 +33,7 @@ const MIN_COPIES: u64 = 4;
 const MAX_INSTRUCTIONS: u64 = 2_000_000;
 
 /// On a function whose calls stay.
-const KEPT: &str = "kopt.kept";
+pub(super) const KEPT: &str = "kopt.kept";
 
 /// On a function that other modules may call or define.
 pub(super) const EXTERNAL: &str = "kopt.external";

@@ -98,6 +98,9 @@ fn record_functions(module: &Module<'_>, preparation: &Preparation<'_>) {
             parameters::record(function);
         } else if preparation.is_relocatable && function.is_exported() && is_own {
             function.set_attribute(EXTERNAL, if function.is_weak() { names::WEAK } else { "true" });
+            if function.is_replaceable() {
+                function.set_attribute(inlining::KEPT, "true");
+            }
         }
         function.set_exported(function.is_kernel() || function.attribute(EXTERNAL).is_some());
     }

@@ -31,6 +31,9 @@ impl Hinted {
             CachePolicy::EvictLast => format!("{coherence}.L1::evict_last"),
             CachePolicy::NoAllocate => format!("{coherence}.L1::no_allocate"),
         };
+        if policy.contains("L1::") {
+            op.require_ptx(74);
+        }
         let bits = 8 * bytes.min(4) as u32;
         let count = bytes.div_ceil(4) as usize;
         let vector = if count > 1 { format!(".v{count}") } else { String::new() };

@@ -1,9 +1,10 @@
 //! `ld` and `st` in inline PTX, with a predicate and cache hints. Those that order memory, or bypass a cache to see
 //! another thread's stores, are not raised.
 
-use kopt_dialects::{Builder, CachePolicy, Hints, Kind, Op, Scalar, Space, Ty, Value, Values};
+use kopt_dialects::{Builder, CachePolicy, Hints, Kind, Scalar, Space, Ty, Value, Values};
+use rustc_hash::FxHashSet;
 
-use super::{Registers, instructions::type_named, members};
+use super::{Registers, code, instructions::type_named, members};
 use crate::{
     cuda::Instruction,
     llvm::atomics::{self, Atomicity},
@@ -43,28 +44,30 @@ impl Form {
     }
 }
 
-/// Whether volatile assembly reads one address again and again in a loop, as if to wait for another thread.
+/// Whether volatile assembly may read one address again and again, as if to wait for another thread: some loop around
+/// it carries no value that the address is computed from.
 pub(super) fn may_poll(instruction: Instruction<'_, '_>) -> bool {
-    fn is_invariant<'a>(value: Value<'a>, around: Op<'a>) -> bool {
-        let only_computes = |op: &Op<'a>| op.is_effect_free() && op.region_count() == 0;
-        let mut pending = vec![value];
-        // A long chain is unlikely to be the address of a flag.
-        for _ in 0..64 {
-            let Some(value) = pending.pop() else { return true };
-            match value.def().filter(only_computes) {
-                _ if !around.defines_inside(value) => {}
-                Some(op) => pending.extend(op.operands()),
-                None => return false,
-            }
-        }
-        false
-    }
     let op = instruction.op;
+    let mut loops: Vec<_> = op.ancestors().filter(|outer| outer.kind() == Kind::While).collect();
+    if op.attr("has_side_effects").is_none() || instruction.results.is_empty() || code(instruction).contains(".nc") {
+        return false;
+    }
     let is_address = |value: &Value<'_>| value.type_().llvm_pointer().is_some() || value.scalar() == Scalar::I64;
-    let around = op.ancestors().find(|outer| outer.kind() == Kind::While);
-    let is_volatile = op.attr("has_side_effects").is_some() && !instruction.results.is_empty();
-    is_volatile
-        && around.is_some_and(|around| op.operands().into_iter().filter(is_address).all(|it| is_invariant(it, around)))
+    let (mut pending, mut seen): (Vec<_>, _) =
+        (op.operands().into_iter().filter(is_address).collect(), FxHashSet::default());
+    while let Some(value) = pending.pop().filter(|_| !loops.is_empty()) {
+        let around = value.block().and_then(|block| block.parent()).filter(|it| it.kind() == Kind::While);
+        match (value.def(), around) {
+            _ if !seen.insert(value) => {}
+            (Some(source), _) if source.is_effect_free() => pending.extend(source.operands()),
+            (None, Some(around)) => {
+                loops.retain(|&other| other != around);
+                pending.extend(around.operands().get(value.position()));
+            }
+            _ => {}
+        }
+    }
+    !loops.is_empty()
 }
 
 impl<'a> Registers<'a> {

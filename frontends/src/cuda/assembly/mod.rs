@@ -17,8 +17,8 @@ pub(super) struct Raised<'a> {
     /// How many it had, moves aside.
     pub instructions: usize,
     pub has_accesses: bool,
-    /// Whether it reads a special register.
-    pub reads_registers: bool,
+    /// Whether it reads a special register or shuffles.
+    pub sees_threads: bool,
     /// Whether its approximations are the same ones.
     pub is_exact: bool,
 }
@@ -54,7 +54,8 @@ pub(super) fn raise<'a>(builder: Builder<'a>, instruction: Instruction<'a, '_>) 
     let (code, results) = (code(instruction), instruction.results);
     // For a chip that may lack the instructions, a carry that is left over is taken to be unused.
     (!passes_carry(&code) || instruction.native_ptx.is_none()).then_some(())?;
-    let raised = Raised { reads_registers: code.contains('%'), is_exact: true, ..Raised::default() };
+    let raised =
+        Raised { sees_threads: code.contains('%') || code.contains("shfl"), is_exact: true, ..Raised::default() };
     let widths =
         results.iter().enumerate().map(|(number, ty)| (format!("${number}"), ty.scalar.bits() * ty.count() as u32));
     let mut registers = Registers {
@@ -144,7 +145,7 @@ impl<'a> Registers<'a> {
         }
         let mut value = self.compute(&words, &operands[1..])?;
         if let Some(guard) = guard {
-            (!words.contains(&"cc")).then_some(())?;
+            (!words.contains(&"cc") && words[0] != "shfl").then_some(())?;
             let old = self.read(operands[0], value.ty()).unwrap_or_else(|| self.builder.zero(value.ty()));
             value = self.builder.select(self.read(guard, Scalar::BOOL.into())?, value, old);
         }
