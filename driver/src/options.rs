@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use kopt_frontends::Selection;
+use kopt_frontends::{IfAbsent, Selection};
 
 use crate::{Cache, Chip, FpMode, Pipeline, PtxVersion, RewriteRule};
 
@@ -80,18 +80,14 @@ pub struct Options {
     pub threads: usize,
     /// Keep the output on disk, and take it from there while the sources, headers, options and tools are the same.
     pub cache: Option<Cache>,
-    /// If none of `kernels` exists, all are compiled.
-    pub(crate) kernels_may_be_absent: bool,
+    /// What to do if one of `kernels` does not exist.
+    pub(crate) if_absent: IfAbsent,
     /// The symbols of kernels that have been refused.
     pub(crate) excluded: Vec<String>,
 }
 
 impl Options {
     pub(crate) fn selection(&self) -> Selection {
-        Selection {
-            only: self.kernels.clone(),
-            is_required: !self.kernels_may_be_absent,
-            except: self.excluded.clone(),
-        }
+        Selection { only: self.kernels.clone(), if_absent: self.if_absent, except: self.excluded.clone() }
     }
 }

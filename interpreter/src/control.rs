@@ -1,8 +1,9 @@
 //! Branches, loops and calls: which lanes are active where, and when a strand must wait.
 
-use kopt_dialects::{Kind, Op, Result, names, ops};
+use kopt_dialects::{Kind, Result, names, ops};
 
 use crate::{
+    counting,
     datum::{Datum, signed, truncate},
     machine::Machine,
     program::{Instruction, Slot},
@@ -23,7 +24,7 @@ pub(crate) enum Pause<'m, 'a> {
     Finished,
     /// Lanes that belong here are in another strand.
     Join,
-    Barrier(Op<'a>),
+    Barrier(&'m Instruction<'a>),
     /// The operation waits for lanes that are not active here.
     Members(&'m Instruction<'a>),
 }
@@ -46,7 +47,11 @@ impl<'m, 'a> Strand<'m, 'a> {
                     format!("the block is still running after {limit} steps; raise --step-limit if it should be");
                 return Err(step.fault(frame.active.0.trailing_zeros(), message));
             }
-            let is_barrier = matches!(kind, Kind::Barrier | Kind::SimtBarrier) && op.is_block_barrier();
+            let is_barrier = match kind {
+                Kind::Barrier | Kind::SimtBarrier => op.is_block_barrier(),
+                Kind::Opaque | Kind::SimtOpaque => counting::combination(op).is_some(),
+                _ => false,
+            };
             if let Some(barrier) = frame.held_at {
                 let meets_it = is_barrier && is_unaligned(op) && is_unaligned(barrier);
                 if (is_barrier || kind.joins_active_lanes()) && !meets_it {
@@ -54,7 +59,7 @@ impl<'m, 'a> Strand<'m, 'a> {
                 }
             }
             match kind {
-                _ if is_barrier => return Ok(Pause::Barrier(op)),
+                _ if is_barrier => return Ok(Pause::Barrier(instruction)),
                 Kind::If | Kind::IndexSwitch | Kind::For | Kind::While | Kind::Foreach | Kind::Call | Kind::Launch => {
                     self.enter(&mut step, frame)?
                 }

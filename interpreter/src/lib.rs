@@ -12,6 +12,7 @@
 mod accesses;
 mod arrays;
 mod control;
+mod counting;
 mod datum;
 mod debugging;
 mod error_bound;

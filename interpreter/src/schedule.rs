@@ -1,11 +1,12 @@
 //! The order in which one gang's strands run, and what each waits for.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, mem::take};
 
 use kopt_dialects::{Diagnostic, Kind, Op, Result, names, ops};
 
 use crate::{
     control::Pause,
+    counting::{self, Counted},
     lanes::members::Arrival,
     machine::Machine,
     program::Instruction,
@@ -21,6 +22,8 @@ pub(crate) struct Schedule<'m, 'a> {
     /// At an operation that waits for lanes wherever they are.
     meeting: Vec<(&'m Instruction<'a>, Strand<'m, 'a>)>,
     at_barrier: Vec<(Op<'a>, Strand<'m, 'a>)>,
+    /// Those of them whose barrier has a result.
+    counted: Vec<Counted<'m, 'a>>,
 }
 
 /// Whether a block barrier may pair with a different barrier operation.
@@ -28,7 +31,7 @@ pub(crate) fn is_unaligned(barrier: Op<'_>) -> bool {
     if barrier.kind() == Kind::Barrier {
         ops::Barrier(barrier).unaligned()
     } else {
-        !ops::SimtBarrier(barrier).aligned()
+        ops::SimtBarrier::of(barrier).is_none_or(|barrier| !barrier.aligned())
     }
 }
 
@@ -47,6 +50,7 @@ pub(crate) fn pass_barrier(gangs: &mut [&mut Schedule<'_, '_>]) -> Result<()> {
             return Err(unreached(theirs, ours));
         }
     }
+    counting::complete(&mut Vec::from_iter(gangs.iter_mut().map(|it| (&mut it.gang, take(&mut it.counted)))));
     for gang in gangs {
         for (_, mut strand) in gang.at_barrier.drain(..) {
             strand.frames.iter_mut().for_each(|frame| frame.held_at = None);
@@ -59,7 +63,7 @@ pub(crate) fn pass_barrier(gangs: &mut [&mut Schedule<'_, '_>]) -> Result<()> {
 impl<'m, 'a> Schedule<'m, 'a> {
     pub fn new(gang: Gang<'a>) -> Self {
         let ready = [Strand::new(gang.running)].into();
-        Self { gang, ready, joining: Vec::new(), meeting: Vec::new(), at_barrier: Vec::new() }
+        Self { gang, ready, joining: Vec::new(), meeting: Vec::new(), at_barrier: Vec::new(), counted: Vec::new() }
     }
 
     /// Runs until a turn is over, which gives `true`, or until each lane has finished or waits at a barrier.
@@ -74,7 +78,9 @@ impl<'m, 'a> Schedule<'m, 'a> {
             match strand.run(machine, &mut self.gang)? {
                 Pause::Finished => {}
                 Pause::Join => self.join(strand),
-                Pause::Barrier(barrier) => {
+                Pause::Barrier(instruction) => {
+                    let barrier = instruction.op;
+                    self.counted.extend(counting::combination(barrier).map(|_| (instruction, strand.top().active)));
                     self.ready.extend(strand.split(strand.top().active, Some(barrier)));
                     self.at_barrier.push((barrier, strand));
                 }

@@ -153,7 +153,7 @@ impl Run<'_> {
             launch.kernel.as_ref().filter(|_| source.language == Language::Mlir).and_then(|it| it.split_once("::"));
         options.module = in_module.map(|(module, _)| module.to_owned()).or(options.module);
         options.kernels = Vec::from_iter(in_module.map(|(_, name)| name.to_owned()).or(launch.kernel.clone()));
-        options.kernels_may_be_absent = true;
+        options.if_absent = kopt_frontends::IfAbsent::TakeAll;
         options.chip = options.chip.or_else(|| gpu?.chip.parse().ok());
         match launch.on {
             Some(Machine::Interp) => options.pipeline = Pipeline::Import,

@@ -24,8 +24,14 @@ impl Job<'_, '_> {
             if let Some((kernel, own)) = culprits.is_empty().then(|| self.bisect(&attempt)).flatten() {
                 (culprits, found) = (vec![kernel], own);
             }
-            if let ([kernel], false) = (&culprits[..], found.iter().any(|it| it.severity == Severity::Note)) {
-                found.push(Diagnostic::new(Severity::Note, None, format!("in the kernel '{}'", source_name(kernel))));
+            if let [kernel] = &culprits[..] {
+                let note = format!("in the kernel '{}'", source_name(kernel));
+                // Kernels may share a callee that is refused.
+                found
+                    .retain(|new| !reported.iter().any(|old| (&old.place, &old.message) == (&new.place, &new.message)));
+                if found.iter().all(|it| it.message != note) {
+                    found.push(Diagnostic::new(Severity::Note, None, note));
+                }
             }
             reported.extend(found);
             self.options.to_mut().excluded.extend(culprits.iter().cloned());

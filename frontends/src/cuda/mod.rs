@@ -53,6 +53,10 @@ impl<'a> Instruction<'a, '_> {
     /// Translates an NVVM intrinsic. There is no result for an operation of the `nvvm` dialect that kopt lacks.
     pub fn intrinsic(self, builder: Builder<'a>, name: &str) -> Result<Option<Values<'a>>> {
         let (words, operands): (Vec<_>, _) = (name.split('.').collect(), self.operands);
+        if self.native_ptx.is_some() && name.starts_with("barrier.cta.red.") && self.op.name() == "llvm.call_intrinsic"
+        {
+            return self.pass_intrinsic(builder, true).map(Some);
+        }
         let of_warps = warp::translate(builder, &words, operands, self.results);
         if let Some(results) = of_warps.or_else(|| threads::translate(builder, &words, operands)) {
             return Ok(Some(results));

@@ -113,6 +113,11 @@ pub(super) fn arithmetic<'a>(
         "mul" => (MulF, 2),
         "div" => (DivF, 2),
         "neg" => (NegF, 1),
+        // Unlike C's, it takes the sign first.
+        "copysign" => {
+            operands.reverse();
+            (CopySign, 2)
+        }
         "abs" => (AbsF, 1),
         "min" | "fmin" => (if spreads_nan { MinimumF } else { MinNumF }, 2),
         "max" | "fmax" => (if spreads_nan { MaximumF } else { MaxNumF }, 2),

@@ -30,8 +30,11 @@ fn declared<'m>(module: &'m Module<'_>, wanted: impl Fn(&str) -> bool) -> Vec<Fu
 }
 
 /// Keeps the block before a `break` or `return` in its loop's iteration. It must come before any block is merged.
-pub(super) fn keep_exits_in_loops(module: &Module<'_>) {
-    module.keep_calls_in_loops(&declared(module, sees_active_lanes));
+///
+/// If it `imports_opencl`, any function of the user's that has no body here may hold a sub-group function.
+pub(super) fn keep_exits_in_loops(module: &Module<'_>, imports_opencl: bool) {
+    let is_imported = |symbol: &str| imports_opencl && !symbol.starts_with("_Z") && !symbol.starts_with("llvm.");
+    module.keep_calls_in_loops(&declared(module, |symbol| sees_active_lanes(symbol) || is_imported(symbol)));
 }
 
 /// Marks the kernels that need [`JOINS_ITERATIONS`], once their calls are inlined.

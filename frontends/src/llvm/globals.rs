@@ -162,6 +162,11 @@ impl<'a> Globals<'a> {
                 return Err("is in shared memory, which cannot have an initial value");
             }
             _ if is_bytes || contents.is_none() && variable.walk().iter().all(is_blank) && has_no_value(variable) => {}
+            _ if self.is_relocatable
+                && variable.walk().into_iter().filter_map(name_in).any(|it| self.function(it).is_some()) =>
+            {
+                return Err("holds a function's address, which cannot be taken in linked inputs or with --relocatable");
+            }
             _ => return Err("has an initial value that is not supported"),
         }
         let entry = |&(offset, target): &(u64, &str)| {

@@ -119,10 +119,11 @@ fn simplify(module: &mut Module<'_>, preparation: &Preparation<'_>) -> Result<()
     if !preparation.keeps_flags {
         module.clear_fast_math();
     }
-    if Origin::record(module) == Origin::OpenCl {
+    let is_opencl = Origin::record(module) == Origin::OpenCl;
+    if is_opencl {
         module.define_integer_results();
     }
-    convergence::keep_exits_in_loops(module);
+    convergence::keep_exits_in_loops(module, is_opencl && preparation.is_relocatable);
     let policy = if preparation.is_for_host { Policy::OnlyIfNeeded } else { Policy::ByCost };
     inlining::run(module, policy)?;
     if !preparation.is_relocatable && module.has_function_pointers() {

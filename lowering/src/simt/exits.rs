@@ -5,7 +5,7 @@
 //! finish. So where a branch takes some lanes to a barrier, the rest of the kernel is tail-duplicated for the others,
 //! which then exit.
 
-use kopt_dialects::{Builder, Function, Kind, Op, Result, Translate, Value, Values};
+use kopt_dialects::{Builder, Function, Kind, Op, Result, Translate, Value, Values, ops};
 use kopt_passes::analysis::{PathFacts, Uniformity, UniformityAnalysis};
 use kopt_passes::warp::waits_for_others;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,6 +24,16 @@ pub(super) enum Rest<'a> {
 
 /// For a branch and the outcome of its condition: what the lanes that go this way do after their arm.
 pub(super) type Exits<'a> = FxHashMap<(Op<'a>, bool), Vec<Rest<'a>>>;
+
+/// Whether a kernel runs unseen code that may hold `exit`.
+pub(super) fn may_exit_unseen(kernel: Function<'_>) -> bool {
+    let exits =
+        |op: Op<'_>| ops::AnyOpaque::of(op).is_some_and(|it| String::from_utf8_lossy(it.code()).contains("exit"));
+    let is_foreign = |op: Op<'_>| op.kind() == Kind::Func && op.entry(0).is_none();
+    let own = kernel.0.walk();
+    let callees = kernel.0.parent().filter(|_| own.iter().any(|op| op.kind() == Kind::Call)).map(Op::walk);
+    callees.unwrap_or(own).into_iter().any(|op| exits(op) || is_foreign(op))
+}
 
 pub(super) fn find<'a>(
     kernel: Function<'a>,

@@ -55,6 +55,8 @@ struct Lowering<'a> {
     uniformity: Rc<UniformityAnalysis<'a>>,
     masks: MaskSources<'a>,
     exits: Exits<'a>,
+    /// Whether lanes may exit in inline PTX or in a callee, where no branch of the kernel's shows it.
+    loses_lanes: bool,
     /// The active lanes here, if they are needed.
     mask: Option<Value<'a>>,
     /// A mask that a test has found not to be full here.
@@ -91,6 +93,7 @@ impl<'a> Lowering<'a> {
             chip,
             mapping: Mapping::default(),
             exits: exits::find(kernel, &uniformity, &masks),
+            loses_lanes: masks.is_computed(kernel.0) && exits::may_exit_unseen(kernel),
             uniformity,
             masks,
             mask: None,
@@ -156,7 +159,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn warp(&self, builder: Builder<'a>) -> Warp<'a> {
-        Warp { builder, mask: self.mask(), is_partial: self.mask == self.partial_mask, chip: self.chip }
+        // A ballot leaves out the lanes that have exited.
+        let running =
+            || builder.op(Kind::SimtWarpBallot, &[self.mask(), builder.int(Scalar::BOOL, 1)]).value(Scalar::I32);
+        let mask = if self.loses_lanes { running() } else { self.mask() };
+        Warp { builder, mask, is_partial: self.mask == self.partial_mask, chip: self.chip }
     }
 
     fn mask(&self) -> Value<'a> {
