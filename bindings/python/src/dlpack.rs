@@ -70,7 +70,7 @@ fn read(tensor: &Tensor, is_read_only: bool) -> PyResult<Array> {
             return Err(PyValueError::new_err(format!("it is on DLPack's device type {other}, which is not CUDA")));
         }
     };
-    if tensor.bits % 8 != 0 || tensor.lanes != 1 {
+    if !tensor.bits.is_multiple_of(8) || tensor.lanes != 1 {
         return Err(PyValueError::new_err("its elements are vectors, or are not whole bytes"));
     }
     let dtype = match (tensor.code, tensor.bits) {

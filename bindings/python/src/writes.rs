@@ -42,8 +42,8 @@ pub(crate) fn of(ptx: &str, signature: &Signature) -> Vec<bool> {
             pending.extend(sources.get(name).into_iter().flatten());
         }
     }
-    let is_written = |position| written.contains(&*format!("{}_param_{position}", signature.name));
-    (0..signature.parameters.len()).map(is_written).collect()
+    let parameters = (0..signature.parameters.len()).map(|position| format!("{}_param_{position}", signature.name));
+    parameters.map(|name| written.contains(&*name) || !ptx.contains(&name)).collect()
 }
 
 /// The entry's instructions, with no comments or directives.

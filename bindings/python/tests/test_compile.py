@@ -1,6 +1,8 @@
 """Compiling, and what a module tells of it."""
 
+import contextlib
 import doctest
+import os
 import pickle
 import re
 import subprocess
@@ -63,6 +65,18 @@ class Compiling(Case):
             module = kopt.compile(source, "opencl", keep_going=True)
         self.assertEqual([kernel.name for kernel in module], ["one"])
         self.assertEqual(caught.filename, __file__)
+
+    def test_a_pipe_is_read_once(self):
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        os.write(writing, ONE.encode())
+        os.close(writing)
+        self.assertIn("one", kopt.compile_file(f"/dev/fd/{reading}", language="opencl"))
+
+    def test_headers_are_found_again_from_another_folder(self):
+        with contextlib.chdir(EXAMPLES):
+            module = kopt.compile("#include <saxpy.cl>", "opencl", includes=".")
+        self.assertEqual(module.steps[-1].text, module.ptx)
 
     def test_files_are_linked(self):
         folder, x = self.scratch(), np.array([21], np.int32)

@@ -31,6 +31,9 @@ def _read(path: Path, language: str | None) -> Part:
     language = language or _LANGUAGES.get(path.suffix.lower())
     if language is None:
         raise ValueError(f"{path} has none of the extensions {', '.join(_LANGUAGES)}, so its language must be given")
+    if not path.is_file():
+        # A pipe can be read only once.
+        return Part(path.read_bytes(), language, str(path), None)
     # A module compiles again for its report, perhaps in another working folder.
     return Part(path.read_bytes(), language, None, os.path.abspath(path))
 

@@ -72,6 +72,9 @@ def with_defaults(options: Options) -> dict[str, Any]:
     for name in ("defines", "includes", "clang_flags", "kernels", "rules"):
         if isinstance(given.get(name), str | os.PathLike):
             given[name] = [given[name]]
+    if "includes" in given:
+        # A module compiles again for its report, perhaps in another working folder.
+        given["includes"] = [os.path.abspath(folder) for folder in given["includes"]]
     return defaults | given
 
 
