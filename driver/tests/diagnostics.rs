@@ -29,10 +29,10 @@ refusals! {
     opencl_syntax: "k.cl", "kernel void k(global int *p) {\n  *p = 1\n}\n";
     unsupported_built_in: "k.cl", "kernel void k(global int *p) {\n\t/* é */ *p = printf(\"%*d\", *p, 1);\n}\n";
     function_without_body: "k.cl", "int helper(int);\nkernel void k(global int *p) {\n  *p = helper(*p);\n}\n";
-    recursion: "k.cl", "int odd(int);\nint even(int n) { return n ? odd(n - 1) + n : 1; }\n\
-        int odd(int n) { return n ? even(n - 1) * 3 : 0; }\nkernel void k(global int *p) { *p = even(*p); }\n";
+    recursion: "k.cl" "-cl-std=CL2.0", "int odd(int);\nint even(int n) { return n ? odd(n - 1) + n : 1; }\n\
+        int odd(int n) { return n ? sub_group_reduce_add(even(n - 1)) : 0; }\nkernel void k(global int *p) { *p = even(*p); }\n";
     too_much_shared_memory: "k.cl", "kernel void k(global int *p) {\n  local int tile[20000];\n  *p = tile[*p];\n}\n";
-    too_many_parameter_bytes: "k.cl", "typedef struct { int many[2000]; } Large;\nkernel void k(Large large) {}\n";
+    too_many_parameter_bytes: "k.cl", "typedef struct { int many[9000]; } Large;\nkernel void k(Large large) {}\n";
     kernel_name: "k.cl", "kernel void größe() {}\n";
     missing_libdevice: "k.cl" "--cuda-home=nowhere", "kernel void k(global float *p) {\n  *p = exp(*p);\n}\n";
     mlir_syntax: "k.mlir", "func.func @k() attributes {spmd.kernel} {\n  %id = spmd.thread_id w : i32\n  return\n}\n";
@@ -45,7 +45,7 @@ refusals! {
     dynamic_bare_pointer: "k.mlir" "--bare-ptr",
         "gpu.module @m {\n  gpu.func @k(%m: memref<?xf32>) kernel {\n    gpu.return\n  }\n}\n";
     unknown_module: "k.mlir" "--module=third", "gpu.module @first {}\ngpu.module @second {}\n";
-    spmd_recursion: "k.mlir", "func.func @again() {\n  call @again() : () -> ()\n  return\n}\n\
+    spmd_recursion: "k.mlir", "func.func @again() {\n  spmd.barrier gang\n  call @again() : () -> ()\n  return\n}\n\
         func.func @k() attributes {spmd.kernel} {\n  call @again() : () -> ()\n  return\n}\n";
     instruction_too_new: "k.mlir" "--chip=sm_75",
         "func.func @k(%x: i32) attributes {simt.kernel} {\n  %sum = simt.redux add[%x] %x\n  return\n}\n";

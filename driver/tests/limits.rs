@@ -73,11 +73,13 @@ fn inlining() {
     let function =
         |n, body: String| format!("func.func private @f{n}(%p: !spmd.ptr<global>, %x: i32) {{ {body} return }}");
     let functions = function(0, STORE.to_owned()) + &lines(40, |n| function(n, call(n - 1).repeat(2)));
-    refuses(&format!("{functions}{KERNEL}{}return }}", call(40)), Language::Mlir, "every call is inlined");
+    refuses(&format!("{functions}{KERNEL}{}return }}", call(40)), Language::Mlir, "when inlined");
 
-    let functions = lines(40, |n| format!("void f{n}(global int *p) {{ f{0}(p); f{0}(p); }}", n - 1));
+    let functions = lines(40, |n| {
+        format!("__attribute__((always_inline)) void f{n}(global int *p) {{ f{0}(p); f{0}(p); }}", n - 1)
+    });
     let text = format!("void f0(global int *p) {{ ++*p; }}\n{functions}kernel void k(global int *p) {{ f40(p); }}");
-    refuses(&text, Language::OpenCl, "inlining the calls of 'k'");
+    refuses(&text, Language::OpenCl, "inlining the calls of 'f");
 }
 
 #[test]

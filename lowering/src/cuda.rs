@@ -90,7 +90,7 @@ impl Toolkit {
 
     /// The folder of CUDA's headers.
     pub fn headers(&self) -> Result<PathBuf, MissingTool> {
-        let header = self.find("CUDA headers", "include/cuda_runtime_api.h", "nvidia-cuda-runtime")?;
+        let header = self.find("header folder", "include/cuda_runtime_api.h", "nvidia-cuda-runtime")?;
         Ok(header.parent().unwrap_or(&header).to_owned())
     }
 

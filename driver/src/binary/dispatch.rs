@@ -112,6 +112,11 @@ impl<'a> Chooser<'a> {
         self.require_valid(self.grid, self.block);
         let (grid, block) = self.reshape(entry);
         self.require_valid(grid, block);
+        if !entry.regroup {
+            let was_small = self.is(self.product(self.block), Predicate::Ult, u64::from(WARP_SIZE));
+            let has_a_warp = self.is(self.product(block), Predicate::Uge, u64::from(WARP_SIZE));
+            self.require(&[self.builder.apply(Kind::OrI, &[was_small, has_a_warp])]);
+        }
         if let Some(multiprocessors) = multiprocessors.filter(|_| entry.instances != [1; 3]) {
             let least = u64::from(multiprocessors) * limits::MIN_THREADS_PER_MULTIPROCESSOR;
             // More blocks than that are enough, and could overflow the product.
