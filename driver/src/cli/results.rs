@@ -47,7 +47,7 @@ impl Results {
     pub fn add(self, bound: Bound, outputs: &mut Outputs) {
         match self {
             Self::Files(folder) => bound.into_buffers().into_iter().for_each(|(position, buffer)| {
-                outputs.add_with(Some(&file_of(&folder, position)), move |mut file| buffer.write_npy(&mut file));
+                outputs.add_with(Some(&file_of(&folder, position)), move |file| buffer.write_npy(file));
             }),
             Self::Changes { hashes, most_values } => {
                 let changes: Vec<_> =
