@@ -1,7 +1,7 @@
 //! The `spmd` and `simt` dialects, and a safe layer over melior for reading and changing IR.
 //!
-//! The dialects are defined in `tablegen/`. This crate and `llvm/` hold all of the compiler's C++ and `unsafe` code. It
-//! serves kopt's other crates and is no stable interface; programs use the `kopt` crate.
+//! The dialects are defined in `tablegen/`. This crate and `llvm/` hold the compiler's C++, and the `unsafe` code that
+//! calls MLIR and LLVM. It serves kopt's other crates and is no stable interface; programs use the `kopt` crate.
 //!
 //! What holds:
 //! - A handle ([`Op`], [`Block`], [`Value`]) lives only inside a pass or [`Module::edit`], and an erased

@@ -6,7 +6,7 @@ from .ir import CONTEXT, Type, Value
 from .memory import AREA_BYTES, Memory
 
 BOOLEAN = Type(1)
-# kopt refuses conversions between floats and wider integers.
+# Conversions between floats and wider integers are not generated.
 MAX_CONVERTED_BITS = 64
 INTEGER_PREDICATES = ("eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge")
 FLOAT_PREDICATES = ("ord", "uno", *(order + test for order in "ou" for test in ("eq", "ne", "lt", "le", "gt", "ge")))
