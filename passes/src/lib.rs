@@ -8,6 +8,7 @@ pub mod analysis;
 mod cost;
 mod explain;
 mod fp_mode;
+mod ids;
 mod loops;
 mod memory;
 pub mod plan;
@@ -35,6 +36,7 @@ passes! {
     EXPAND = Pass::new("spmd-expand", "Build the library's operations from the core's", warp::expand::run)
         .with_options(&["gang-size"]);
     SCALARIZE = Pass::new("spmd-scalarize", "Split vector arithmetic into scalars, and make index an i64", scalarize::run);
+    RAISE_IDS = Pass::on_functions("spmd-raise-ids", "Find global ids where CUDA spells them out", ids::run);
     RAISE_LOOPS = Pass::on_functions("spmd-raise-loops", "Turn counting scf.while loops into scf.for", loops::raise::run);
     UNROLL = Pass::on_functions("spmd-unroll", "Unroll small loops with a constant trip count", loops::unroll::run);
     SROA = Pass::on_functions("spmd-promote", "SROA: keep private arrays with constant indices in values", memory::sroa::run);
@@ -53,6 +55,9 @@ passes! {
     VERSION_ALIGNMENT = Pass::on_functions(
         "spmd-version-alignment", "Test alignment at run time where that allows wide accesses", memory::version_alignment::run,
     ).only(is_general_kernel);
+    BATCH_LOADS = Pass::on_functions(
+        "spmd-batch-loads", "Partly unroll strided loops, so that more loads are in flight", loops::batch::run,
+    );
     SIMPLIFY = Pass::on_functions("spmd-simplify", "Simplify integer arithmetic by the conditions around it", simplify::run);
     FORWARDING = Pass::on_functions(
         "spmd-reuse", "Load forwarding, dead-store elimination and shared address bases", memory::forwarding::run,

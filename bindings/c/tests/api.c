@@ -55,7 +55,7 @@ static void *compiles_alike(void *expected) {
 static void refuses_bad_arguments(void) {
   logs(expect(KOPT_BAD_ARGUMENT, KOPT_MLIR, kernel, "--chip=sm_1"), "sm_1");
   logs(expect(KOPT_BAD_ARGUMENT, KOPT_MLIR, kernel, "--help"), "--help");
-  logs(expect(KOPT_BAD_ARGUMENT, (kopt_language)3, kernel, NULL), "no kopt_language");
+  logs(expect(KOPT_BAD_ARGUMENT, (kopt_language)4, kernel, NULL), "no kopt_language");
   kopt_result *result;
   assert(kopt_compile(NULL, KOPT_MLIR, kernel, 1, NULL, NULL, 0, &result) == KOPT_BAD_ARGUMENT);
   logs(result, "compiler is null");

@@ -110,9 +110,10 @@ impl<'a> Globals<'a> {
     pub(super) fn address_of(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Value<'a>> {
         let name = name_in(op).unwrap_or_default();
         let refuse = |why| refusal(op, name, why);
-        let variable = self
-            .variable(name)
-            .ok_or_else(|| refuse("is a function, so it can only be called, and only with its own signature"))?;
+        let variable = self.variable(name).ok_or_else(|| match self.is_relocatable {
+            true => refuse("is a function, whose address cannot be taken in linked inputs or with --relocatable"),
+            false => refuse("is a function, so it can only be called, and only with its own signature"),
+        })?;
         let (declared, space) = self.spaces_of(variable).ok_or_else(|| refuse("is in an unsupported address space"))?;
         let is_imported = self.is_relocatable && layout_of(variable).is_some_and(|layout| layout.size > 0);
         if space == Space::Shared && !is_defined(variable) && !is_imported {

@@ -1,5 +1,7 @@
 //! Loop transformations.
 
+pub(crate) mod batch;
+mod groups;
 pub(crate) mod raise;
 pub(crate) mod scalar_promotion;
 pub(crate) mod strength_reduction;

@@ -1,15 +1,14 @@
 //! `spmd-widen-loops`: partial loop unrolling. It unrolls a loop that walks along an array, so that the accesses of its
 //! iterations can merge.
 //!
-//! The new loop runs whole groups of iterations, and the old one becomes the remainder loop. The new loop stays only if
-//! some of its accesses would merge, given aligned parameters; `spmd-version-alignment` then tests for those outside
+//! The new loop stays only if some of its accesses would merge, given aligned parameters; `spmd-version-alignment` then tests for those outside
 //! the loop.
 
 use kopt_dialects::{
-    Access, Block, Builder, Cloner, Flags, Function, Kind, Loop, Op, PassContext, Result, Space, Translate, Types,
-    Values, names, ops, target::MAX_ACCESS_BYTES,
+    Access, Block, Builder, Function, Kind, Loop, Op, PassContext, Result, Space, names, ops, target::MAX_ACCESS_BYTES,
 };
 
+use super::groups::{Grouping, can_group};
 use crate::analysis::{address::Addresses, wide};
 
 const MAX_ITERATIONS: u64 = 8;
@@ -39,16 +38,13 @@ pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()
 
 pub(crate) fn widen_loops<'a>(function: Function<'a>, cx: &PassContext<'a>, alignment: Alignment) -> Result<()> {
     let will_test = alignment == Alignment::WillBeTested;
-    // With a convergent operation, lanes with different trip counts would no longer execute it together.
-    let is_in_the_way = |op: &Op<'a>| matches!(op.kind(), Kind::For | Kind::While) || op.kind().is_convergent();
-    let is_plain = |op: &Op<'a>| !op.walk().iter().any(is_in_the_way);
-    let is_free = |op: &Op<'a>| op.kind() == Kind::For && op.attr(names::UNROLL).is_none();
-    let loops: Vec<_> = function.0.walk().into_iter().filter(is_free).filter(is_plain).collect();
+    let loops: Vec<_> = function.0.walk().into_iter().filter(|&op| can_group(op)).collect();
     if loops.is_empty() {
         return Ok(());
     }
     let addresses = cx.analysis::<Addresses>(function);
-    let groupings: Vec<_> = loops.into_iter().filter_map(|op| Grouping::of(op, &addresses, alignment)).collect();
+    let groupings: Vec<_> =
+        loops.into_iter().filter_map(|op| Grouping::for_merging(op, &addresses, alignment)).collect();
     let widened = groupings.iter().map(Grouping::build).collect::<Result<Vec<_>>>()?;
     if widened.is_empty() {
         return Ok(());
@@ -63,26 +59,12 @@ pub(crate) fn widen_loops<'a>(function: Function<'a>, cx: &PassContext<'a>, alig
     };
     let verdicts: Vec<_> = groupings.iter().zip(&widened).map(pays).collect();
     for ((grouping, new), pays) in groupings.iter().zip(widened).zip(verdicts) {
-        let old = grouping.op;
-        let builder = Builder::before(old);
+        let builder = Builder::before(new);
         if will_test && !grouping.is_exact {
             new.set_attr(names::UNROLL, builder.number_attr(1));
             new.set_attr(GROUPS, builder.unit_attr());
         }
-        match pays {
-            true if grouping.is_exact => old.replace_with(&new.results()),
-            true => {
-                old.set_operands(
-                    &[
-                        &[ops::For(new).upper_bound(), ops::For(old).upper_bound(), ops::For(old).step()],
-                        &new.results()[..],
-                    ]
-                    .concat(),
-                );
-                old.set_attr(names::UNROLL, builder.number_attr(1));
-            }
-            false => new.erase(),
-        }
+        if pays { grouping.finish(new) } else { new.erase() }
     }
     function.eliminate_dead_code();
     Ok(())
@@ -105,16 +87,8 @@ pub(crate) fn forget_groups(function: Function<'_>) {
     function.0.walk().into_iter().filter(|op| op.kind() == Kind::For).for_each(|op| op.remove_attr(GROUPS));
 }
 
-struct Grouping<'a> {
-    op: Op<'a>,
-    step: u64,
-    iterations: u64,
-    /// Whether the trip count is known to be a multiple of `iterations`.
-    is_exact: bool,
-}
-
 impl<'a> Grouping<'a> {
-    fn of(op: Op<'a>, addresses: &Addresses<'a>, alignment: Alignment) -> Option<Self> {
+    fn for_merging(op: Op<'a>, addresses: &Addresses<'a>, alignment: Alignment) -> Option<Self> {
         let counted = Loop::of(op).filter(|counted| (32..=64).contains(&counted.index.scalar().bits()))?;
         let step = counted.step.constant().filter(|step| step.is_power_of_two() && *step < MAX_ACCESS_BYTES)?;
         let &[(index, 1)] = addresses.form(counted.index).terms else { return None };
@@ -134,37 +108,5 @@ impl<'a> Grouping<'a> {
             iterations
         };
         (size <= MAX_OPS).then_some(Self { op, step, iterations, is_exact })
-    }
-
-    /// Builds the widened loop before the old one, whose operands stay as they are.
-    fn build(&self) -> Result<Op<'a>> {
-        let (builder, old) = (Builder::before(self.op), Loop::of(self.op).expect("it is a for loop"));
-        let span = (self.iterations * self.step) as i64;
-        let upper = if self.is_exact {
-            old.upper
-        } else {
-            let end = builder.apply(if old.unsigned { Kind::MaxUI } else { Kind::MaxSI }, &[old.upper, old.lower]);
-            let whole = builder.with_constant(Kind::AndI, builder.apply(Kind::SubI, &[end, old.lower]), -span);
-            builder.apply(Kind::AddI, &[old.lower, whole])
-        };
-        let bounds = [old.lower, upper, builder.int(upper.ty(), span)];
-        let types: Types<'a> = old.initial.iter().map(|value| value.type_()).collect();
-        let new = builder.op(Kind::For, &[&bounds[..], &old.initial].concat()).attrs(self.op.attrs());
-        let new = new.result_types(&types).regions(1).build();
-
-        let body = new.add_block(0);
-        let first = body.add_argument(upper.type_(), builder.location());
-        let mut carried: Values<'a> = types.iter().map(|&ty| body.add_argument(ty, builder.location())).collect();
-        let (inside, mut cloner) = (builder.within(body), Cloner::default());
-        let cannot_wrap = if old.unsigned { Flags::NUW } else { Flags::NSW };
-        for iteration in 0..self.iterations {
-            let later =
-                || inside.flagged(Kind::AddI, &[first, inside.bits(first.ty(), iteration * self.step)], cannot_wrap);
-            cloner.0.set(old.index, if iteration == 0 { first } else { later() });
-            cloner.0.set_each(&old.carried, &carried);
-            carried = cloner.inline(inside, old.body)?;
-        }
-        inside.op(Kind::Yield, &carried).build();
-        Ok(new)
     }
 }

@@ -10,20 +10,35 @@ use kopt_dialects::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::loops::{raise, unroll::unroll_loops};
+
 /// An array with more elements in use stays in memory.
 const MAX_SLOTS: usize = 256;
 
-pub(crate) fn run<'a>(function: Function<'a>, _: &PassContext<'a>) -> Result<()> {
+/// A loop whose counter was in memory can then be unrolled, which may make further offsets constant.
+pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
+    while promote(function) {
+        raise::run(function, cx)?;
+        if !unroll_loops(function)? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether a `while` loop now carries a value that was in memory.
+fn promote(function: Function<'_>) -> bool {
     let mut promoter = Promoter::default();
     for alloca in function.0.walk().into_iter().filter(|op| op.kind() == Kind::Alloca) {
         promoter.adopt(alloca);
     }
+    let frees_a_counter = promoter.written.keys().any(|op| op.kind() == Kind::While);
     if let Some(first) = function.body().first().filter(|_| !promoter.types.is_empty()) {
         // Any value will do for memory that was never written.
         let mut state: Vec<_> = promoter.types.iter().map(|&ty| Builder::before(first).zero(ty)).collect();
         promoter.visit(function.body(), &mut state);
     }
-    Ok(())
+    frees_a_counter
 }
 
 /// A slot is one scalar of an array. The state holds each slot's current value.
