@@ -11,6 +11,7 @@
 
 mod accesses;
 mod arrays;
+mod async_copies;
 mod control;
 mod counting;
 mod datum;

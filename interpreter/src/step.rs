@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
+    async_copies::Copies,
     datum::{Cause, Datum, Uncertainty},
     floats, integers,
     machine::{Machine, position},
@@ -65,6 +66,8 @@ pub(crate) struct Gang<'a> {
     pub private: FxHashMap<(Op<'a>, u32, usize), u64>,
     /// For each lane in a recursion, its registers before each recursive call.
     pub saved: FxHashMap<u32, Vec<Vec<Datum<'a>>>>,
+    /// The asynchronous copies that each lane has not waited for.
+    pub copies: FxHashMap<u32, Copies<'a>>,
 }
 
 impl<'a> Gang<'a> {
@@ -76,6 +79,7 @@ impl<'a> Gang<'a> {
             registers: Vec::new(),
             private: FxHashMap::default(),
             saved: FxHashMap::default(),
+            copies: FxHashMap::default(),
         }
     }
 
@@ -131,7 +135,9 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             Kind::Select => {
                 self.map(|_, inputs| Ok(inputs[if inputs[0].is_true() { 1 } else { 2 }].after(&inputs[..1])))
             }
-            Kind::Opaque | Kind::OpaqueValue | Kind::SimtOpaque | Kind::SimtOpaqueValue => self.simulate(),
+            Kind::Opaque | Kind::OpaqueValue | Kind::SimtOpaque | Kind::SimtOpaqueValue => {
+                self.copy_asynchronously().unwrap_or_else(|| self.simulate())
+            }
             Kind::Bitcast => self.map(|_, inputs| Ok(inputs[0])),
             Kind::Freeze | Kind::SimtFreeze => self.map(|_, inputs| {
                 Ok(if inputs[0].uncertainty.is_undefined() { Datum::new(inputs[0].bits) } else { inputs[0] })
