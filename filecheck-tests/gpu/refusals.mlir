@@ -1,17 +1,6 @@
 // RUN: kopt %s --split-input-file --verify-diagnostics
 // RUN: kopt %s --split-input-file --verify-diagnostics --pipeline=gpu-to-binary
 
-gpu.module @tensor_cores {
-  gpu.func @k(%x: f16, %out: memref<16x16xf16>, %i: index) kernel {
-    // expected-error @below {{unsupported operation 'gpu.subgroup_mma_constant_matrix'}}
-    %tile = gpu.subgroup_mma_constant_matrix %x : !gpu.mma_matrix<16x16xf16, "COp">
-    gpu.subgroup_mma_store_matrix %tile, %out[%i, %i] {leadDimension = 16 : index} : !gpu.mma_matrix<16x16xf16, "COp">, memref<16x16xf16>
-    gpu.return
-  }
-}
-
-// -----
-
 gpu.module @nvgpu {
   gpu.func @k() kernel {
     // expected-error @below {{unsupported operation 'nvgpu.mbarrier.create'}}

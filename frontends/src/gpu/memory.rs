@@ -148,7 +148,7 @@ impl<'a> Importer<'a> {
             _ if op.ancestors().any(is_loop) && is_carried(op.result()) => {
                 Err(op.error("this buffer outlives the iteration that allocates it; allocate it before the loop"))
             }
-            Space::Shared => Ok(self.shared(builder, size, align)),
+            Space::Shared => Ok(self.shared(builder, size, align.max(self.buffer_align))),
             Space::Generic | Space::Private => Ok(objects::private(builder, size, align)),
             Space::Global | Space::Constant => Err(op.error("a kernel can allocate only private or workgroup memory")),
         }
@@ -208,7 +208,7 @@ impl<'a> Importer<'a> {
             }
             None => None,
         };
-        let align = global.number("alignment").unwrap_or(1).max(shape.element.align);
+        let align = global.number("alignment").unwrap_or(1).max(shape.element.align).max(self.buffer_align);
         (objects::object(builder, name, space, size, align, contents.as_deref()))
             .marked("external", space == Space::Constant && is_public(global))
             .marked("bank", shape.space == Space::Constant)

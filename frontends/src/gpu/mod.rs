@@ -17,6 +17,7 @@ mod outlining;
 mod parameters;
 mod scalars;
 mod shields;
+mod tensor_cores;
 mod translation;
 mod vectors;
 mod views;

@@ -8,7 +8,7 @@ use kopt_dialects::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{affine, launches, memrefs::Shape, scalars, vectors};
+use super::{affine, launches, memrefs::Shape, scalars, tensor_cores, vectors};
 use crate::{UNTRANSLATED_KERNEL, llvm, numbers::rounding::Rounding, objects};
 
 pub(crate) fn to_spmd(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
@@ -25,6 +25,7 @@ pub(crate) fn to_spmd(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
         mapping: Mapping::default(),
         llvm: llvm::Importer::new(module),
         bare_pointers: cx.option("bare-ptr")?.unwrap_or(false),
+        buffer_align: tensor_cores::buffer_align(module),
         kernel: module,
         symbols: old.iter().map(|&op| (op.symbol(), op)).collect(),
         defined: FxHashSet::default(),
@@ -42,6 +43,8 @@ pub(super) struct Importer<'a> {
     pub mapping: Mapping<'a>,
     pub llvm: llvm::Importer<'a>,
     pub bare_pointers: bool,
+    /// The least alignment of shared and global buffers that the module defines.
+    pub buffer_align: u64,
     /// The kernel that is being translated.
     pub kernel: Op<'a>,
     pub symbols: FxHashMap<&'a str, Op<'a>>,
@@ -102,7 +105,7 @@ impl<'a> Importer<'a> {
     fn foreign(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<Values<'a>> {
         let (dialect, name) = op.name().split_once('.').unwrap_or_default();
         let is_known = matches!(dialect, "memref" | "vector" | "gpu" | "scf" | "cf" | "index" | "complex" | "math");
-        if !is_known || name.starts_with("subgroup_mma") {
+        if !is_known {
             return Err(op.unsupported());
         }
         let (types, operands) = (self.types_of(builder, &op.results())?, self.mapping.all(&op.operands()));
@@ -142,7 +145,9 @@ impl<'a> Translate<'a> for Importer<'a> {
         let flat = match (ty.complex_half(), ty.vector_sides()) {
             (Some(half), _) => half.vector(2),
             (_, Some((scalar, sides))) => scalar.vector(sides.into_iter().fold(1, usize::saturating_mul)),
-            _ if ty.ty().scalar == Scalar::Other => return self.llvm.part_types(builder, ty),
+            _ if ty.ty().scalar == Scalar::Other => {
+                return tensor_cores::part_types(builder, ty).or_else(|| self.llvm.part_types(builder, ty));
+            }
             _ => ty.ty(),
         };
         (flat.scalar != Scalar::Other && flat.count() <= vectors::MAX_LANES)
@@ -175,6 +180,7 @@ impl<'a> Translate<'a> for Importer<'a> {
             Kind::Other if op.name().starts_with("llvm.") || op.name().starts_with("nvvm.") => {
                 return self.low_level(builder, op);
             }
+            Kind::Other if tensor_cores::owns(op) => return self.tensor_core(builder, op),
             Kind::Call => return Err(op.error("this call could not be inlined")),
             kind if kind == Kind::Other || kind.dialect() == "vector" => self.foreign(builder, op)?,
             kind => {
