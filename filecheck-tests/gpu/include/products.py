@@ -37,7 +37,7 @@ def memref(array):
 
 
 def kernel(arrays, body, attributions=""):
-    parameters = ", ".join(f"%{name}: {memref(array)}" for name, array in zip("abc", arrays))
+    parameters = ", ".join(f"%{name}: {memref(array)}" for name, array in zip("abc", arrays, strict=True))
     return f"""gpu.module @m {{ gpu.func @k({parameters}) {attributions} kernel {{
         %i0 = arith.constant 0 : index
         {body}
@@ -52,7 +52,7 @@ def check(name, text, arrays, want, instruction, chip="sm_80"):
     assert instruction in Path("k.ptx").read_text(), f"{name}: no {instruction}"
     subprocess.run(["ptxas", "-O0", f"-arch={chip}", "k.ptx", "-o", os.devnull], check=True)
     files = [f"{letter}.npy" for letter in "abc"]
-    for file, array in zip(files, arrays):
+    for file, array in zip(files, arrays, strict=True):
         np.save(file, np.ascontiguousarray(array.view("i1") if array.dtype == "u1" else array))
     for machine in ["sim", *os.environ.get("GPU", "").split()]:
         flags = [f"--chip={chip}", f"--on={machine}", "--block=32", "--out-dir=out"]
@@ -63,11 +63,13 @@ def check(name, text, arrays, want, instruction, chip="sm_80"):
 def wmma(shape, factor, total, transposed="", chip="sm_80"):
     """The matrices that `transposed` names lie in memory by columns."""
     given = matrices(shape, factor, total)
-    arrays = [array.T if name in transposed else array for name, array in zip("abc", given)]
+    arrays = [array.T if name in transposed else array for name, array in zip("abc", given, strict=True)]
     types, places, body = {}, {}, ""
-    for name, logical, array, element in zip("abc", given, arrays, [factor, factor, total]):
+    for name, logical, array, element in zip("abc", given, arrays, [factor, factor, total], strict=True):
         types[name] = f'!gpu.mma_matrix<{tile(logical, element)}, "{name.upper()}Op">'
-        places[name] = f"%{name}[%i0, %i0] {{leadDimension = {array.shape[1]} : index{', transpose' * (name in transposed)}}}"
+        places[name] = (
+            f"%{name}[%i0, %i0] {{leadDimension = {array.shape[1]} : index{', transpose' * (name in transposed)}}}"
+        )
         body += f"%f{name} = gpu.subgroup_mma_load_matrix {places[name]} : {memref(array)} -> {types[name]}\n"
     body += f"""%d = gpu.subgroup_mma_compute %fa, %fb, %fc : {types["a"]}, {types["b"]} -> {types["c"]}
         gpu.subgroup_mma_store_matrix %d, {places["c"]} : {types["c"]}, {memref(arrays[2])}"""
@@ -108,9 +110,11 @@ def mma_sync(shape, factor, total, chip="sm_80"):
     a, b, c = matrices(shape, factor, total)
     run = {"f16": 2, "bf16": 2, "i8": 4}.get(factor, 1)
     arrays = [by_lane(a, run), by_lane(b.T, run), by_lane(c, 2)]
-    types = [f"vector<{tile(array[0], element)}>" for array, element in zip(arrays, [factor, factor, total])]
+    types = [
+        f"vector<{tile(array[0], element)}>" for array, element in zip(arrays, [factor, factor, total], strict=True)
+    ]
     body, place = "%lane = gpu.lane_id\n", "[%lane, %i0, %i0]"
-    for name, array, ty in zip("abc", arrays, types):
+    for name, array, ty in zip("abc", arrays, types, strict=True):
         stored = ty.replace("bf16", "f32")
         body += f"%{name}0 = vector.load %{name}{place} : {memref(array)}, {stored}\n"
         body += f"%f{name} = {'vector.shape_cast' if stored == ty else 'arith.truncf'} %{name}0 : {stored} to {ty}\n"
@@ -145,10 +149,11 @@ def generated(shape, factor, total, instruction, *, nvgpu=False, shared=False, b
     swap = ", permutation_map = affine_map<(i, j) -> (j, i)>" * (by_columns != nvgpu)
     reads = ""
     for name, source, ty, side, at, extra in zip(
-        "ab", names, types, sides, ["%i0, %k", "%i0, %k" if by_columns else "%k, %i0"], ["", swap]
+        "ab", names, types[:2], sides, ["%i0, %k", "%i0, %k" if by_columns else "%k, %i0"], ["", swap], strict=True
     ):
         vector = f"vector<{side}x{element}>"
-        reads += f"%{name}0 = vector.transfer_read {source}[{at}], %pad {{in_bounds = [true, true]{extra}}} : {ty}, {vector}\n"
+        reads += f"%{name}0 = vector.transfer_read {source}[{at}], %pad {{in_bounds = [true, true]{extra}}}"
+        reads += f" : {ty}, {vector}\n"
         if extend:
             reads += f"%{name}1 = arith.{extend} %{name}0 : {vector} to vector<{side}x{total}>\n"
     factors = [f"vector<{side}x{total if extend else element}>" for side in sides]
@@ -169,6 +174,7 @@ def generated(shape, factor, total, instruction, *, nvgpu=False, shared=False, b
     command = ["mlir-opt", f"--convert-vector-to-gpu=use-nvgpu={str(nvgpu).lower()}", "--canonicalize"]
     text = subprocess.check_output(command, input=kernel(arrays, body, attributions), text=True)
     if factor == "f32":
+        # The pass leaves this choice to its user.
         text = text.replace("mmaShape", "tf32Enabled, mmaShape")
     check(f"generated {shape} {factor} {total} {instruction}", text, arrays, product(a, b, c), instruction)
 
