@@ -1,6 +1,6 @@
 //! The `memref` dialect: allocations, globals, views and accesses.
 
-use kopt_dialects::{Attr, Builder, Kind, Op, Predicate, Result, Scalar, Space, Value, Values};
+use kopt_dialects::{Attr, Builder, Kind, Op, Predicate, Result, Scalar, Space, Value, Values, ops};
 
 use super::{
     loops,
@@ -82,7 +82,9 @@ impl<'a> Importer<'a> {
             }
             "memref.get_global" => return Ok(shape.parts(builder, self.global(builder, op, shape)?, zero)),
             // Upstream gives it the size 0 too.
-            "gpu.dynamic_shared_memory" => return Ok(shape.parts(builder, dynamic_shared(builder), zero)),
+            "gpu.dynamic_shared_memory" => {
+                return Ok(shape.parts(builder, dynamic_shared(builder, self.buffer_align), zero));
+            }
             _ => {}
         }
         let (_, source, rest) = self.split_at_memref(op).ok_or_else(|| op.unsupported())?;
@@ -169,7 +171,7 @@ impl<'a> Importer<'a> {
         let global = *self.symbols.get(name).ok_or_else(|| op.unsupported())?;
         // CUDA's `extern __shared__` array.
         if shape.space == Space::Shared && shape.memref.sizes.contains(&Some(0)) {
-            return Ok(dynamic_shared(builder));
+            return Ok(dynamic_shared(builder, self.buffer_align));
         }
         Ok(objects::address_of(builder, name, self.define_global(global, shape)?))
     }
@@ -221,8 +223,10 @@ fn is_public(global: Op<'_>) -> bool {
     global.attr("sym_visibility").and_then(Attr::text).is_none_or(|visibility| visibility == "public")
 }
 
-fn dynamic_shared(builder: Builder<'_>) -> Value<'_> {
-    builder.op(Kind::DynamicShared, &[]).value(Scalar::Ptr(Space::Shared))
+fn dynamic_shared(builder: Builder<'_>, align: u64) -> Value<'_> {
+    // It has 16 unasked.
+    let align = (align > 16).then(|| (ops::DynamicShared::ALIGN, builder.number_attr(align)));
+    builder.op(Kind::DynamicShared, &[]).attrs(align).value(Scalar::Ptr(Space::Shared))
 }
 
 /// Whether a buffer, or a view of it, may be passed on to a loop's next iteration.
