@@ -136,6 +136,45 @@ LogicalResult verifyFields(Operation *op, TypeRange fields) {
   return success();
 }
 
+LogicalResult verifyOnPairs(Operation *op, PairFunction function) {
+  bool isTernary = function == PairFunction::k_fma || function == PairFunction::k_select;
+  unsigned count = function <= PairFunction::k_abs ? 1 : isTernary ? 3 : 2;
+  bool rounds = function == PairFunction::k_round;
+  auto fits = [&](Type type) { return type.isF32() == rounds; };
+  if (op->getNumOperands() != count || !llvm::all_of(op->getOperandTypes(), fits))
+    return op->emitOpError("needs ") << count << " operand(s) of type " << (rounds ? "f32" : "i32");
+  return success();
+}
+
+LogicalResult verifySum(Operation *op, Factors factors, Type sum) {
+  bool isFloat = factors <= Factors::k_tf32;
+  if (isFloat ? !sum.isF32() : !sum.isInteger(32))
+    return op->emitOpError("sums products of ") << stringifyFactors(factors) << " in " << (isFloat ? "f32" : "i32");
+  return success();
+}
+
+LogicalResult verifyLdmatrix(Operation *op, Space space) {
+  if (space != Space::k_shared)
+    return op->emitOpError("reads only shared memory");
+  return llvm::is_contained({1u, 2u, 4u}, op->getNumResults()) ? success() : op->emitOpError("reads 1, 2 or 4 tiles");
+}
+
+LogicalResult verifyCopy(Operation *op, Space target, Space source, uint64_t size) {
+  if (target != Space::k_shared || source != Space::k_global)
+    return op->emitOpError("copies only from global to shared memory");
+  return size >= 4 && size <= 16 ? success() : op->emitOpError("copies 4, 8 or 16 bytes");
+}
+
+LogicalResult verifyFragment(Operation *op, Fragment fragment, VectorType type) {
+  bool isSum = fragment == Fragment::k_sum;
+  int64_t width = type.getElementTypeBitWidth(), bits = fragment == Fragment::k_right ? 64 : 128;
+  if (isSum ? width != 32 : type.getElementType().isInteger(32))
+    return op->emitOpError("cannot have ") << type.getElementType() << " in '" << stringifyFragment(fragment) << "'";
+  if (type.getNumElements() * width != bits)
+    return op->emitOpError("needs ") << bits / width << " elements in '" << stringifyFragment(fragment) << "'";
+  return success();
+}
+
 /// Why `op` cannot be in a simt kernel, or null.
 const char *simtViolation(Operation *op) {
   StringRef dialect = op->getName().getDialectNamespace();
@@ -201,7 +240,7 @@ LogicalResult verifyAttribute(Operation *op, NamedAttribute attribute, const cha
     return success();
   if (llvm::is_contained({"max_registers", "min_blocks", "max_cluster_size", "ptx_version"}, name))
     return count >= 1 && count <= INT32_MAX ? success() : op->emitError() << attribute.getName() << " must be positive";
-  if (llvm::is_contained({"flush_subnormals", "whole_gang", "all_join"}, name) ||
+  if (llvm::is_contained({"flush_subnormals", "tf32", "whole_gang", "all_join"}, name) ||
       (name == "chip" && isa<StringAttr>(attribute.getValue())))
     return success();
   return op->emitError("unknown attribute ") << attribute.getName();
@@ -281,6 +320,24 @@ LogicalResult spmd::ReduceOp::verify() {
   if (getCluster().value_or(1) * getStride().value_or(1) > 32)
     return emitOpError("has a cluster that spans more than 32 lanes");
   return verifyReduction(*this, getCombiner());
+}
+
+LogicalResult spmd::MatmulOp::verify() {
+  Builder builder(getContext());
+  Type floats[] = {builder.getF16Type(), builder.getBF16Type(), builder.getF32Type()};
+  Type element = getFactors() <= Factors::k_tf32 ? floats[unsigned(getFactors())] : builder.getI8Type();
+  if (getLeft().getType().getElementType() != element || getRight().getType().getElementType() != element)
+    return emitOpError("needs factors of ") << element;
+  return failure(failed(verifyFragment(*this, Fragment::k_left, getLeft().getType())) ||
+                 failed(verifyFragment(*this, Fragment::k_right, getRight().getType())) ||
+                 failed(verifySum(*this, getFactors(), getType().getElementType())) ||
+                 failed(verifyFragment(*this, Fragment::k_sum, getType())));
+}
+
+LogicalResult spmd::MatrixLoadOp::verify() { return verifyFragment(*this, getFragment(), getType()); }
+
+LogicalResult spmd::MatrixStoreOp::verify() {
+  return failure(failed(verifyWritable(*this)) || failed(verifyFragment(*this, getFragment(), getValue().getType())));
 }
 
 ParseResult spmd::ForeachOp::parse(OpAsmParser &parser, OperationState &state) {

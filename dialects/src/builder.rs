@@ -257,10 +257,9 @@ impl<'a> Builder<'a> {
 
     /// Compares floats, by one of `arith.cmpf`'s predicates, such as `olt`.
     pub fn compare_floats(self, predicate: &str, left: Value<'a>, right: Value<'a>) -> Value<'a> {
-        let predicates = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true";
-        let number = predicates.split(' ').position(|word| word == predicate).expect("the predicate is one of cmpf's");
+        let number = crate::float_predicate(predicate).expect("the predicate is one of cmpf's");
         self.op(Kind::CmpF, &[left, right])
-            .number(ops::CmpF::PREDICATE, number as u64)
+            .number(ops::CmpF::PREDICATE, number.into())
             .value(left.ty().of(Scalar::BOOL))
     }
 

@@ -71,6 +71,12 @@ impl Predicate {
     }
 }
 
+/// The number of one of `arith.cmpf`'s predicates, such as `olt`.
+pub fn float_predicate(word: &str) -> Option<u32> {
+    let predicates = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true";
+    predicates.split(' ').zip(0..).find_map(|(known, number)| (known == word).then_some(number))
+}
+
 bitflags::bitflags! {
     /// An operation's fast-math or overflow flags.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

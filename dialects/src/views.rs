@@ -43,6 +43,8 @@ pub mod names {
     pub const BLOCK_SIZE: &str = "spmd.block_size";
     /// On a kernel: subnormal `f32` values may become zero.
     pub const FLUSH_SUBNORMALS: &str = "spmd.flush_subnormals";
+    /// On a kernel: the factors of an `f32` product that may be regrouped may lose their low 13 bits.
+    pub const TF32: &str = "spmd.tf32";
     /// On a pointer parameter: its alignment.
     pub const ALIGN: &str = "spmd.align";
     /// On a pointer parameter: it is `restrict`.

@@ -33,5 +33,13 @@ def CachePolicy : Keywords<"CachePolicy", "cache", "cache policy", "How long an 
                            ["streaming", "last_use", "evict_first", "evict_last", "no_allocate"],
                            [["last_use", "LastUse"], ["evict_first", "EvictFirst"], ["evict_last", "EvictLast"],
                             ["no_allocate", "NoAllocate"]]>;
+def PairFunction : Keywords<"PairFunction", "function", "function on pairs", "What is done to each half of a pair",
+                            ["neg", "abs", "add", "sub", "mul", "min", "max", "minimum", "maximum", "fma", "round",
+                             "oeq", "une", "ogt", "oge", "select"]>;
+def Factors : Keywords<"Factors", "factors", "type of factors", "How a matrix product reads its left and right factors",
+                       ["f16", "bf16", "tf32", "s8", "u8", "s8u8", "u8s8"],
+                       [["bf16", "BF16"], ["tf32", "TF32"], ["s8u8", "S8U8"], ["u8s8", "U8S8"]]>;
+def Fragment : Keywords<"Fragment", "fragment", "fragment", "Which matrix of a product a lane holds part of",
+                        ["left", "right", "sum"]>;
 
 #endif

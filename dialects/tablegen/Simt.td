@@ -1,6 +1,8 @@
 include "Common.td"
 include "Members.td"
 include "Opaque.td"
+include "Pairs.td"
+include "TensorCores.td"
 
 def Simt_Dialect : KoptDialect<"simt"> {
   let summary = "One GPU thread: scalar, with explicit warp operations";
@@ -67,6 +69,8 @@ def Simt_ExitOp : KoptOp<Simt_Dialect, "exit", Convergent> {
 }
 
 defm Simt_ : OpaqueOps<Simt_Dialect, Simt_PtrType>;
+defm Simt_ : PairOps<Simt_Dialect>;
+defm Simt_ : TensorCoreOps<Simt_Dialect, Simt_PtrType>;
 defm Simt_Warp : MemberOps<Simt_Dialect, "">;
 
 def Simt_LowerLanesOp : KoptOp<Simt_Dialect, "lower_lanes", [Pure]> {

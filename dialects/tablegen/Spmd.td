@@ -1,6 +1,8 @@
 include "Common.td"
 include "Members.td"
 include "Opaque.td"
+include "Pairs.td"
+include "TensorCores.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "mlir/Dialect/Arith/IR/ArithOpsInterfaces.td"
 
@@ -32,6 +34,7 @@ def Spmd_Dialect : KoptDialect<"spmd"> {
     | `spmd.max_cluster_size = N` | kernel | No launch has more than N blocks in a cluster. It needs sm_90. |
     | `spmd.unroll = N` | loop | A hint to unroll it N times: 0 for fully, 1 for never. |
     | `spmd.flush_subnormals` | kernel | Subnormal `f32` inputs and results may become zero. |
+    | `spmd.tf32` | kernel | The factors of an `f32` product that may be regrouped may lose their low 13 bits. |
     | `spmd.whole_gang` | cross-lane operation | All 32 lanes exist and are active here. |
     | `spmd.all_join` | cross-lane operation | Each lane that has not finished joins it, from whichever iteration. In a loop that holds one, other cross-lane operations see the lanes of `spmd.converged_mask`. |
     | `spmd.chip = "sm_90"` | module | The chip to compile for. |
@@ -160,8 +163,11 @@ def Spmd_BarrierOp : KoptOp<Spmd_Dialect, "barrier", CrossLane> {
 }
 
 defm Spmd_ : OpaqueOps<Spmd_Dialect, Spmd_PtrType>;
+defm Spmd_ : PairOps<Spmd_Dialect>;
+defm Spmd_ : TensorCoreOps<Spmd_Dialect, Spmd_PtrType>;
 defm Spmd_Warp : MemberOps<Spmd_Dialect, "warp_">;
 
 include "Lanes.td"
 include "Library.td"
+include "Matrices.td"
 include "Tasks.td"

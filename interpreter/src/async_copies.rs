@@ -1,11 +1,11 @@
-//! `cp.async`, which reaches the interpreter as opaque intrinsics.
+//! Asynchronous copies: `copy_async` and its groups, and the same as opaque intrinsics.
 //!
 //! A copy reads its source at once, but its target counts as unwritten until the thread waits for it. So a missing wait
 //! is reported.
 
 use std::{collections::VecDeque, mem::take};
 
-use kopt_dialects::{Result, Space, ops};
+use kopt_dialects::{Kind, Result, Space, ops};
 
 use crate::{
     datum::{Cause, Datum},
@@ -33,8 +33,27 @@ impl Copies<'_> {
 }
 
 impl<'a> Execution<'_, '_, 'a, '_> {
-    /// Executes an opaque instruction, if it starts, commits or waits for asynchronous copies.
+    /// Executes an operation that starts, commits or waits for asynchronous copies.
     pub fn copy_asynchronously(&mut self) -> Option<Result<()>> {
+        use Kind::*;
+        let op = self.instruction.op;
+        Some(match self.instruction.kind {
+            CopyAsync | SimtCopyAsync => self.each(|step, lane| step.start_copy(lane, ops::CopyAsync(op).size())),
+            CommitCopies | SimtCommitCopies => self.commit(),
+            WaitCopies | SimtWaitCopies => {
+                self.each(|step, lane| step.land(lane, ops::WaitCopies(op).pending() as usize))
+            }
+            Opaque | SimtOpaque => self.copy_by_intrinsic()?,
+            _ => return None,
+        })
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.active.for_each(|lane| self.copies(lane).commit());
+        Ok(())
+    }
+
+    fn copy_by_intrinsic(&mut self) -> Option<Result<()>> {
         let name = str::from_utf8(ops::AnyOpaque(self.instruction.op).code()).ok()?;
         let words: Vec<_> = name.strip_prefix("llvm.nvvm.cp.async.")?.split('.').collect();
         Some(match (&words[..], self.instruction.operands.len()) {
@@ -42,10 +61,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
                 let size = size.parse().ok()?;
                 self.each(|step, lane| step.start_copy(lane, size))
             }
-            (["commit", "group"], 0) => self.each(|step, lane| {
-                step.copies(lane).commit();
-                Ok(())
-            }),
+            (["commit", "group"], 0) => self.commit(),
             (["wait", "group"], 1) => self.each(|step, lane| step.land(lane, step.operand(0, lane).bits as usize)),
             (["wait", "all"], 0) => self.each(|step, lane| {
                 step.copies(lane).commit();

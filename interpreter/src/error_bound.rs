@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use crate::{
     datum::{Datum, Uncertainty},
     floats::{Arithmetic, Reals, transcendental},
+    matrices::BELOW_TF32,
 };
 
 /// The loosest bound that OpenCL sets on a function, in units in the last place.
@@ -18,6 +19,9 @@ const FUNCTION_ULPS: f64 = 16.0;
 
 /// It covers the errors that the PTX ISA states for approximate instructions, with the products around them.
 const APPROXIMATION: f64 = 1.0 / (1 << 19) as f64;
+
+/// The part of a value that `tf32` may lose.
+const TF32_ERROR: f64 = 1.0 / (1 << 10) as f64;
 
 #[derive(Clone, Copy)]
 pub(crate) struct ErrorBound {
@@ -46,6 +50,30 @@ impl ErrorBound {
         let error = APPROXIMATION * f64::from(value.abs().max(1.0));
         Self { element: Element::F32, error, has_fixed_bits: false, open: Open::leaf(value.into()) }
     }
+
+    /// A bound that holds for both values.
+    pub fn union(self, other: Self) -> Self {
+        let open = Open {
+            magnitude: self.open.magnitude.max(other.open.magnitude),
+            roundings: self.open.roundings.max(other.open.roundings),
+            is_whole: self.open.is_whole && other.open.is_whole,
+        };
+        let (error, has_fixed_bits) = (self.error.max(other.error), self.has_fixed_bits && other.has_fixed_bits);
+        Self { error, has_fixed_bits, open, ..self }
+    }
+}
+
+impl Datum<'_> {
+    /// Its bound as a float of this type, unless it may be any value.
+    pub fn error_bound(self, element: Element) -> Option<ErrorBound> {
+        match self.uncertainty {
+            Uncertainty::Rounded(bound) if bound.element == element => Some(bound),
+            uncertainty => uncertainty.has_fixed_bits().then(|| {
+                let open = Open::leaf(element.decode(self.bits as u64));
+                ErrorBound { element, error: 0.0, has_fixed_bits: true, open }
+            }),
+        }
+    }
 }
 
 impl Open {
@@ -69,14 +97,16 @@ impl<'a> Arithmetic<'a> {
     /// The uncertainty of `result`, computed from `inputs`, which are all defined and have the values `reals`.
     pub fn uncertainty(&self, kind: Kind, inputs: &[Datum<'a>], reals: &[f64], result: f64) -> Uncertainty<'a> {
         let mut error_bounds = SmallVec::<[ErrorBound; 3]>::new();
-        for (input, &real) in inputs.iter().zip(reals) {
-            let mut error_bound = match input.uncertainty {
-                Uncertainty::Rounded(error_bound) if error_bound.element == self.from => error_bound,
-                uncertainty if uncertainty.has_fixed_bits() => {
-                    ErrorBound { element: self.from, error: 0.0, has_fixed_bits: true, open: Open::leaf(real) }
-                }
-                _ => return Uncertainty::Arbitrary,
-            };
+        let cuts_factors = self.may_use_tf32
+            && self.from == Element::F32
+            && self.flags.contains(Flags::REASSOC)
+            && matches!(kind, Kind::MulF | Kind::Fma | Kind::Mad);
+        for (position, (input, &real)) in inputs.iter().zip(reals).enumerate() {
+            let Some(mut error_bound) = input.error_bound(self.from) else { return Uncertainty::Arbitrary };
+            if cuts_factors && position < 2 && (input.bits & BELOW_TF32 != 0 || error_bound.error > 0.0) {
+                error_bound.error += TF32_ERROR * (real.abs() + error_bound.error + f64::from(f32::MIN_POSITIVE));
+                error_bound.has_fixed_bits = false;
+            }
             if self.may_lose_subnormals(self.from) && (real as f32).is_subnormal() {
                 (error_bound.error, error_bound.has_fixed_bits) = (error_bound.error + real.abs(), false);
             }

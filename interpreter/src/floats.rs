@@ -1,7 +1,7 @@
 //! Arithmetic on floats. Each operation is computed on `f64`, which is wide enough that rounding the result again
 //! is harmless; `fma` and conversions from integers are not, and are computed in their own type.
 
-use kopt_dialects::{Approximation, Combiner, Flags, Kind, Op, Result, Scalar, ops};
+use kopt_dialects::{Approximation, Combiner, Flags, Kind, Op, Result, Scalar, float_predicate, ops};
 use kopt_runtime::host::Element;
 use rustc_apfloat::{Float, FloatConvert, Round, ieee};
 use smallvec::SmallVec;
@@ -29,7 +29,7 @@ macro_rules! with_float {
 
 pub(crate) type Reals = SmallVec<[f64; 3]>;
 
-fn element_of(scalar: Scalar) -> Option<Element> {
+pub(crate) fn element_of(scalar: Scalar) -> Option<Element> {
     Some(match scalar {
         Scalar::F16 => Element::F16,
         Scalar::BF16 => Element::BF16,
@@ -90,6 +90,8 @@ pub(crate) struct Arithmetic<'a> {
     setting: u64,
     /// Whether subnormal `f32` values may become zero.
     pub flushes: bool,
+    /// Whether the `f32` factors of a product that may be regrouped may be cut to `tf32`.
+    pub may_use_tf32: bool,
     tracks_rounding: bool,
 }
 
@@ -103,6 +105,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             to: scalar,
             setting: 0,
             flushes: self.machine.flushes_subnormals,
+            may_use_tf32: self.machine.may_use_tf32,
             tracks_rounding: self.machine.options.for_comparison,
         }
     }
@@ -124,7 +127,18 @@ impl<'a> Arithmetic<'a> {
 
     /// `arith.cmpf oeq`.
     pub fn equals(self, sides: [Datum<'a>; 2]) -> Datum<'a> {
-        Self { to: Scalar::BOOL, setting: 1, ..self }.apply(Kind::CmpF, &sides).expect("floats compare")
+        self.compare("oeq", &sides)
+    }
+
+    /// `arith.cmpf`.
+    pub fn compare(self, predicate: &str, sides: &[Datum<'a>]) -> Datum<'a> {
+        let setting = float_predicate(predicate).expect("the predicate is one of cmpf's").into();
+        Self { to: Scalar::BOOL, setting, ..self }.apply(Kind::CmpF, sides).expect("floats compare")
+    }
+
+    /// The same with another type of result.
+    pub fn giving(self, to: Scalar) -> Self {
+        Self { to, ..self }
     }
 
     /// The result of an operation, if it is one on floats.

@@ -29,6 +29,7 @@ pub(crate) struct Machine<'m, 'a, 'o> {
     /// The operations that the running block has executed.
     pub steps: u64,
     pub flushes_subnormals: bool,
+    pub may_use_tf32: bool,
     pub unsettled: Option<Place>,
     pub snippets: Snippets<'a>,
     arguments: Vec<Vec<u8>>,
@@ -62,6 +63,7 @@ pub(crate) fn run(program: &Program<'_>, bound: &mut Bound, options: Options<'_>
         block: [0; 3],
         steps: 0,
         flushes_subnormals: fact(&program.kernel.0.attrs(), names::FLUSH_SUBNORMALS).is_some(),
+        may_use_tf32: fact(&program.kernel.0.attrs(), names::TF32).is_some(),
         unsettled: None,
         snippets: Snippets::default(),
         arguments: bound.arguments.iter().map(|argument| argument.bytes(Argument::simulated_address)).collect(),

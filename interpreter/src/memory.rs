@@ -86,15 +86,17 @@ impl<'a> Memory<'a> {
     /// Takes out a buffer's bytes, and how they may differ.
     pub fn take(&mut self, buffer: usize) -> (Vec<u8>, FxHashMap<u64, Tolerance>) {
         let object = &mut self.objects[buffer];
-        let tolerance = |stored: &Stored<'a>| match stored.uncertainty {
+        let tolerance = |offset: u64, stored: &Stored<'a>| match stored.uncertainty {
             Uncertainty::Undefined(..) => Tolerance::Undefined,
             Uncertainty::Rounded(error_bound) => {
-                Tolerance::Float { start: stored.start, element: error_bound.element, error: error_bound.error }
+                // A pair holds two floats.
+                let start = offset - (offset - stored.start) % error_bound.element.size() as u64;
+                Tolerance::Float { start, element: error_bound.element, error: error_bound.error }
             }
             _ => Tolerance::Any,
         };
         let doubtful = object.uncertainties.iter().filter(|(_, stored)| !stored.uncertainty.has_fixed_bits());
-        let tolerances = doubtful.map(|(&offset, stored)| (offset, tolerance(stored))).collect();
+        let tolerances = doubtful.map(|(&offset, stored)| (offset, tolerance(offset, stored))).collect();
         (take(&mut object.bytes), tolerances)
     }
 

@@ -144,6 +144,9 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             }),
             _ => (self.identify().or_else(|| self.access()).or_else(|| self.access_array()))
                 .or_else(|| self.across_lanes())
+                .or_else(|| self.on_pairs())
+                .or_else(|| self.on_matrices())
+                .or_else(|| self.copy_asynchronously())
                 .or_else(|| self.debug())
                 .or_else(|| self.rearrange())
                 .or_else(|| floats::execute(self))

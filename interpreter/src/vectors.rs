@@ -4,6 +4,7 @@ use kopt_dialects::{Attr, Kind, Result, Scalar, ops};
 
 use crate::{
     datum::{Cause, Datum, Uncertainty},
+    pairs,
     program::Instruction,
     step::{Data, Execution},
 };
@@ -79,6 +80,12 @@ fn combining_kind(word: &str, scalar: Scalar) -> Option<Kind> {
 
 /// The same bits as elements of another width. The first element holds the lowest.
 fn recut<'a>(source: &[Datum<'a>], from: Scalar, to: Scalar) -> Data<'a> {
+    if from.is_half() && to == Scalar::I32 && !source.iter().any(|half| half.uncertainty.is_undefined()) {
+        return source.chunks(2).map(|halves| pairs::join([halves[0], halves[1]], from)).collect();
+    }
+    if from == Scalar::I32 && to.is_half() {
+        return source.iter().flat_map(|&word| pairs::split(word, to)).collect();
+    }
     let (from, to) = (from.bits() as usize, to.bits() as usize);
     let element = |start: usize| {
         (start..start + to).rev().fold(Datum::default(), |high: Datum<'a>, bit| {

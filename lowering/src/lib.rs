@@ -8,6 +8,7 @@ pub mod cuda;
 mod format;
 pub mod host;
 mod nvvm;
+mod pairs;
 pub mod ptx;
 mod simt;
 

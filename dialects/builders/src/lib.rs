@@ -32,7 +32,9 @@ mod generated {
 ///
 /// Each operation has a function that takes what it requires, and a type with a builder for the optional parts.
 pub mod spmd {
-    pub use kopt_dialects::{Axis, Combiner, Keyword, Scope, ShuffleMode, Sign, Space};
+    pub use kopt_dialects::{
+        Axis, Combiner, Factors, Fragment, Keyword, PairFunction, Scope, ShuffleMode, Sign, Space,
+    };
 
     pub use crate::generated::spmd::*;
     use crate::{

@@ -23,6 +23,16 @@ bitflags::bitflags! {
         const BF16_CONVERSIONS = 1 << 3;
         /// Clusters of blocks.
         const CLUSTERS = 1 << 4;
+        /// `ldmatrix`, and `mma.sync` on `f16` and 8-bit integers.
+        const MMA = 1 << 5;
+        /// `mma.sync` on `bf16` and `tf32`, and with twice the depth.
+        const WIDE_MMA = 1 << 6;
+        /// `cp.async`.
+        const ASYNC_COPIES = 1 << 7;
+        /// Minima and maxima of pairs of 16-bit floats, and conversions to them.
+        const PAIR_EXTRAS = 1 << 8;
+        /// Comparisons of pairs of `bf16`.
+        const BF16_COMPARISONS = 1 << 9;
     }
 }
 

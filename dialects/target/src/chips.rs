@@ -12,9 +12,15 @@ pub(crate) struct Description {
 }
 
 const VOLTA: Feature = Feature::empty();
-const TURING: Feature = Feature::TANH;
-const AMPERE: Feature = TURING.union(Feature::REDUX).union(Feature::BF16_FMA);
-const HOPPER: Feature = AMPERE.union(Feature::BF16_CONVERSIONS).union(Feature::CLUSTERS);
+const TURING: Feature = Feature::TANH.union(Feature::MMA);
+const AMPERE: Feature = TURING
+    .union(Feature::REDUX)
+    .union(Feature::BF16_FMA)
+    .union(Feature::WIDE_MMA)
+    .union(Feature::ASYNC_COPIES)
+    .union(Feature::PAIR_EXTRAS);
+const HOPPER: Feature =
+    AMPERE.union(Feature::BF16_CONVERSIONS).union(Feature::BF16_COMPARISONS).union(Feature::CLUSTERS);
 
 const fn chip(number: u32, suffix: &'static str, ptx: u32, features: Feature, [f32, f64]: [u32; 2]) -> Description {
     Description { number, suffix, min_ptx_version: ptx, features, throughput: Throughput { f32, f64 } }

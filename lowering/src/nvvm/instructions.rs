@@ -14,7 +14,15 @@ pub(crate) fn call<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>])
         .attr("op_bundle_sizes", builder.i32s_attr(&[]))
 }
 
-fn intrinsic<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
+/// Refuses `op` on a chip that lacks its instruction.
+pub(crate) fn require(op: Op<'_>, chip: Chip, feature: Feature) -> Result<()> {
+    match chip.has(feature) {
+        true => Ok(()),
+        false => Err(op.error(format!("this '{}' needs {}, but the chip is {chip}", op.name(), feature.first_chip()))),
+    }
+}
+
+pub(super) fn intrinsic<'a>(builder: Builder<'a>, name: &str, operands: &[Value<'a>]) -> NewOp<'a> {
     call(builder, "llvm.call_intrinsic", operands).attr("intrin", builder.string_attr(&format!("llvm.nvvm.{name}")))
 }
 
@@ -47,14 +55,6 @@ pub(super) fn lower<'a>(
     chip: Chip,
 ) -> Result<Values<'a>> {
     use Kind::*;
-    let require = |feature| match chip.has(feature) {
-        true => Ok(()),
-        false => Err(op.error(format!(
-            "this '{}' needs {}, but the chip is {chip}",
-            op.name(),
-            Feature::first_chip(feature)
-        ))),
-    };
     let with_kind = |name, operands: &[Value<'a>], kind: String| {
         builder.named(name, operands).attr("kind", builder.parse_attr(&format!("#nvvm<{kind}>")))
     };
@@ -122,7 +122,7 @@ pub(super) fn lower<'a>(
             shuffle
         }
         SimtWarpRedux => {
-            require(Feature::REDUX)?;
+            require(op, chip, Feature::REDUX)?;
             with_kind(
                 "nvvm.redux.sync",
                 &[operands[1], operands[0]],
@@ -130,7 +130,7 @@ pub(super) fn lower<'a>(
             )
         }
         SimtApprox if op.keyword::<Approximation>() == Approximation::Tanh => {
-            require(Feature::TANH)?;
+            require(op, chip, Feature::TANH)?;
             // LLVM has no intrinsic for it that needs no fast-math flag.
             assembly("tanh.approx.f32 $0, $1;", "=f,f")
         }

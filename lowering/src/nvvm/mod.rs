@@ -10,7 +10,8 @@ mod limits;
 mod loops;
 pub(crate) mod memory;
 pub(crate) mod objects;
-mod opaque;
+pub(crate) mod opaque;
+mod tensor_cores;
 
 use std::{
     cmp::Reverse,
@@ -24,7 +25,7 @@ use kopt_dialects::{
 
 pub(crate) use self::debugging::SYSTEM_CALLS;
 use self::memory::{pointer_type, space_number};
-use crate::bfloat;
+use crate::{bfloat, pairs};
 
 /// The array that stands for all of a block's dynamic shared memory.
 const DYNAMIC_SHARED: &str = "__kopt_dynamic_shared";
@@ -265,6 +266,10 @@ impl<'a> Translate<'a> for Lowering<'a> {
             }
             (SimtAtomic | SimtAtomicCas, _) => [atomics::on_gpu(builder, op, &operands)?].into_iter().collect(),
             (SimtToInt, _) => [instructions::to_int(builder, op, operands[0])].into_iter().collect(),
+            (SimtPack | SimtLowHalf | SimtHighHalf, _) => {
+                pairs::rearrange(builder, op, &operands).into_iter().collect()
+            }
+            (SimtF16x2 | SimtBf16x2, _) => [pairs::compute(builder, op, &operands, self.chip)?].into_iter().collect(),
             (SimtAddressOf, _) => {
                 let object = self.objects[ops::AddressOf(op).object()];
                 [objects::pointer_to(builder, object, self.types_of(builder, &op.results())?[0])].into_iter().collect()
@@ -282,7 +287,8 @@ impl<'a> Translate<'a> for Lowering<'a> {
             (Other | SinCos | PowI | ClampF | IsInf | IsNormal, _) => return Err(op.unsupported()),
             _ if kind.dialect() == "simt" => {
                 let types = self.types_of(builder, &op.results())?;
-                match memory::lower(builder, op, &operands, &types) {
+                let of_tensor_cores = tensor_cores::lower(builder, op, &operands, &types, self.chip)?;
+                match of_tensor_cores.or_else(|| memory::lower(builder, op, &operands, &types)) {
                     Some(results) => results,
                     None => instructions::lower(builder, op, &operands, &types, self.chip)?,
                 }

@@ -5,7 +5,7 @@ use kopt_dialects::{Attr, Builder, Kind, NewOp, Op, Result, Type, Value, Values,
 use super::{calls, instructions::call};
 
 /// Starts `llvm.inline_asm`.
-pub(super) fn assembly<'a>(builder: Builder<'a>, code: &[u8], constraints: &str, inputs: &[Value<'a>]) -> NewOp<'a> {
+pub(crate) fn assembly<'a>(builder: Builder<'a>, code: &[u8], constraints: &str, inputs: &[Value<'a>]) -> NewOp<'a> {
     (builder.named("llvm.inline_asm", inputs))
         .attr("asm_string", builder.string_attr(code))
         .attr("constraints", builder.string_attr(constraints))

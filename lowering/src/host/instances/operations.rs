@@ -7,6 +7,7 @@ use crate::{
     bfloat, format,
     host::{address_of, bytes_type, call, exits, intrinsic, object_symbol, offset, offset_by, pointer},
     nvvm::{atomics, instructions, libdevice},
+    pairs,
 };
 
 impl<'a> Lowering<'_, 'a> {
@@ -80,6 +81,7 @@ impl<'a> Lowering<'_, 'a> {
             }
             SimtPtrAdd => offset(builder, operands[0], operands[1]),
             SimtCast => operands[0],
+            SimtPack | SimtLowHalf | SimtHighHalf => return Ok(pairs::rearrange(builder, op, operands)),
             SimtPtrToInt => convert("llvm.ptrtoint"),
             SimtIntToPtr => convert("llvm.inttoptr"),
             SimtFreeze => convert("llvm.freeze"),

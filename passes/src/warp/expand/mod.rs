@@ -5,16 +5,17 @@
 
 mod lanes;
 mod layout;
+mod matrices;
 mod memory;
 mod numbers;
 mod single;
 mod tasks;
 
 use kopt_dialects::{
-    Builder, Diagnostic, Function, Kind, Op, PassContext, Result, Scalar, Type, Value, Values, WARP_SIZE,
+    Builder, Chip, Diagnostic, Function, Kind, Op, PassContext, Result, Scalar, Type, Value, Values, WARP_SIZE,
 };
 
-pub(crate) use self::lanes::from_first_lane;
+pub(crate) use self::{lanes::from_first_lane, matrices::Matrices};
 
 pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     let gang_size = cx.option("gang-size")?.unwrap_or(WARP_SIZE);
@@ -24,7 +25,7 @@ pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     tasks::inline_launches(module)?;
     for function in Function::all_spmd(module) {
         for op in function.0.walk() {
-            if let Some(results) = expand(Builder::before(op), op, gang_size.into()) {
+            if let Some(results) = expand(Builder::before(op), op, gang_size.into(), cx.chip()) {
                 op.replace_with(&results);
             }
         }
@@ -35,12 +36,15 @@ pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     Ok(())
 }
 
-fn expand<'a>(builder: Builder<'a>, op: Op<'a>, gang_size: i64) -> Option<Values<'a>> {
+fn expand<'a>(builder: Builder<'a>, op: Op<'a>, gang_size: i64, chip: Chip) -> Option<Values<'a>> {
     use Kind::*;
     Some(match op.kind() {
         MaskedLoad | MaskedStore | Gather | Scatter | PackedLoad | PackedStore => memory::expand(builder, op),
         AosToSoa | SoaToAos => layout::expand(builder, op, gang_size),
         AvgUp | AvgDown | AddSat | SubSat | Rcp => one(numbers::expand(builder, op)),
+        Matmul | MatrixLoad | MatrixStore | Mma | Ldmatrix | CopyAsync | CommitCopies | WaitCopies => {
+            Matrices { builder, chip: (gang_size > 1).then_some(chip) }.expand(op)?
+        }
         Foreach => tasks::foreach(builder, op),
         ForeachYield => builder.op(Yield, &op.operands()).build().results(),
         TaskIndex | TaskCount => one(tasks::Task::of_grid(builder, gang_size).read(builder, op)),

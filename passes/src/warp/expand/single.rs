@@ -1,6 +1,6 @@
 //! The core's cross-lane operations in a gang of one.
 
-use kopt_dialects::{Builder, Function, Kind, Scalar, Scope, ops};
+use kopt_dialects::{Builder, Function, Kind, Op, Scalar, Scope, Values, ops};
 
 use crate::warp::{combining, linear_thread};
 
@@ -14,9 +14,7 @@ pub(super) fn trivialize(function: Function<'_>) {
                 continue;
             }
             kind if kind.warp_instruction().is_some() => {
-                let message = builder.string_attr("CUDA's warp operations need gangs of 32");
-                builder.op(Abort, &[]).attr(ops::Abort::MESSAGE, message).build();
-                op.replace_with(&op.results().iter().map(|result| builder.zero(result.ty())).collect::<Vec<_>>());
+                op.replace_with(&needs_warps(op, "CUDA's warp operations need gangs of 32"));
                 continue;
             }
             LaneId | LanesBelow | CountBelow => builder.zero(Scalar::I32),
@@ -30,4 +28,11 @@ pub(super) fn trivialize(function: Function<'_>) {
         };
         op.replace_with(&[value]);
     }
+}
+
+/// Aborts in place of `op`, and returns values that stand for its results.
+pub(super) fn needs_warps<'a>(op: Op<'a>, message: &str) -> Values<'a> {
+    let builder = Builder::before(op);
+    builder.op(Kind::Abort, &[]).attr(ops::Abort::MESSAGE, builder.string_attr(message)).build();
+    op.results().iter().map(|result| builder.zero(result.ty())).collect()
 }
