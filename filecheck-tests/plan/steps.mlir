@@ -6,11 +6,10 @@
 // DUMPS-NEXT: plan-shuffle-trees.mlir
 // DUMPS-NEXT: plan-accumulate.mlir
 // DUMPS-NEXT: plan-regroup.mlir
-// DUMPS-NEXT: plan-coarsen.mlir
-// DUMPS-NEXT: plan-launch-bounds.mlir
-// DUMPS-NEXT: plan-widen-loops.mlir
-// DUMPS-NEXT: plan-reuse.mlir
-// DUMPS-NEXT: spmd-plan.mlir
+// DUMPS: plan-coarsen.mlir
+// DUMPS: plan-launch-bounds.mlir
+// DUMPS: plan-reuse.mlir
+// DUMPS: spmd-plan.mlir
 
 // Each dump resumes to the same PTX and the same plan.
 // RUN: for dump in dumps/*-plan*.mlir; do \

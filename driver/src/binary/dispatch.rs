@@ -7,9 +7,15 @@ use kopt_dialects::{
     target::{MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID, WARP_SIZE},
 };
 use kopt_frontends::gpu::Launch;
-use kopt_runtime::plan::{Entry, Plan, Requirement, limits};
+use kopt_runtime::plan::{
+    Entry, Plan, Requirement, limits,
+    time::{Number, Shape, Work},
+};
 
-use super::parameters::{self, Parameter};
+use super::{
+    parameters::{self, Parameter},
+    real::Real,
+};
 use crate::Options;
 
 /// A grid or a block, in `i64`s.
@@ -18,7 +24,9 @@ type Sides<'a> = [Value<'a>; 3];
 /// `launch` names a kernel of `gpu`, whose plan is `plan`.
 pub(super) fn rewrite<'a>(launch: Launch<'a>, gpu: Op<'a>, plan: &Plan, options: &Options) {
     let kernel = plan.kernels.iter().find(|kernel| kernel.name == launch.kernel());
-    let entries = kernel.map_or(&[][..], |kernel| &kernel.entries);
+    let Some((general, entries)) = kernel.and_then(|kernel| Some((kernel.work.as_ref()?, &kernel.entries))) else {
+        return;
+    };
     // A plan would cut across clusters. Upstream lowers no launch that waits for other than its own stream.
     let (old, waits) = (launch.0, launch.dependencies().len());
     if entries.is_empty() || !launch.cluster().is_empty() || waits > old.results().len() {
@@ -47,6 +55,8 @@ pub(super) fn rewrite<'a>(launch: Launch<'a>, gpu: Op<'a>, plan: &Plan, options:
             .any(|op| op.name() == "memref.reinterpret_cast" || op.name().starts_with("llvm.")),
         grid: [0, 1, 2].map(side),
         block: [3, 4, 5].map(side),
+        shared_bytes: launch.shared_bytes().map(|position| operands[position]),
+        multiprocessors: limits::multiprocessors(options.multiprocessors),
         function: function.0,
         builder,
         otherwise: function.body(),
@@ -58,10 +68,15 @@ pub(super) fn rewrite<'a>(launch: Launch<'a>, gpu: Op<'a>, plan: &Plan, options:
         new.set_attr("kernel", builder.parse_attr(&format!("{}::{}", path[0], path[1])));
         builder.op(Kind::Return, &[]).build();
     };
-    for entry in entries {
+    let fastest = chooser.fastest(general, entries);
+    for (number, entry) in (1..).zip(entries) {
         chooser.otherwise = function.0.add_block(0);
-        let (grid, block) = chooser.try_entry(entry, options.multiprocessors);
+        chooser.require(&[chooser.is(fastest, Predicate::Eq, number)]);
+        let (grid, block) = chooser.reshape(entry);
         let mut changed = operands.clone();
+        if let Some(position) = launch.shared_bytes().filter(|_| !entry.takes_dynamic_shared()) {
+            changed[position] = chooser.builder.zero(Scalar::I32);
+        }
         for (operand, side) in changed[launch.sides()].iter_mut().zip([grid, block].concat()) {
             *operand = chooser.builder.resize(side, operand.scalar(), false);
         }
@@ -100,33 +115,71 @@ struct Chooser<'a> {
     knows_lengths: bool,
     grid: Sides<'a>,
     block: Sides<'a>,
+    shared_bytes: Option<Value<'a>>,
+    multiprocessors: f64,
 }
 
 impl<'a> Chooser<'a> {
+    /// The number of the entry that should be fastest, from 1, or 0 for the general one.
+    fn fastest(&mut self, general: &Work, entries: &[Entry]) -> Value<'a> {
+        // The model divides by the sides, which a launch that no GPU takes may have as zero.
+        let end = self.function.add_block(0);
+        let fastest = end.add_argument(self.grid[0].type_(), self.builder.location());
+        let (valid, mut chosen) = (self.is_valid(self.grid, self.block), self.number(0));
+        self.go_on_if(valid, end, &[chosen]);
+
+        let sides = (self.grid, self.block);
+        let floor = self.with_shape(sides, self.shared_bytes, |shape| general.floor(shape).1);
+        let cycles = |chooser: &Self, work: &Work, sides, shared_bytes| {
+            let floor = Real(chooser.builder, floor);
+            chooser.with_shape(sides, shared_bytes, |shape| work.bounds(shape, floor).cycles().1)
+        };
+        let mut best = cycles(self, general, sides, self.shared_bytes);
+        for (number, entry) in (1..).zip(entries) {
+            let Some(work) = &entry.work else { continue };
+            // An entry that does not apply, or is no faster, passes on the best so far.
+            self.otherwise = self.function.add_block(0);
+            let sides = self.try_entry(entry);
+            let own = cycles(self, work, sides, self.shared_bytes.filter(|_| entry.takes_dynamic_shared()));
+            let (builder, so_far) = (self.builder, Real(self.builder, best));
+            self.require(&[Real(builder, own).is_below(so_far.constant(limits::CLEAR_GAIN) * so_far)]);
+
+            let next = self.function.add_block(0);
+            self.builder.named("cf.br", &[own, self.number(number)]).successors(&[next]).build();
+            builder.within(self.otherwise).named("cf.br", &[best, chosen]).successors(&[next]).build();
+            [best, chosen] = [best, chosen].map(|value| next.add_argument(value.type_(), builder.location()));
+            self.builder = builder.within(next);
+        }
+        self.builder.named("cf.br", &[chosen]).successors(&[end]).build();
+        self.function.adopt_block(0, end);
+        self.builder = self.builder.within(end);
+        fastest
+    }
+
+    fn with_shape(
+        &self,
+        ([a, b, c], [x, y, z]): (Sides<'a>, Sides<'a>),
+        shared_bytes: Option<Value<'a>>,
+        model: impl FnOnce(&Shape<'_, Real<'a>>) -> Value<'a>,
+    ) -> Value<'a> {
+        let (real, zero) = (|value| Real::of(self.builder, value), self.number(0));
+        let integer = |it: &Parameter<'a>| if let Parameter::Integer(number) = *it { number } else { zero };
+        model(&Shape {
+            sides: [a, b, c, x, y, z].map(real),
+            parameters: &self.parameters.iter().map(integer).map(real).collect::<Vec<_>>(),
+            shared_bytes: real(shared_bytes.unwrap_or(zero)),
+            multiprocessors: self.multiprocessors,
+        })
+    }
+
     /// Goes on only if the entry applies, and returns its launch.
-    fn try_entry(&mut self, entry: &Entry, multiprocessors: Option<u32>) -> (Sides<'a>, Sides<'a>) {
+    fn try_entry(&mut self, entry: &Entry) -> (Sides<'a>, Sides<'a>) {
         for &requirement in &entry.requires {
             let tests = self.tests(requirement).unwrap_or_else(|| vec![self.builder.zero(Scalar::BOOL)]);
             self.require(&tests);
         }
-        self.require_valid(self.grid, self.block);
         let (grid, block) = self.reshape(entry);
-        self.require_valid(grid, block);
-        if !entry.regroup {
-            let was_small = self.is(self.product(self.block), Predicate::Ult, u64::from(WARP_SIZE));
-            let has_a_warp = self.is(self.product(block), Predicate::Uge, u64::from(WARP_SIZE));
-            self.require(&[self.builder.apply(Kind::OrI, &[was_small, has_a_warp])]);
-        }
-        if let Some(multiprocessors) = multiprocessors.filter(|_| entry.instances != [1; 3]) {
-            let least = u64::from(multiprocessors) * limits::MIN_THREADS_PER_MULTIPROCESSOR;
-            // More blocks than that are enough, and could overflow the product.
-            let blocks = self.builder.with_constant(Kind::MinUI, self.product(grid), least as i64);
-            let (threads, at_least) = (self.product(block), |value, least: u64| self.is(value, Predicate::Uge, least));
-            self.require(&[
-                at_least(threads, u64::from(WARP_SIZE)),
-                at_least(self.builder.apply(Kind::MulI, &[blocks, threads]), least),
-            ]);
-        }
+        self.require(&[self.is_valid(grid, block)]);
         (grid, block)
     }
 
@@ -158,6 +211,18 @@ impl<'a> Chooser<'a> {
                 let instances = |axis: usize| builder.apply(Kind::MulI, &[self.grid[axis], self.block[axis]]);
                 (0..3).map(|axis| self.is(instances(axis), Predicate::Ult, limit)).collect()
             }
+            Requirement::Covers { parameter, axis } => {
+                let axis = usize::from(axis);
+                let instances = builder.apply(Kind::MulI, &[self.grid[axis], self.block[axis]]);
+                vec![builder.compare(Predicate::Ule, integer(parameter)?, instances)]
+            }
+            Requirement::AtMost { parameter, value } => {
+                vec![self.is(integer(parameter)?, Predicate::Sle, value as u64)]
+            }
+            Requirement::Padded { parameter, bytes } if self.knows_lengths => {
+                let (start, end, is_bounded) = buffer(parameter)?;
+                vec![is_bounded, self.divides(self.number(bytes), builder.apply(Kind::OrI, &[start, end]))]
+            }
             _ => return None,
         })
     }
@@ -165,21 +230,35 @@ impl<'a> Chooser<'a> {
     fn reshape(&mut self, entry: &Entry) -> (Sides<'a>, Sides<'a>) {
         let [mut grid, mut block] =
             [self.grid, self.block].map(|sides| entry.axes.map(|axis| sides[usize::from(axis)]));
-        if !entry.regroup {
-            return (grid, [0, 1, 2].map(|axis| self.divide(block[axis], entry.instances[axis])));
-        }
         let is_small = self.is(self.product(block), Predicate::Ult, u64::from(WARP_SIZE));
         let mut room = self.number(limits::SAFE_BLOCK);
         for axis in 0..3 {
-            let instances = self.builder.apply(Kind::MulI, &[grid[axis], block[axis]]);
-            let threads = self.divide(instances, entry.instances[axis]);
-            let as_before = self.builder.apply(Kind::MinUI, &[room, block[axis]]);
-            let wanted = if entry.axes[0] == 0 { self.builder.select(is_small, room, as_before) } else { room };
-            let most = self.builder.with_constant(Kind::MinUI, wanted, MAX_BLOCK[axis].into());
-            block[axis] = self.largest_divisor(threads, most);
-            grid[axis] = self.builder.apply(Kind::DivUI, &[threads, block[axis]]);
-            room = self.builder.apply(Kind::DivUI, &[room, block[axis]]);
+            let (instances, groups) = (entry.instances[axis], entry.groups[axis]);
+            let mut count = self.builder.apply(Kind::MulI, &[grid[axis], block[axis]]);
+            (grid[axis], block[axis]) = match entry.tile.map(|sides| sides[axis]) {
+                Some(side) => {
+                    if entry.rounds_up(axis) {
+                        let span = i64::from(side * groups);
+                        count = self.builder.with_constant(Kind::AddI, count, span - 1);
+                        count = self
+                            .builder
+                            .apply(Kind::SubI, &[count, self.builder.with_constant(Kind::RemUI, count, span)]);
+                    }
+                    (self.divide(count, side * groups), self.number((side / instances).into()))
+                }
+                None if entry.regroup => {
+                    let threads = self.divide(count, instances);
+                    let as_before = self.builder.apply(Kind::MinUI, &[room, block[axis]]);
+                    let wanted = if entry.axes[0] == 0 { self.builder.select(is_small, room, as_before) } else { room };
+                    let most = self.builder.with_constant(Kind::MinUI, wanted, MAX_BLOCK[axis].into());
+                    let side = self.largest_divisor(threads, most);
+                    room = self.builder.apply(Kind::DivUI, &[room, side]);
+                    (self.divide(self.builder.apply(Kind::DivUI, &[threads, side]), groups), side)
+                }
+                None => (self.divide(grid[axis], groups), self.divide(block[axis], instances)),
+            };
         }
+        block[0] = self.builder.with_constant(Kind::MulI, block[0], entry.team.into());
         (grid, block)
     }
 
@@ -203,19 +282,22 @@ impl<'a> Chooser<'a> {
         divisor
     }
 
-    /// Goes on only if a GPU takes this launch.
-    fn require_valid(&mut self, grid: Sides<'a>, block: Sides<'a>) {
+    /// Whether a GPU takes this launch.
+    fn is_valid(&self, grid: Sides<'a>, block: Sides<'a>) -> Value<'a> {
         let sides =
             [grid, block].concat().into_iter().zip([MAX_GRID.map(u64::from), MAX_BLOCK.map(u64::from)].concat());
         let fits = |(side, largest)| self.is(self.builder.with_constant(Kind::SubI, side, 1), Predicate::Ult, largest);
         let mut tests: Vec<_> = sides.map(fits).collect();
         tests.push(self.is(self.product(block), Predicate::Ule, u64::from(MAX_BLOCK_THREADS)));
-        self.require(&tests);
+        self.all(&tests)
+    }
+
+    fn all(&self, tests: &[Value<'a>]) -> Value<'a> {
+        tests.iter().copied().reduce(|all, test| self.builder.apply(Kind::AndI, &[all, test])).expect("there is a test")
     }
 
     fn require(&mut self, tests: &[Value<'a>]) {
-        let all = tests.iter().copied().reduce(|all, test| self.builder.apply(Kind::AndI, &[all, test]));
-        self.go_on_if(all.expect("there is a test"), self.otherwise, &[]);
+        self.go_on_if(self.all(tests), self.otherwise, &[]);
     }
 
     fn go_on_if(&mut self, condition: Value<'a>, otherwise: Block<'a>, arguments: &[Value<'a>]) {

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod parameters;
+mod real;
 
 use kopt_dialects::{Attr, Builder, Context, Module, Op, Result, names};
 use kopt_frontends::gpu::{self, Launch};

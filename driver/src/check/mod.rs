@@ -9,6 +9,7 @@ use kopt_dialects::{Op, Result};
 use kopt_interpreter::Tolerances;
 use kopt_lowering::TO_SIMT;
 use kopt_passes::FP_MODE;
+use kopt_passes::plan;
 use kopt_runtime::{Launch, cuda, host::Bound, plan::Plan};
 
 use self::compare::{Run, compare};
@@ -49,7 +50,10 @@ pub(crate) struct Checker {
     request: Request,
     step_limit: Option<u64>,
     is_planned: bool,
+    /// How to launch each entry as it is now.
     plan: Plan,
+    /// How to launch each once it is finished, which is what decides between them.
+    intended: Option<Plan>,
     /// The module that was last run. Most passes leave most kernels as they are.
     last_text: String,
     tracks: Option<Tracks>,
@@ -72,7 +76,17 @@ type Progress<'p> = &'p mut dyn FnMut(u64, u64);
 impl Checker {
     pub fn new(request: Request, options: &Options, step_limit: Option<u64>) -> Self {
         let (plan, last_text, report) = Default::default();
-        Self { request, step_limit, is_planned: options.plan, plan, last_text, tracks: None, failure: None, report }
+        Self {
+            request,
+            step_limit,
+            is_planned: options.plan,
+            plan,
+            intended: None,
+            last_text,
+            tracks: None,
+            failure: None,
+            report,
+        }
     }
 
     pub fn observe(&mut self, step: &Step<'_>, progress: Progress<'_>) {
@@ -133,7 +147,7 @@ impl Checker {
             tracks => {
                 self.tracks = tracks;
                 if self.is_planned {
-                    self.plan = kopt_passes::plan::read_plan(module)?;
+                    (self.plan, self.intended) = (plan::read_plan(module)?, Some(plan::read_intended_plan(module)?));
                 }
                 return Ok(self.follow(&format!("the pass {}", step.name()), &mut |bound| run(bound, false))?);
             }
@@ -187,7 +201,9 @@ impl Checker {
         };
         *general = advance(step, &start.launch, general)?;
         // A named entry does not exist before its pass has run.
-        let chosen = self.request.choice.launch(&self.plan, start).unwrap_or_else(|_| start.launch.clone());
+        let chosen = self.request.choice.launch(self.intended.as_ref().unwrap_or(&self.plan), start);
+        let chosen = chosen.and_then(|it| Choice::Named(it.entry).launch(&self.plan, start));
+        let chosen = chosen.unwrap_or_else(|_| start.launch.clone());
         let old = planned.take().filter(|old| old.bound.launch == chosen);
         if chosen.entry != start.launch.entry {
             *planned =

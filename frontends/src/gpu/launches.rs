@@ -64,6 +64,11 @@ impl<'a> Launch<'a> {
         self.positions(7..10)
     }
 
+    /// The position of the size of its dynamic shared memory, if it has any.
+    pub fn shared_bytes(self) -> Option<usize> {
+        self.positions(10..11).next()
+    }
+
     /// The positions of the kernel's arguments.
     pub fn arguments(self) -> Range<usize> {
         self.positions(11..12)

@@ -57,6 +57,12 @@ pub(crate) enum Root<'a> {
     Unknown(Value<'a>),
 }
 
+impl Root<'_> {
+    pub fn is_restrict(self) -> bool {
+        matches!(self, Self::Parameter { restrict: true, .. })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Address<'a> {
     pub root: Root<'a>,
@@ -209,12 +215,11 @@ pub(crate) fn no_alias<'a>(a: Address<'a>, b: Address<'a>) -> bool {
     if spaces.contains(&Space::Constant) || a.space != b.space && !spaces.contains(&Space::Generic) {
         return true;
     }
-    let is_restrict = |root| matches!(root, Root::Parameter { restrict: true, .. });
     match (a.root, b.root) {
         (Root::Unknown(_), _) | (_, Root::Unknown(_)) => false,
         (Root::Named(x), Root::Named(y)) => x != y,
         (Root::Parameter { value: x, .. }, Root::Parameter { value: y, .. }) => {
-            x != y && (is_restrict(a.root) || is_restrict(b.root))
+            x != y && (a.root.is_restrict() || b.root.is_restrict())
         }
         // The host can pass the address of a named object in global memory.
         (Root::Named(_), Root::Parameter { restrict, .. }) => restrict || a.space == Space::Shared,

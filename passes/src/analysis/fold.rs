@@ -2,7 +2,7 @@
 
 use kopt_dialects::{Kind, Predicate, Scalar, Sign};
 use rustc_apfloat::{
-    Float,
+    Float, FloatConvert,
     ieee::{BFloat, Double, Half, Single},
 };
 
@@ -14,6 +14,9 @@ pub(crate) fn fold(operator: Operator, operands: &[(Scalar, u64)]) -> Option<u64
     let bits = match (operator.kind, operands) {
         (Kind::Select, &[(_, condition), (_, yes), (_, no)]) => Some(if condition != 0 { yes } else { no }),
         (Kind::Bitcast, &[(_, bits)]) => Some(bits),
+        (Kind::Pack, &[(_, low), (_, high)]) => Some(low | high << 16),
+        (Kind::LowHalf, &[(_, word)]) => Some(word),
+        (Kind::HighHalf, &[(_, word)]) => Some(word >> 16),
         (Kind::ToInt, &[(Scalar::F32, bits)]) => Some(to_int(operator, f32::from_bits(bits as u32).into())),
         (Kind::ToInt, &[(_, bits)]) => Some(to_int(operator, f64::from_bits(bits))),
         _ => match operator.ty {
@@ -79,7 +82,21 @@ fn integer(operator: Operator, operands: &[(Scalar, u64)]) -> Option<u64> {
     })
 }
 
-fn real<F: Float>(kind: Kind, operands: &[(Scalar, u64)]) -> Option<u64> {
+/// A float of any type, exactly.
+fn as_double(ty: Scalar, bits: u64) -> Double {
+    let (bits, is_inexact) = (u128::from(bits), &mut false);
+    match ty {
+        Scalar::F16 => Half::from_bits(bits).convert(is_inexact).value,
+        Scalar::BF16 => BFloat::from_bits(bits).convert(is_inexact).value,
+        Scalar::F32 => Single::from_bits(bits).convert(is_inexact).value,
+        _ => Double::from_bits(bits),
+    }
+}
+
+fn real<F: Float>(kind: Kind, operands: &[(Scalar, u64)]) -> Option<u64>
+where
+    Double: FloatConvert<F>,
+{
     let number = |index: usize| F::from_bits(operands[index].1.into());
     let &(ty, bits) = operands.first()?;
     let result = match kind {
@@ -90,6 +107,7 @@ fn real<F: Float>(kind: Kind, operands: &[(Scalar, u64)]) -> Option<u64> {
         Kind::Fma | Kind::Mad => number(0).mul_add(number(1), number(2)).value,
         Kind::NegF => -number(0),
         Kind::AbsF => number(0).abs(),
+        Kind::ExtF | Kind::TruncF => as_double(ty, bits).convert(&mut false).value,
         Kind::SIToFP => F::from_i128(ty.signed(bits).into()).value,
         Kind::UIToFP => F::from_u128(bits.into()).value,
         _ => return None,

@@ -5,6 +5,7 @@
 
 pub(crate) mod address;
 pub(crate) mod affine;
+pub(crate) mod axes;
 pub(crate) mod bounds;
 pub(crate) mod conditions;
 pub(crate) mod dataflow;

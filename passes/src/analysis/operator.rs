@@ -1,6 +1,6 @@
 //! An operation on scalars without its operands: the key for value numbering, folding and the e-graph.
 
-use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, Predicate, Scalar, Sign, Value, ops};
+use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, PairFunction, Predicate, Scalar, Sign, Value, ops};
 
 /// Two operations with equal operators and equal operands have equal results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -9,7 +9,8 @@ pub(crate) struct Operator {
     /// The result's type.
     pub ty: Scalar,
     pub flags: Flags,
-    /// The number of a comparison's predicate, an id's axis or a conversion's sign.
+    /// The number of a comparison's predicate, an id's axis, a conversion's sign or a function on pairs. For
+    /// `pack`, whether its halves are `bf16`.
     pub detail: u8,
 }
 
@@ -27,7 +28,9 @@ impl Operator {
             _ if kind.dialect() == "simt" => false,
             Constant => false,
             TruncF => ops::TruncF(op).roundingmode().is_none(),
-            PtrAdd | Cast | PtrToInt | IntToPtr | Mad | LaneId | ToInt => true,
+            PtrAdd | Cast | PtrToInt | IntToPtr | Mad | LaneId | ToInt | Pack | LowHalf | HighHalf | F16x2 | Bf16x2 => {
+                true
+            }
             _ => kind.is_launch_id() || matches!(kind.dialect(), "arith" | "math"),
         };
         let is_scalar = |value: &Value<'_>| value.ty().length.is_none() && is_tracked(value.scalar());
@@ -39,6 +42,8 @@ impl Operator {
             CmpI => ops::CmpI(op).predicate() as u8,
             CmpF => ops::CmpF(op).predicate() as u8,
             ToInt => op.keyword::<Sign>() as u8,
+            Pack => u8::from(op.operand(0).scalar() == Scalar::BF16),
+            F16x2 | Bf16x2 => op.keyword::<PairFunction>() as u8,
             _ if kind.is_launch_id() => op.keyword::<Axis>() as u8,
             _ => 0,
         };
@@ -51,11 +56,16 @@ impl Operator {
         Predicate::ALL[usize::from(self.detail)]
     }
 
+    pub fn pair_function(self) -> PairFunction {
+        PairFunction::ALL[usize::from(self.detail)]
+    }
+
     pub fn build<'a>(self, builder: Builder<'a>, operands: &[Value<'a>]) -> Value<'a> {
         let op = builder.op(self.kind, operands).flags(self.flags);
         match self.kind {
             Kind::CmpI | Kind::CmpF => op.number(ops::CmpI::PREDICATE, self.detail.into()),
             Kind::ToInt => op.keyword(Sign::ALL[usize::from(self.detail)]),
+            Kind::F16x2 | Kind::Bf16x2 => op.keyword(self.pair_function()),
             kind if kind.is_launch_id() => op.keyword(Axis::ALL[usize::from(self.detail)]),
             _ => op,
         }

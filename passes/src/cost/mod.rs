@@ -35,7 +35,7 @@ fn instructions(kind: Kind, ty: Scalar, has_constant_operand: bool) -> f64 {
     // Integer registers have 32 bits.
     let words = if ty == Scalar::I64 { 2.0 } else { 1.0 };
     match kind {
-        NegF | AbsF | TruncI | Bitcast | PtrToInt | IntToPtr => NEARLY_FREE,
+        NegF | AbsF | TruncI | Bitcast | PtrToInt | IntToPtr | LowHalf | HighHalf => NEARLY_FREE,
         // It folds into the access's addressing mode.
         PtrAdd if has_constant_operand => NEARLY_FREE,
         // With two negations it is still cheaper than an addition, so a sum fuses even while its product has other
@@ -99,18 +99,22 @@ pub(crate) fn code_size(op: Op<'_>) -> usize {
 }
 
 /// The estimated trip count of a loop, or 1 for any other operation.
-pub(crate) fn trip_count<'a>(op: Op<'a>) -> f64 {
+pub(crate) fn trip_count(op: Op<'_>) -> f64 {
     let Some(counted) = Loop::of(op) else { return if op.kind() == Kind::While { TRIP_COUNT / 4.0 } else { 1.0 } };
     let number = |value: Value<'_>| value.signed_constant().map(|number| number as f64);
     let step = number(counted.step).unwrap_or(TRIP_COUNT).max(1.0);
-    let ends_a_loop =
-        |(user, _): (Op<'a>, usize)| ops::For::of(user).is_some_and(|it| it.upper_bound() == counted.lower);
     match (number(counted.lower), number(counted.upper)) {
         (Some(lower), Some(upper)) => ((upper - lower) / step).max(0.0),
-        // The remainder loop of a widened one.
-        (None, _) if counted.lower.uses().into_iter().any(ends_a_loop) => 1.0,
+        _ if is_remainder_loop(op) => 1.0,
         _ => TRIP_COUNT / step.min(8.0),
     }
+}
+
+/// Whether an `scf.for` runs the iterations that a partly unrolled loop leaves.
+pub(crate) fn is_remainder_loop<'a>(op: Op<'a>) -> bool {
+    let lower = ops::For(op).lower_bound();
+    let ends_a_loop = |(user, _): (Op<'a>, usize)| ops::For::of(user).is_some_and(|it| it.upper_bound() == lower);
+    lower.constant().is_none() && (lower.def_of(Kind::For).is_some() || lower.uses().into_iter().any(ends_a_loop))
 }
 
 /// The estimated block frequency, relative to the function's entry.

@@ -12,6 +12,12 @@ pub(crate) const NOT_WORTH_AN_ASSUMPTION: f64 = 1.03;
 /// The register limit of a coarsened thread. More would cut occupancy to a third or less.
 pub(crate) const MAX_REGISTERS: u64 = 96;
 
+/// The register limit of a register tile or a deep batch, which hide latency without many warps.
+pub(crate) const MAX_TILE_REGISTERS: u32 = 160;
+
+/// A further entry must bring the modelled time of some launch down to this fraction of the best so far.
+pub(crate) const WORTH_ANOTHER_ENTRY: f64 = 0.93;
+
 /// An entry that must fit any block size gets 64 registers per instance, and would spill above this estimate.
 pub(crate) const MAX_REGISTERS_IN_ANY_BLOCK: u64 = 48;
 

@@ -67,3 +67,43 @@ impl<'a> Grouping<'a> {
         Ok(new)
     }
 }
+
+/// Groups the iterations of a loop whose step need not be a constant, and returns the new loop. The old one runs the
+/// rest. `iterations` is a power of two.
+pub(super) fn group_any_step<'a>(op: Op<'a>, iterations: u64) -> Result<Op<'a>> {
+    let (builder, old) = (Builder::before(op), Loop::of(op).expect("it is a for loop"));
+    if let Some(step) = old.step.constant().filter(|step| step.is_power_of_two() && *step <= 1 << 16) {
+        let grouping = Grouping { op, step, iterations, is_exact: false };
+        let new = grouping.build()?;
+        grouping.finish(new);
+        op.remove_attr(names::UNROLL);
+        return Ok(new);
+    }
+    // The new loop counts groups, since the span of one may overflow.
+    let (ty, cannot_wrap) = (old.index.ty(), if old.unsigned { Flags::NUW } else { Flags::NSW });
+    let end = builder.apply(if old.unsigned { Kind::MaxUI } else { Kind::MaxSI }, &[old.upper, old.lower]);
+    let step = builder.with_constant(Kind::MaxUI, old.step, 1);
+    let length = builder.apply(Kind::SubI, &[end, old.lower]);
+    // If this wraps, there are only fewer groups.
+    let length = builder.apply(Kind::AddI, &[length, builder.with_constant(Kind::SubI, step, 1)]);
+    let groups = builder.with_constant(Kind::DivUI, builder.apply(Kind::DivUI, &[length, step]), iterations as i64);
+    let initial = [&[old.lower], &old.initial[..]].concat();
+    let types: Types<'a> = initial.iter().map(|value| value.type_()).collect();
+    let bounds = [builder.int(ty, 0), groups, builder.int(ty, 1)];
+    let new = builder.op(Kind::For, &[&bounds[..], &initial].concat()).result_types(&types).regions(1).build();
+
+    let body = new.add_block(0);
+    let [_, mut index] = [(); 2].map(|()| body.add_argument(types[0], builder.location()));
+    let mut carried: Values<'a> = types[1..].iter().map(|&ty| body.add_argument(ty, builder.location())).collect();
+    let (inside, mut cloner) = (builder.within(body), Cloner::default());
+    for iteration in 1..=iterations {
+        cloner.0.set(old.index, index);
+        cloner.0.set_each(&old.carried, &carried);
+        carried = cloner.inline(inside, old.body)?;
+        let flags = if iteration < iterations { cannot_wrap } else { Flags::empty() };
+        index = inside.flagged(Kind::AddI, &[index, old.step], flags);
+    }
+    inside.op(Kind::Yield, &[&[index], &carried[..]].concat()).build();
+    op.set_operands(&[&[new.nth_result(0), old.upper, old.step], &new.results()[1..]].concat());
+    Ok(new)
+}

@@ -3,7 +3,10 @@
 use kopt_dialects::{Builder, Cloner, Diagnostic, Function, Op, Result, Translate, names};
 use serde::{Deserialize, Serialize};
 
-use super::recipe::{Assumption, Layout, Recipe};
+use super::{
+    recipe::{Assumption, Layout, Recipe},
+    shared,
+};
 
 pub(super) struct Draft<'a> {
     pub kernel: Function<'a>,
@@ -71,6 +74,18 @@ impl<'a> Draft<'a> {
     pub fn recipe(&self) -> &Recipe {
         &self.state.recipe
     }
+
+    /// Gives up at an operation of the draft, which will be erased. So this names the kernel's at the same location.
+    pub fn blocked(&self, op: Op<'a>, reason: &'static str) -> Failure<'a> {
+        let original = self.kernel.0.walk().into_iter().find(|other| other.location() == op.location());
+        Failure::Blocked(Obstacle { op: original.unwrap_or(self.kernel.0), reason })
+    }
+
+    /// Erases the entry, with its arrays.
+    pub fn erase(self) {
+        shared::owned_by(self.function).into_iter().for_each(Op::erase);
+        self.function.0.erase();
+    }
 }
 
 /// An empty function. A recipe has all of a kernel's `Disjoint` candidates or none, so each can mark both buffers
@@ -91,7 +106,10 @@ fn declare<'a>(kernel: Function<'a>, name: &str, recipe: &Recipe) -> Function<'a
             Assumption::Disjoint { parameters } => {
                 parameters.into_iter().for_each(|parameter| state(parameter, names::NOALIAS, builder.unit_attr()));
             }
-            Assumption::Equal { .. } => {}
+            Assumption::Equal { .. }
+            | Assumption::AtMost { .. }
+            | Assumption::Covers { .. }
+            | Assumption::Padded { .. } => {}
         }
     }
     let typed: Vec<_> =

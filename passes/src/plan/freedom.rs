@@ -1,6 +1,6 @@
 //! Legality: which changes to its launch a kernel cannot observe. The kernel is assumed to have no data race.
 
-use kopt_dialects::{Access, Attr, Function, Kind, Op, Space, names};
+use kopt_dialects::{Access, Attr, Function, Kind, Op, Space, Value, names};
 
 use super::draft::Obstacle;
 use crate::analysis::address::{Addresses, Root};
@@ -31,6 +31,21 @@ pub(super) fn of<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> Result<
     } else {
         Freedom::Flat
     })
+}
+
+/// Whether a block may run several work-groups. Its threads keep their lanes, so operations across a gang may stay.
+pub(super) fn can_merge_groups<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> bool {
+    let has_copies = kernel.parameters().iter().any(|(_, facts)| Attr::among(facts, names::BY_VALUE).is_some());
+    let is_free = |op: Op<'a>| match op.kind() {
+        // Each work-group would need its own, and the plan does not know the size.
+        Kind::DynamicShared => false,
+        Kind::Call | Kind::Opaque => false,
+        // An operation across a gang that touches memory may write an array unseen.
+        kind if kind.sees_gangs() => op.operands().iter().all(|operand| operand.scalar().space().is_none()),
+        _ => tie(op, addresses, has_copies).is_none(),
+    };
+    let is_shared = |parameter: &Value<'a>| parameter.scalar().space() == Some(Space::Shared);
+    !kernel.body().arguments().iter().any(is_shared) && kernel.0.walk().into_iter().all(is_free)
 }
 
 fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a>, has_copies: bool) -> Option<&'static str> {

@@ -6,16 +6,21 @@
 
 mod assume;
 mod attribute;
+mod blocks;
+mod contraction;
 mod describe;
 mod draft;
 mod estimate;
 mod freedom;
+mod guards;
 mod recipe;
 mod search;
+mod shared;
+mod slice;
 mod steps;
 mod trial;
 
-pub use attribute::read_plan;
+pub use attribute::{read_intended_plan, read_plan};
 use kopt_dialects::{Builder, Function, Op, Pass, PassContext, Result};
 use rustc_hash::FxHashSet;
 
@@ -50,15 +55,16 @@ fn search<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
     let planned: FxHashSet<_> = functions.iter().filter_map(|&function| attribute::kernel_of(function)).collect();
     let is_unplanned = |it: &Function<'a>| it.is_kernel() && is_general(*it) && !planned.contains(it.0.symbol());
     for kernel in functions.into_iter().filter(is_unplanned) {
-        let recipes = search::recipes(kernel, cx)?;
+        let Some(outcome) = search::run(kernel, cx)? else { continue };
         let name = |number| free_name(&mut taken, format!("{}__plan{number}", kernel.0.symbol()));
-        let entries: Vec<_> = recipes.iter().zip((1..).map(name)).collect();
-        for (recipe, name) in &entries {
-            kernel.0.remark("coarsening", || describe::entry(kernel, name, recipe));
-        }
+        let entries: Vec<_> = outcome.entries.iter().zip((1..).map(name)).collect();
+        describe::outcome(kernel, &outcome, &entries);
+        attribute::save_work(kernel, outcome.bench.work());
         // Each goes straight after its kernel, so the last comes first.
-        for (recipe, name) in entries.iter().rev() {
-            attribute::save(&Draft::new(kernel, name, recipe, Detail::Full)?);
+        for (trial, name) in entries.iter().rev() {
+            let draft = Draft::new(kernel, name, &trial.recipe, Detail::Full)?;
+            attribute::save(&draft);
+            attribute::save_work(draft.function, &trial.estimate.work);
         }
     }
     Ok(())

@@ -1,14 +1,16 @@
 //! Picks the entry for one launch. It is a pure function, and falls back to the general entry.
 
-use std::fmt;
-
-use kopt_target::{MAX_BLOCK, MAX_BLOCK_THREADS, MAX_GRID, WARP_SIZE};
+use kopt_target::WARP_SIZE;
 
 use super::{
-    Entry, Plan, Requirement,
-    limits::{MIN_THREADS_PER_MULTIPROCESSOR, SAFE_BLOCK},
+    Entry, Kernel, Plan,
+    limits::{CLEAR_GAIN, multiprocessors},
+    time::{Bounds, Shape},
 };
 use crate::{Argument, Launch};
+
+/// With fewer threads than this, a multiprocessor has too few warps to hide memory latency.
+const MIN_THREADS_PER_MULTIPROCESSOR: u64 = 512;
 
 /// What a plan can ask about one parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,147 +62,78 @@ impl Parameter {
             _ => Self::Other,
         }
     }
+
+    fn integers(parameters: &[Self]) -> Vec<f64> {
+        parameters.iter().map(|it| if let Self::Integer(number) = *it { number as f64 } else { 0.0 }).collect()
+    }
 }
 
 impl Plan {
-    /// The launch to make in place of `launch`, which names a kernel: that of its first entry that applies, or
-    /// `launch` itself. With a `device`, it passes over entries that would leave too few threads to fill it.
+    /// The launch to make in place of `launch`, which names a kernel: that of the entry which should be fastest on
+    /// `device`, or `launch` itself. With no device, the launch is taken to fill a GPU, however small it is.
     pub fn choose(&self, launch: &Launch, parameters: &[Parameter], device: Option<Device>) -> Launch {
-        let mut entries =
-            self.kernels.iter().filter(|kernel| kernel.name == launch.entry).flat_map(|kernel| &kernel.entries);
-        entries
-            .find_map(|entry| {
-                let new = entry.launch(launch, parameters).ok().filter(|new| !entry.empties_warps(launch, new))?;
-                device.is_none_or(|device| entry.fills(device, &new)).then_some(new)
-            })
-            .unwrap_or_else(|| launch.clone())
+        let kernel = self.kernels.iter().find(|kernel| kernel.name == launch.entry);
+        kernel.and_then(|kernel| kernel.choose(launch, parameters, device)).unwrap_or_else(|| launch.clone())
     }
 }
 
-/// Why an entry cannot be used for a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Unfit {
-    /// This requirement does not hold.
-    Requirement(Requirement),
-    /// The launch does not divide into threads of this many instances along each axis, or no GPU takes it.
-    Shape([u32; 3]),
-}
-
-impl fmt::Display for Unfit {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use Requirement::*;
-        let need = match *self {
-            Self::Requirement(Aligned { parameter, bytes }) => {
-                format!("parameter {parameter} must be aligned to {bytes} bytes")
-            }
-            Self::Requirement(Disjoint { parameters: [one, other] }) => {
-                format!("parameters {one} and {other} must not overlap")
-            }
-            Self::Requirement(Multiple { parameter, of }) => {
-                format!("parameter {parameter} must be a multiple of {of}")
-            }
-            Self::Requirement(Equal { parameter, value }) => format!("parameter {parameter} must be {value}"),
-            Self::Requirement(Block { sides: [x, y, z] }) => format!("the block must be {x},{y},{z}"),
-            Self::Requirement(InstancesBelow { limit }) => format!("each axis must have fewer than {limit} instances"),
-            Self::Shape([x, y, z]) => {
-                format!("the launch must be valid, and divide into threads of {x},{y},{z} instances")
-            }
+impl Kernel {
+    fn choose(&self, launch: &Launch, parameters: &[Parameter], device: Option<Device>) -> Option<Launch> {
+        let mut fitting = self.entries.iter().filter_map(|entry| Some((entry, entry.launch(launch, parameters).ok()?)));
+        let Some(general) = &self.work else {
+            return fitting.find(|(entry, new)| entry.keeps_threads(launch, new, device)).map(|(_, new)| new);
         };
-        formatter.write_str(&need)
-    }
-}
-
-impl std::error::Error for Unfit {}
-
-impl Requirement {
-    fn holds(self, launch: &Launch, parameters: &[Parameter]) -> bool {
-        let integer = |index: usize| match parameters.get(index) {
-            Some(&Parameter::Integer(number)) => Some(number),
-            _ => None,
-        };
-        let extent = |index: usize| match parameters.get(index) {
-            Some(&Parameter::Buffer { address, length }) => Some(address..address.checked_add(length?)?),
-            _ => None,
-        };
-        match self {
-            Self::Aligned { parameter, bytes } => {
-                matches!(parameters.get(parameter), Some(Parameter::Buffer { address, .. }) if address.is_multiple_of(bytes))
-            }
-            Self::Disjoint { parameters: [one, other] } => {
-                extent(one).zip(extent(other)).is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start)
-            }
-            Self::Multiple { parameter, of } => integer(parameter).is_some_and(|n| n.unsigned_abs().is_multiple_of(of)),
-            Self::Equal { parameter, value } => integer(parameter) == Some(value),
-            Self::Block { sides } => launch.block == sides,
-            Self::InstancesBelow { limit } => {
-                (0..3).all(|axis| u64::from(launch.grid[axis]) * u64::from(launch.block[axis]) < limit)
+        let integers = Parameter::integers(parameters);
+        let shape = |launch: &Launch| shape(launch, &integers, device);
+        let floor = general.floor(&shape(launch));
+        let (mut best, mut chosen) = (general.bounds(&shape(launch), floor).cycles(), None);
+        for (entry, new) in fitting {
+            let cycles = entry.work.as_ref().map(|work| work.bounds(&shape(&new), floor).cycles());
+            if let Some(cycles) = cycles.filter(|&cycles| cycles < CLEAR_GAIN * best) {
+                (best, chosen) = (cycles, Some(new));
             }
         }
+        chosen
+    }
+
+    /// The modelled time of an entry, or with `None` of the general one, in place of `launch`. There is none if the
+    /// entry does not apply, or the plan does not say what it does.
+    pub fn estimate(
+        &self,
+        entry: Option<&Entry>,
+        launch: &Launch,
+        parameters: &[Parameter],
+        device: Option<Device>,
+    ) -> Option<Bounds<f64>> {
+        let (general, integers) = (self.work.as_ref()?, Parameter::integers(parameters));
+        let (work, new) = match entry {
+            Some(entry) => (entry.work.as_ref()?, entry.launch(launch, parameters).ok()?),
+            None => (general, launch.clone()),
+        };
+        Some(work.bounds(&shape(&new, &integers, device), general.floor(&shape(launch, &integers, device))))
+    }
+}
+
+fn shape<'s>(launch: &Launch, parameters: &'s [f64], device: Option<Device>) -> Shape<'s, f64> {
+    let ([a, b, c], [x, y, z]) = (launch.grid, launch.block);
+    Shape {
+        sides: [a, b, c, x, y, z].map(f64::from),
+        parameters,
+        shared_bytes: launch.shared_bytes as f64,
+        multiprocessors: multiprocessors(device.map(|device| device.multiprocessors)),
     }
 }
 
 impl Entry {
-    /// The launch of this entry that stands for `launch` of its kernel, whether or not it would fill a GPU.
-    pub fn launch(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Launch, Unfit> {
-        match self.requires.iter().find(|requirement| !requirement.holds(launch, parameters)) {
-            Some(&unmet) => Err(Unfit::Requirement(unmet)),
-            None => self.reshape(launch).ok_or(Unfit::Shape(self.instances)),
-        }
+    /// The rule for a plan with no model: warps stay whole, and a device keeps enough threads to hide latency.
+    fn keeps_threads(&self, old: &Launch, new: &Launch, device: Option<Device>) -> bool {
+        let [before, blocks, threads] =
+            [old.block, new.grid, new.block].map(|sides| sides.into_iter().map(u64::from).product::<u64>());
+        let has_a_warp = threads >= WARP_SIZE.into();
+        let fills = |device: Device| {
+            let least = u64::from(device.multiprocessors) * MIN_THREADS_PER_MULTIPROCESSOR;
+            self.instances == [1; 3] || has_a_warp && blocks.saturating_mul(threads) >= least
+        };
+        (self.regroup || before < WARP_SIZE.into() || has_a_warp) && device.is_none_or(fills)
     }
-
-    /// The launch that runs the instances of `launch`, if they divide evenly and a GPU takes both launches.
-    fn reshape(&self, launch: &Launch) -> Option<Launch> {
-        let mut sorted = self.axes;
-        sorted.sort_unstable();
-        let (old_grid, old_block) = (launch.grid.map(u64::from), launch.block.map(u64::from));
-        if sorted != [0, 1, 2] || !is_valid(old_grid, old_block) {
-            return None;
-        }
-        let [mut grid, mut block] = [old_grid, old_block].map(|sides| self.axes.map(|axis| sides[usize::from(axis)]));
-        // The old block's sides limit the new, unless it was smaller than a warp or another axis has become x.
-        let (is_free, mut room) =
-            (block.iter().product::<u64>() < u64::from(WARP_SIZE) || self.axes[0] != 0, SAFE_BLOCK);
-        for axis in 0..3 {
-            let divide = |count: u64, by: u64| count.is_multiple_of(by).then(|| count / by);
-            let instances = self.instances[axis].into();
-            if !self.regroup {
-                block[axis] = divide(block[axis], instances)?;
-                continue;
-            }
-            let threads = divide(grid[axis] * block[axis], instances)?;
-            let most = room.min(if is_free {
-                u64::from(MAX_BLOCK[axis])
-            } else {
-                block[axis].min(u64::from(MAX_BLOCK[axis]))
-            });
-            block[axis] = (1..=most).rev().find(|&side| threads.is_multiple_of(side))?;
-            grid[axis] = threads / block[axis];
-            room /= block[axis];
-        }
-        let narrow = |sides: [u64; 3]| sides.map(|side| side as u32);
-        let mut new = Launch::new(&self.name, narrow(grid), narrow(block));
-        new.shared_bytes = launch.shared_bytes;
-        is_valid(grid, block).then_some(new)
-    }
-
-    /// Whether blocks of a warp or more become less than one, however many there are.
-    fn empties_warps(&self, old: &Launch, new: &Launch) -> bool {
-        let [old, new] = [old, new].map(|launch| launch.block.iter().product::<u32>());
-        !self.regroup && old >= WARP_SIZE && new < WARP_SIZE
-    }
-
-    fn fills(&self, device: Device, launch: &Launch) -> bool {
-        let [blocks, threads] =
-            [launch.grid, launch.block].map(|sides| sides.into_iter().map(u64::from).product::<u64>());
-        let least = u64::from(device.multiprocessors) * MIN_THREADS_PER_MULTIPROCESSOR;
-        self.instances == [1; 3] || threads >= u64::from(WARP_SIZE) && blocks.saturating_mul(threads) >= least
-    }
-}
-
-fn is_valid(grid: [u64; 3], block: [u64; 3]) -> bool {
-    let fits = |sides: [u64; 3], largest: [u64; 3]| (0..3).all(|axis| (1..=largest[axis]).contains(&sides[axis]));
-    fits(grid, MAX_GRID.map(u64::from))
-        && fits(block, MAX_BLOCK.map(u64::from))
-        && block.iter().product::<u64>() <= u64::from(MAX_BLOCK_THREADS)
 }

@@ -18,16 +18,21 @@
 mod choose;
 #[doc(hidden)]
 pub mod limits;
+mod reshape;
 #[cfg(test)]
 mod tests;
+pub mod time;
 
 use std::fmt;
 
-pub use choose::{Device, Parameter, Unfit};
+pub use choose::{Device, Parameter};
+pub use reshape::Unfit;
 use serde::{Deserialize, Serialize};
 
-/// The version of the format that this crate reads and writes.
-const VERSION: u32 = 1;
+use self::time::Work;
+
+/// The version of the format that this crate writes. It reads each earlier one too.
+const VERSION: u32 = 2;
 
 /// The specialised entries of one PTX module.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,7 +51,10 @@ pub struct Plan {
 pub struct Kernel {
     /// The name of its general entry, which is right for every launch.
     pub name: String,
-    /// The best first.
+    /// What the general entry does. Without it, the first entry that applies is taken.
+    #[serde(default)]
+    pub work: Option<Work>,
+    /// In the order in which they are considered.
     pub entries: Vec<Entry>,
 }
 
@@ -65,6 +73,26 @@ pub struct Entry {
     pub instances: [u32; 3],
     /// Whether its threads may be cut into blocks in any way. If not, each block stays one block.
     pub regroup: bool,
+    /// The work-groups into which the launch's instances are cut, in place of its own blocks.
+    #[serde(default)]
+    pub tile: Option<[u32; 3]>,
+    /// For each axis of its launch, how many work-groups one block runs.
+    #[serde(default = "ones")]
+    pub groups: [u32; 3],
+    /// How many threads along x share the work of one.
+    #[serde(default = "one")]
+    pub team: u32,
+    /// What it does.
+    #[serde(default)]
+    pub work: Option<Work>,
+}
+
+fn one() -> u32 {
+    1
+}
+
+fn ones() -> [u32; 3] {
+    [1; 3]
 }
 
 /// A fact that an entry relies on. A parameter is a position among the PTX entry's, from 0.
@@ -85,6 +113,12 @@ pub enum Requirement {
     Block { sides: [u32; 3] },
     /// Along each axis, the grid has fewer than `limit` instances.
     InstancesBelow { limit: u64 },
+    /// The integer is from 0 to the number of instances along `axis`. Instances beyond it do nothing.
+    Covers { parameter: usize, axis: u8 },
+    /// The integer, read as signed, is no more than `value`.
+    AtMost { parameter: usize, value: i64 },
+    /// The buffer's address and length are multiples of `bytes`.
+    Padded { parameter: usize, bytes: u64 },
 }
 
 /// Why a text is no plan.
@@ -114,9 +148,12 @@ impl Plan {
         let text = text.trim_start_matches('\u{feff}');
         let malformed = |error| PlanError(format!("this is not a launch plan: {error}"));
         match serde_json::from_str(text).map_err(malformed)? {
-            Header { version: VERSION } => serde_json::from_str(text).map_err(malformed),
+            // Each field that version 1 lacks has a default that means the same.
+            Header { version: 1..=VERSION } => {
+                Ok(Self::new(serde_json::from_str::<Self>(text).map_err(malformed)?.kernels))
+            }
             Header { version } => Err(PlanError(format!(
-                "the launch plan has version {version}, but this runtime reads version {VERSION}; \
+                "the launch plan has version {version}, but this runtime reads up to version {VERSION}; \
                  compile the kernel with the kopt that matches it"
             ))),
         }
@@ -137,13 +174,14 @@ impl Default for Plan {
 impl Kernel {
     /// A kernel with these entries.
     pub fn new(name: impl Into<String>, entries: Vec<Entry>) -> Self {
-        Self { name: name.into(), entries }
+        Self { name: name.into(), work: None, entries }
     }
 }
 
 impl Entry {
     /// An entry that keeps the launch as it is.
     pub fn new(name: impl Into<String>, requires: Vec<Requirement>) -> Self {
-        Self { name: name.into(), requires, axes: [0, 1, 2], instances: [1; 3], regroup: false }
+        let (axes, instances, groups) = ([0, 1, 2], [1; 3], [1; 3]);
+        Self { name: name.into(), requires, axes, instances, regroup: false, tile: None, groups, team: 1, work: None }
     }
 }

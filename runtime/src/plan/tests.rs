@@ -98,6 +98,6 @@ fn only_a_plan_that_is_understood_is_read() {
     let text = written.to_json();
     assert_eq!(Plan::from_json(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), Ok(written));
     let refusal = |text: String| Plan::from_json(&text).unwrap_err().to_string();
-    assert!(refusal(text.replace("\"version\": 1", "\"version\": 2")).contains("version 2"));
+    assert!(refusal(text.replace("\"version\": 2", "\"version\": 3")).contains("version 3"));
     assert!(refusal(text.replace("disjoint", "sorted")).contains("sorted"));
 }

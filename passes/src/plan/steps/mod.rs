@@ -2,11 +2,14 @@
 //!
 //! After each, the draft must give its kernel's results when launched with `state.layout`. `kopt check` tests that.
 
+mod batch;
 mod coarsen;
 mod fold;
 mod launch_bounds;
 mod memory;
+mod merge;
 mod regroup;
+mod stage;
 mod trees;
 
 use kopt_dialects::{Op, Pass, PassContext, Remark, Result};
@@ -14,6 +17,8 @@ use kopt_dialects::{Op, Pass, PassContext, Remark, Result};
 use super::{
     attribute,
     draft::{Draft, Failure, Obstacle},
+    recipe::Recipe,
+    search::Survey,
 };
 
 pub(super) static STEPS: &[&Transformation] = &[
@@ -21,25 +26,42 @@ pub(super) static STEPS: &[&Transformation] = &[
     &trees::STEP,
     &memory::PROMOTE,
     &regroup::STEP,
+    &stage::OPERANDS,
+    &stage::TRANSPOSES,
     &coarsen::STEP,
+    &merge::STEP,
     &launch_bounds::STEP,
     &memory::WIDEN,
     &memory::FORWARD,
+    &batch::STEP,
 ];
 
 /// The steps that only apply the assumptions, and leave the launch as it is.
 pub(super) static SPECIALISATION: &[&Transformation] = &[&fold::STEP];
 
+/// The steps up to where each thread still runs one instance, in its new work-group.
+pub(super) static PREPARATION: &[&Transformation] = &[&fold::STEP, &memory::PROMOTE, &regroup::STEP];
+
 type Apply = for<'a> fn(&mut Draft<'a>, &PassContext<'a>) -> Result<(), Failure<'a>>;
+
+type Propose = for<'a> fn(&Survey<'a, '_>) -> Result<Vec<Recipe>>;
 
 pub(super) struct Transformation {
     pub pass: Pass,
     apply: Apply,
+    /// For a step that is not in every recipe: the recipes with it that are worth a trial.
+    pub propose: Option<Propose>,
+    /// For remarks: what an entry with its setting has, as in "with deep batches of loads".
+    pub effect: &'static str,
 }
 
 impl Transformation {
     const fn new(name: &'static str, summary: &'static str, apply: Apply) -> Self {
-        Self { pass: Pass::new(name, summary, run), apply }
+        Self { pass: Pass::new(name, summary, run), apply, propose: None, effect: "" }
+    }
+
+    const fn proposed_by(self, propose: Propose, effect: &'static str) -> Self {
+        Self { propose: Some(propose), effect, ..self }
     }
 }
 
@@ -77,7 +99,7 @@ pub(super) fn advance_all<'a>(
             Ok(()) => advanced.push(draft),
             Err(Failure::Blocked(Obstacle { op, reason })) => {
                 op.missed("coarsening", || format!("`{}` is dropped: {reason}", draft.function.0.symbol()));
-                draft.function.0.erase();
+                draft.erase();
             }
             Err(Failure::Error(error)) => return Err(error),
         }

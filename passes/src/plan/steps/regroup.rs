@@ -1,9 +1,12 @@
-//! `plan-regroup`: interchanges the axes of the launch, and makes the entry independent of its block size.
+//! `plan-regroup`: interchanges the axes of the launch, and frees the entry from its block or gives it a new one.
 
 use kopt_dialects::{Axis, Builder, Function, Keyword, Kind, PassContext, Result, Scalar, names};
 
 use super::Transformation;
-use crate::plan::draft::{Draft, Failure};
+use crate::plan::{
+    draft::{Draft, Failure},
+    recipe::Layout,
+};
 
 pub(super) static STEP: Transformation =
     Transformation::new("plan-regroup", "Swap an entry's axes, and free it from its block", apply);
@@ -14,7 +17,8 @@ fn apply<'a>(draft: &mut Draft<'a>, _: &PassContext<'a>) -> Result<(), Failure<'
     if layout.regroup {
         flatten(draft.function);
     }
-    (draft.state.layout.axes, draft.state.layout.regroup) = (layout.axes, layout.regroup);
+    layout.tile.inspect(|sides| draft.function.set_block_size(sides.map(i64::from)));
+    draft.state.layout = Layout { axes: layout.axes, regroup: layout.regroup, tile: layout.tile, ..draft.state.layout };
     Ok(())
 }
 

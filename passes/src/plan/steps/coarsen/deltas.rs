@@ -18,12 +18,12 @@ use crate::analysis::{
 const MAX_DEPTH: u32 = 6;
 
 /// One bit for each of a thread's instances.
-pub(super) type Instances = u32;
+pub(in crate::plan::steps) type Instances = u32;
 
 /// A value's delta, or `None` if it is not linear in the instance's number.
 type Delta = Option<i64>;
 
-pub(super) struct Deltas<'a, 'r> {
+pub(in crate::plan::steps) struct Deltas<'a, 'r> {
     ranges: &'r Ranges<'a>,
     pub count: u32,
     /// A value with no entry has delta 0.

@@ -30,7 +30,7 @@ pub(super) fn obstacle<'a>(function: Function<'a>, deltas: &Deltas<'a, '_>) -> O
 }
 
 /// Returns [`Jam::fallbacks`].
-pub(super) fn jam<'a>(
+pub(in crate::plan::steps) fn jam<'a>(
     function: Function<'a>,
     instance: Value<'a>,
     deltas: &Deltas<'a, '_>,

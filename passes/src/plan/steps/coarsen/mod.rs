@@ -1,9 +1,9 @@
 //! `plan-coarsen`: thread coarsening. Along each axis in turn, one thread takes over several instances.
 
 mod branches;
-mod deltas;
+pub(super) mod deltas;
 mod ids;
-mod jam;
+pub(super) mod jam;
 
 use kopt_dialects::{Axis, Keyword, PassContext, Result};
 
@@ -22,6 +22,10 @@ pub(super) static STEP: Transformation =
 
 fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<'a>> {
     let (function, instances) = (draft.function, draft.recipe().layout.instances);
+    // An earlier step may have mapped the instances in a way of its own.
+    if draft.state.layout.instances != [1; 3] || draft.state.layout.team > 1 {
+        return Ok(());
+    }
     // Along x last, so that its instances end up side by side.
     for (&axis, count) in Axis::ALL.iter().zip(instances).rev() {
         let instance = Coarsening { axis, count }.rewrite(function)?;
@@ -31,9 +35,7 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         let ranges = cx.analysis::<Ranges>(function);
         let deltas = Deltas::new(function.body(), instance, count, &ranges);
         if let Some(obstacle) = jam::obstacle(function, &deltas) {
-            // The draft will be erased, so report the kernel's operation at the same location.
-            let original = draft.kernel.0.walk().into_iter().find(|op| op.location() == obstacle.op.location());
-            return Err(Failure::Blocked(Obstacle { op: original.unwrap_or(draft.kernel.0), ..obstacle }));
+            return Err(draft.blocked(obstacle.op, obstacle.reason));
         }
         draft.fallbacks += jam::jam(function, instance, &deltas, draft.detail)?;
         if draft.fallbacks > 0 && axis != Axis::X {

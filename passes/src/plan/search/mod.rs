@@ -1,18 +1,27 @@
-//! Chooses a kernel's recipes: first the layout, under every assumption that might help, then the assumptions that it
-//! needs.
+//! Chooses a kernel's recipes. It coarsens under every assumption that might help, lets the optional steps propose more,
+//! keeps those that the model of time favours, and drops the assumptions that they do not need.
+
+mod scenarios;
+mod select;
+mod survey;
 
 use kopt_dialects::{
-    Axis, Function, Keyword, Kind, PassContext, Remark, Result, WARP_SIZE, names, padded_size,
+    Axis, Diagnostic, Function, Keyword, Kind, PassContext, Remark, Result, WARP_SIZE, names, padded_size,
     target::MAX_BLOCK_THREADS,
 };
 
+pub(super) use self::{
+    scenarios::{Bench, Scenario},
+    survey::Survey,
+};
 use super::{
     assume,
     draft::Obstacle,
     estimate,
     freedom::{self, Freedom},
     recipe::{Assumption, Layout, Recipe},
-    trial::{Trial, Trials},
+    steps::{SPECIALISATION, STEPS},
+    trial::{MAX_ENTRY_OPS, Trial, Trials},
 };
 use crate::{
     analysis::address::Addresses,
@@ -23,7 +32,7 @@ use crate::{
 /// On a kernel: a block that it is probably launched with.
 const LIKELY_BLOCK: &str = "plan.likely_block";
 
-const MAX_ENTRIES: usize = 3;
+const MAX_ENTRIES: usize = 4;
 
 /// The coarsening factors along x and y that are tried, the smallest first.
 const SHAPES: [[u32; 2]; 7] = [[2, 1], [1, 2], [4, 1], [2, 2], [1, 4], [8, 1], [4, 2]];
@@ -35,35 +44,53 @@ const USUAL_WIDTHS: [u32; 3] = [256, 128, 512];
 /// that could be resident.
 const MAX_PRIVATE_BYTES: u64 = 2048;
 
-/// The most operations that one entry may have before it is optimised.
-const MAX_OPS: usize = 8192;
-
 const NO_GAIN: &str = "neighbouring instances have too few accesses that merge, and too little work in common; \
     let consecutive ids along x use consecutive elements";
 
-/// The recipes of `kernel`, the best first.
-pub(super) fn recipes<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Vec<Recipe>> {
+/// What the search found for a kernel.
+pub(super) struct Outcome {
+    pub bench: Bench,
+    /// The most useful first.
+    pub entries: Vec<Trial>,
+    /// The candidates that the model of time did not favour.
+    pub losers: Vec<Trial>,
+}
+
+/// Nothing, if the kernel can have no entry.
+pub(super) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Option<Outcome>> {
     let size = kernel.0.walk().len();
-    if size > MAX_OPS {
+    if size > MAX_ENTRY_OPS {
         kernel.0.missed("budget", || {
-            format!("no specialised entry: the kernel has {size} operations, and a plan takes {MAX_OPS}")
+            format!("no specialised entry: the kernel has {size} operations, and a plan takes {MAX_ENTRY_OPS}")
         });
-        return Ok(Vec::new());
+        return Ok(None);
     }
     if kernel.0.attr(names::CLUSTER_SIZE).or(kernel.0.attr(names::MAX_CLUSTER_SIZE)).is_some() {
         kernel.0.missed("coarsening", || "not coarsened: the kernel's blocks are launched in clusters".to_owned());
-        return Ok(Vec::new());
+        return Ok(None);
     }
     let addresses = cx.analysis::<Addresses>(kernel);
     let (freedom, assumptions) = (freedom::of(kernel, &addresses), assume::candidates(kernel, &addresses));
-    let mut search = Search { kernel, cx, freedom: freedom.ok(), trials: Trials::new(kernel, cx, size) };
-    search.trials.obstacle = freedom.err();
-    let recipes = Remark::muted(|| search.recipes(&assumptions))?;
-    if recipes.iter().all(|recipe| recipe.layout.instances_per_thread() == 1) {
+    let mut trials = Trials::new(kernel, cx, size);
+    let block = kernel.block_size().map(|sides| sides.map(|side| side as u32));
+    let plain = Recipe { block, ..Recipe::default() };
+    // The general entry tests alignment as it runs, so it has its wide accesses wherever an entry competes with it.
+    let tested = Recipe { assumptions: assumptions.clone(), ..plain.clone() };
+    let tested = tested.without(|it| !matches!(it, Assumption::Aligned { .. } | Assumption::Multiple { .. }));
+    let (Some(general), Some(tested)) =
+        Remark::muted(|| Ok::<_, Diagnostic>((trials.run(&plain)?, trials.run(&tested)?)))?
+    else {
+        return Ok(None);
+    };
+    trials.obstacle = freedom.err();
+    let bench = Bench::new(kernel, &tested.estimate.work);
+    let mut search = Search { kernel, cx, freedom: freedom.ok(), trials, general, bench };
+    let [entries, losers] = Remark::muted(|| search.entries(&assumptions))?;
+    if freedom.is_err() || entries.iter().all(|entry| entry.recipe.layout.load() == 1.0) {
         let Obstacle { op, reason } = search.trials.obstacle.unwrap_or(Obstacle { op: kernel.0, reason: NO_GAIN });
         op.missed("coarsening", || format!("not coarsened: {reason}"));
     }
-    Ok(recipes)
+    Ok(Some(Outcome { bench: search.bench, entries, losers }))
 }
 
 struct Search<'a, 'c> {
@@ -71,15 +98,26 @@ struct Search<'a, 'c> {
     cx: &'c PassContext<'a>,
     freedom: Option<Freedom>,
     trials: Trials<'a, 'c>,
+    general: Trial,
+    bench: Bench,
 }
 
 impl Search<'_, '_> {
-    fn recipes(&mut self, assumptions: &[Assumption]) -> Result<Vec<Recipe>> {
-        let (blocks, mut recipes) = (self.blocks()?, Vec::new());
-        for &block in &blocks {
-            recipes.extend(self.for_block(block, assumptions, MAX_ENTRIES / blocks.len())?);
+    /// The entries, and the candidates that lost.
+    fn entries(&mut self, assumptions: &[Assumption]) -> Result<[Vec<Trial>; 2]> {
+        let (blocks, mut entries, mut losers) = (self.blocks()?, Vec::<Trial>::new(), Vec::new());
+        for (number, &block) in blocks.iter().enumerate() {
+            // The likeliest block gets the entries that are left over.
+            let most = if number == 0 { MAX_ENTRIES + 1 - blocks.len() } else { 1 };
+            let candidates = self.candidates(block, assumptions, most > 1)?;
+            let [chosen, lost] = select::select(&self.bench, block, candidates, most);
+            for trial in chosen {
+                let trial = self.relax(trial)?;
+                entries.extend(entries.iter().all(|other| other.recipe != trial.recipe).then_some(trial));
+            }
+            losers.extend(lost);
         }
-        Ok(recipes)
+        Ok([entries, losers])
     }
 
     fn reads(&self, is_wanted: impl Fn(Kind, Axis) -> bool) -> bool {
@@ -110,55 +148,66 @@ impl Search<'_, '_> {
         }
         if self.freedom == Some(Freedom::WithinBlocks) && self.reads(|kind, _| kind == Kind::BlockDim) {
             let guess = Recipe { block: Some([USUAL_WIDTHS[0], 1, 1]), ..Recipe::default() };
-            if self.trials.specialised(&guess, |function| !trees::find(function, self.cx).is_empty())? {
+            if self.trials.after(SPECIALISATION, &guess, |function| !trees::find(function, self.cx).is_empty())? {
                 return Ok(USUAL_WIDTHS.map(|width| Some([width, 1, 1])).into());
             }
         }
         Ok(vec![None])
     }
 
-    fn for_block(&mut self, block: Option<[u32; 3]>, assumptions: &[Assumption], most: usize) -> Result<Vec<Recipe>> {
-        let plain = Recipe { block, ..Recipe::default() };
-        let mut start = Recipe { assumptions: assumptions.into(), ..plain };
+    /// The trials for one block that fit in registers, the simplest first.
+    fn candidates(
+        &mut self,
+        block: Option<[u32; 3]>,
+        assumptions: &[Assumption],
+        has_room: bool,
+    ) -> Result<Vec<Trial>> {
+        let mut start = Recipe { block, assumptions: assumptions.into(), ..Recipe::default() };
         let has_one_thread_blocks = block == Some([1; 3]) && self.has_independent_instances();
         start.layout.regroup = has_one_thread_blocks || self.freedom == Some(Freedom::Flat);
         let max_sectors = self.orient(&mut start)?;
-        let (Some(general), Some(single)) = (self.trials.run(&plain)?, self.trials.run(&start)?) else {
-            return Ok(Vec::new());
-        };
-        // The per-thread estimate does not show these gains, so they need not pass the threshold.
-        let is_reshaped = has_one_thread_blocks || start.layout.axes != plain.layout.axes;
-        let gains_a_tree =
-            block.is_some() && self.kernel.block_size().is_none() && self.freedom == Some(Freedom::WithinBlocks);
-        let max_cost = if is_reshaped || gains_a_tree { f64::INFINITY } else { WORTH_AN_ENTRY * general.estimate.cost };
+        let Some(single) = self.trials.run(&start)? else { return Ok(Vec::new()) };
+        let best = self.coarsen(single.clone(), max_sectors)?;
+        let mut candidates = vec![best.clone()];
 
-        let coarsest = self.coarsen(single, max_sectors)?;
-        if coarsest.estimate.cost > max_cost || !coarsest.fits_registers() {
-            return Ok(Vec::new());
-        }
-        let best = self.relax(coarsest)?.recipe;
-        // For sizes that do not divide.
-        let ragged = best.without(|it| matches!(it, Assumption::Multiple { .. }));
-        // For launches that do not divide, or that are too small to coarsen.
-        let mut fine =
-            if is_reshaped { ragged.without(|it| matches!(it, Assumption::Aligned { .. })) } else { best.clone() };
-        fine.layout.instances = [1; 3];
-        let mut recipes = vec![best];
-        for (recipe, max_cost) in [(ragged, WORTH_AN_ENTRY * WORTH_AN_ENTRY * general.estimate.cost), (fine, max_cost)]
-        {
-            if recipes.len() < most && !recipes.contains(&recipe) {
-                let pays = |trial: &Trial| trial.is_within(max_cost, max_sectors) && trial.fits_registers();
-                let Some(trial) = self.trials.run(&recipe)?.filter(pays) else { continue };
-                let trial = if recipe.layout.instances_per_thread() == 1 { self.relax(trial)? } else { trial };
-                recipes.extend((!recipes.contains(&trial.recipe)).then_some(trial.recipe));
+        if has_room {
+            let Self { kernel, cx, freedom, ref trials, ref bench, .. } = *self;
+            let survey = Survey { kernel, cx, freedom, start: &start, best: &best, trials, bench };
+            let proposals = STEPS.iter().filter_map(|step| step.propose).map(|propose| propose(&survey));
+            let mut recipes = proposals.collect::<Result<Vec<_>>>()?.concat();
+            // For sizes that do not divide.
+            recipes.push(best.recipe.without(|it| matches!(it, Assumption::Multiple { .. })));
+            // For launches that do not divide, or that are too small to coarsen.
+            let is_reshaped = has_one_thread_blocks || start.layout.axes[0] != 0;
+            recipes.push(
+                start.without(|it| {
+                    is_reshaped && matches!(it, Assumption::Aligned { .. } | Assumption::Multiple { .. })
+                }),
+            );
+            for recipe in recipes {
+                if candidates.iter().all(|trial| trial.recipe != recipe) {
+                    candidates.extend(if recipe == start { Some(single.clone()) } else { self.trials.run(&recipe)? });
+                }
             }
         }
-        Ok(recipes)
+        // An entry that runs no fewer instructions in the same launch differs from the general one only in the model.
+        let max_cost = WORTH_AN_ENTRY * self.general.estimate.cost;
+        let differs = |Trial { recipe, estimate, .. }: &Trial| {
+            let is_reshaped = has_one_thread_blocks || recipe.layout.axes[0] != 0 || recipe.layout.groups != [1; 3];
+            is_reshaped || !recipe.settings.is_empty() || estimate.cost <= max_cost
+        };
+        let register_limit = self.kernel.0.number(names::MAX_REGISTERS).unwrap_or(u64::MAX);
+        let fits = |trial: &Trial| {
+            let is_plain = trial.recipe.settings.is_empty() && trial.recipe.layout.groups == [1; 3];
+            trial.fits_registers() && (is_plain || u64::from(trial.estimate.work.registers) <= register_limit)
+        };
+        candidates.retain(|trial| differs(trial) && fits(trial));
+        Ok(candidates)
     }
 
     /// Lays warps along the axis that touches the fewest sectors, if the kernel allows. Returns those sectors.
     fn orient(&self, recipe: &mut Recipe) -> Result<f64> {
-        let along = self.trials.specialised(recipe, |function| {
+        let along = self.trials.after(SPECIALISATION, recipe, |function| {
             let addresses = self.cx.analysis::<Addresses>(function);
             [Axis::X, Axis::Y, Axis::Z].map(|axis| estimate::sectors_as_written(function, &addresses, axis))
         })?;
@@ -215,7 +264,7 @@ impl Search<'_, '_> {
     /// Whether a layout leaves whole warps, uses only axes that the kernel has, and keeps the code within its size
     /// limit.
     fn is_plausible(&self, recipe: &Recipe) -> bool {
-        let Layout { axes, instances: [x, y, _], regroup } = recipe.layout;
+        let Layout { axes, instances: [x, y, _], regroup, .. } = recipe.layout;
         let keeps_warps = match recipe.block.map(|sides| axes.map(|axis| sides[usize::from(axis)])) {
             _ if regroup => true,
             Some([width, height, depth]) => {
@@ -225,7 +274,7 @@ impl Search<'_, '_> {
             None => x <= 4,
         };
         let has_axes = y == 1 || self.reads(|_, axis| axis as u8 == axes[1]);
-        keeps_warps && has_axes && self.trials.kernel_size * (x * y) as usize <= MAX_OPS
+        keeps_warps && has_axes && self.trials.kernel_size * (x * y) as usize <= MAX_ENTRY_OPS
     }
 
     /// Drops or weakens each assumption that does not pay.
@@ -233,10 +282,18 @@ impl Search<'_, '_> {
         use Assumption::*;
         let [max_cost, max_sectors] =
             [best.estimate.cost, best.estimate.sectors].map(|it| NOT_WORTH_AN_ASSUMPTION * it);
+        let max_cycles = self.bench.cycles(Some(&best), best.recipe.block).map(|it| NOT_WORTH_AN_ASSUMPTION * it);
         let mut attempt = |best: &mut Trial, change: &dyn Fn(Assumption) -> Option<Assumption>| -> Result<bool> {
             let recipe = best.recipe.map_assumptions(change);
             let trial = if recipe == best.recipe { None } else { self.trials.run(&recipe)? };
-            Ok(trial.filter(|trial| trial.is_within(max_cost, max_sectors)).map(|trial| *best = trial).is_some())
+            let is_as_fast = |trial: &Trial| {
+                let cycles = self.bench.cycles(Some(trial), trial.recipe.block);
+                cycles.iter().zip(max_cycles).all(|(&cycles, most)| cycles <= most)
+            };
+            Ok(trial
+                .filter(|trial| trial.is_within(max_cost, max_sectors) && is_as_fast(trial))
+                .map(|trial| *best = trial)
+                .is_some())
         };
         attempt(&mut best, &|it| (!matches!(it, Disjoint { .. })).then_some(it))?;
         let widths = best.estimate.widths.clone();

@@ -1,7 +1,13 @@
-//! An entry's cost by the cost model: what one thread will run once its accesses have merged.
+//! What an entry will do once its accesses have merged: its instructions, and its [`Work`] for the model of time.
 
-use kopt_dialects::{Axis, Block, Function, Kind, Op, PassContext, Value, ops};
-use rustc_hash::{FxHashMap, FxHashSet};
+mod pressure;
+mod traffic;
+mod trips;
+mod work;
+
+use kopt_dialects::{Axis, Block, Function, Kind, Op, PassContext};
+use kopt_runtime::plan::time::Work;
+use rustc_hash::FxHashMap;
 
 use crate::{
     analysis::{
@@ -23,16 +29,19 @@ pub(super) struct Estimate {
     pub registers: u64,
     /// For each pointer parameter, the widest access that merging makes through it.
     pub widths: FxHashMap<usize, u64>,
+    pub work: Work,
 }
 
-pub(super) fn estimate<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Estimate {
+/// `block` is the entry's, or the likeliest if it takes any.
+pub(super) fn estimate<'a>(function: Function<'a>, block: [u32; 3], cx: &PassContext<'a>) -> Estimate {
     let (addresses, strides) = (&*cx.analysis::<Addresses>(function), Strides::new(function, Axis::X));
-    let mut estimator = Estimator { addresses, strides, total: Estimate::default() };
+    let mut estimator = Estimator { addresses, strides, merged: Merged::default(), total: Estimate::default() };
     estimator.block(function.body(), 1.0);
-    let total = estimator.total;
+    let Estimator { strides, merged, total, .. } = estimator;
     Estimate {
         cost: total.cost + cost::THREAD,
-        registers: pressure(function.body(), &mut FxHashSet::default()),
+        registers: pressure::of_values(function),
+        work: work::of(function, traffic::Traffic::new(function, addresses, strides, &merged, block)),
         ..total
     }
 }
@@ -53,25 +62,32 @@ fn sectors<'a>(access: Op<'a>, strides: &Strides<'a>, addresses: &Addresses<'a>)
     strides.sectors(access.operand(0), addresses.of(access.operand(0)).offset.constant)
 }
 
+/// For each access that merges with others: the wide access's bytes if it is the first of them, and otherwise 0.
+type Merged<'a> = FxHashMap<Op<'a>, u64>;
+
 struct Estimator<'a, 'e> {
     addresses: &'e Addresses<'a>,
     strides: Strides<'a>,
+    merged: Merged<'a>,
     total: Estimate,
 }
 
 impl<'a> Estimator<'a, '_> {
     fn block(&mut self, block: Block<'a>, times: f64) {
-        let mut merged = FxHashSet::default();
         for segment in Segment::all_in(block, self.addresses) {
             for group in wide::all_groups(&segment) {
-                merged.extend(group.members[1..].iter().map(|member| member.access.op));
+                self.merged.extend(group.members.iter().map(|member| (member.access.op, 0)));
+                self.merged.insert(group.members[0].access.op, group.bytes);
                 if let Root::Parameter { value, .. } = self.addresses.of(group.members[0].access.address).root {
                     let width = self.total.widths.entry(value.position()).or_default();
                     *width = group.bytes.max(*width);
                 }
             }
         }
-        for op in block.body().into_iter().filter(|op| !merged.contains(op)) {
+        for op in block.body() {
+            if self.merged.get(&op) == Some(&0) {
+                continue;
+            }
             if is_global_access(op) {
                 self.total.sectors += times * sectors(op, &self.strides, self.addresses);
                 self.total.cost += times * cost::CACHE_LINE * self.strides.lines(op.operand(0));
@@ -84,37 +100,4 @@ impl<'a> Estimator<'a, '_> {
             }
         }
     }
-}
-
-/// Register pressure: the peak of live 32-bit words in `block`. `live` goes from its live-outs to its live-ins.
-fn pressure<'a>(block: Block<'a>, live: &mut FxHashSet<Value<'a>>) -> u64 {
-    // Constants and parameters are operands of the instructions themselves.
-    let words = |value: &Value<'a>| match value.def() {
-        Some(op)
-            if op.kind() == Kind::Constant
-                || ops::PtrAdd::of(op).is_some_and(|sum| sum.offset().constant().is_some()) =>
-        {
-            0
-        }
-        None if value.block().and_then(Block::parent).is_some_and(|op| op.kind() == Kind::Func) => 0,
-        _ => value.ty().bytes().div_ceil(4),
-    };
-    let mut now: u64 = live.iter().map(words).sum();
-    let mut most = now;
-    for op in block.ops().into_iter().rev() {
-        now -= op.results().iter().filter(|result| live.remove(result)).map(words).sum::<u64>();
-        if op.region_count() > 0 {
-            let after = live.clone();
-            for inner in op.blocks() {
-                let mut inside = after.clone();
-                most = most.max(pressure(inner, &mut inside));
-                live.extend(inside);
-            }
-            now = live.iter().map(words).sum();
-        }
-        now += op.operands().iter().filter(|&&operand| live.insert(operand)).map(words).sum::<u64>();
-        most = most.max(now);
-    }
-    block.arguments().iter().for_each(|argument| _ = live.remove(argument));
-    most
 }

@@ -1,0 +1,80 @@
+//! Which of the launch's ids each value depends on.
+//!
+//! In a product of matrices, `a[row * n + k]` does not depend on x, so the instances along x share it. A loaded value is
+//! taken to depend on what its address does, so this only feeds estimates.
+
+use kopt_dialects::{Axis, Function, Kind, Loop, Op, Value};
+
+use super::{
+    dataflow::{Dataflow, Solution},
+    flow::EdgeKind,
+};
+
+/// A bit for each axis, along which a value differs between a block's threads or between blocks.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Ids {
+    pub threads: u8,
+    pub blocks: u8,
+}
+
+impl Ids {
+    /// The ids that `op` reads itself.
+    pub fn read_by(op: Op<'_>) -> Self {
+        let bit = |is_read: bool| if is_read { 1 << op.keyword::<Axis>() as u8 } else { 0 };
+        Self {
+            threads: bit(matches!(op.kind(), Kind::ThreadId | Kind::GlobalId))
+                | u8::from(op.kind().reads_gang_layout()),
+            blocks: bit(matches!(op.kind(), Kind::BlockId | Kind::GlobalId)),
+        }
+    }
+
+    /// The ids that `function` reads.
+    pub fn read_in(function: Function<'_>) -> Self {
+        function.launch_ids().map(Self::read_by).fold(Self::default(), Self::union)
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { threads: self.threads | other.threads, blocks: self.blocks | other.blocks }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Axes<'a>(Solution<'a, Ids>);
+
+impl<'a> Axes<'a> {
+    pub fn new(function: Function<'a>) -> Self {
+        Self::default().solve(function.body())
+    }
+
+    pub fn of(&self, value: Value<'a>) -> Ids {
+        self.0.get(&value).copied().unwrap_or_default()
+    }
+}
+
+impl<'a> Dataflow<'a> for Axes<'a> {
+    type Fact = Ids;
+
+    fn solution(&mut self) -> &mut Solution<'a, Ids> {
+        &mut self.0
+    }
+
+    fn join(one: Ids, other: Ids) -> Ids {
+        one.union(other)
+    }
+
+    fn top(_: Value<'a>) -> Ids {
+        Ids { threads: 0b111, blocks: 0b111 }
+    }
+
+    fn transfer(&self, op: Op<'a>) -> Option<Ids> {
+        Some(op.operands().into_iter().map(|operand| self.of(operand)).fold(Ids::read_by(op), Ids::union))
+    }
+
+    fn induction_variable(&self, counted: &Loop<'a>) -> Ids {
+        self.of(counted.lower).union(self.of(counted.step))
+    }
+
+    fn incoming(&self, source: Value<'a>, _: EdgeKind) -> Option<Ids> {
+        Some(self.of(source))
+    }
+}
