@@ -13,7 +13,7 @@ from pathlib import Path
 SECTION = re.compile(r"^### `(\w+\.\w+)`.*?(?=^##+ |\Z)", re.M | re.S)
 CODE = re.compile(r"^```mlir\n(.*?)^```", re.M | re.S)
 VALUE = re.compile(r"%[a-z]\w*")
-DEFINITION = re.compile(r"(?:%\w+, )*%\w+ =")
+DEFINITION = re.compile(r"(?:%\w+, )*%\w+(?::\d+)? =")
 ERROR = re.compile(r"^<stdin>:(\d+):\d+: error: (.*)", re.M)
 WRONG_TYPE = re.compile(r"use of value '(%\w+)' expects different type than prior uses: '(.*)' vs 'none'")
 

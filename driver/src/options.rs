@@ -18,8 +18,21 @@ pub struct Options {
     pub ptx_version: Option<PtxVersion>,
     /// Overrides the source's floating-point flags.
     pub fp: Option<FpMode>,
+    /// Let the tensor cores cut the `f32` factors of a product to `tf32`, where its sum may be regrouped.
+    pub tf32: bool,
     /// Arguments for OpenCL C and CUDA C++: `-D`, `-U`, `-I`, `-w`, `-W…`, `-std=` and `-cl-*`.
     pub clang_arguments: Vec<OsString>,
+    /// Headers in memory for OpenCL C and CUDA C++, each with its name. They hide those on the disk.
+    ///
+    /// ```
+    /// use kopt::{Language, Options, Source};
+    ///
+    /// let mut options = Options::default();
+    /// options.headers.push(("sizes/tile.h".into(), "#define TILE 1234".into()));
+    /// let source = Source::text("#include <sizes/tile.h>\nkernel void k(global int *x) { *x = TILE; }", Language::OpenCl);
+    /// assert!(kopt::compile(&source, &options).ptx().is_some_and(|ptx| ptx.contains("1234")));
+    /// ```
+    pub headers: Vec<(String, String)>,
     /// Compile only the `gpu.module` of this name.
     pub module: Option<String>,
     /// Compile only these kernels, each given by its symbol or its name in the source. With none, all.
@@ -39,9 +52,9 @@ pub struct Options {
     pub bare_pointers: bool,
     /// The root of NVIDIA's toolkit, for libdevice, the headers and ptxas. By default it is searched for.
     pub cuda_home: Option<PathBuf>,
-    /// clang 22, for OpenCL C and CUDA C++. By default it is searched for.
+    /// A clang 22 to run as a process of its own, in place of the one that is built in. Nothing is then cached.
     pub clang: Option<PathBuf>,
-    /// libclc's `nvptx64--.bc` or its folder, for OpenCL's rarer math functions. By default it is searched for.
+    /// libclc's `nvptx64--.bc` or its folder, for OpenCL's rarer math functions. By default, kopt's own copy.
     pub libclc: Option<PathBuf>,
     /// Also emit specialised entries, and the plan that says when each may be launched.
     pub plan: bool,
@@ -84,6 +97,8 @@ pub struct Options {
     pub(crate) if_absent: IfAbsent,
     /// The symbols of kernels that have been refused.
     pub(crate) excluded: Vec<String>,
+    /// The process ends after this compilation, as the command's does.
+    pub(crate) is_last: bool,
 }
 
 impl Options {

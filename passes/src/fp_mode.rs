@@ -35,6 +35,12 @@ impl fmt::Display for FpMode {
     }
 }
 
+/// `spmd-allow-tf32`.
+pub(crate) fn allow_tf32<'a>(kernel: Function<'a>, _: &PassContext<'a>) -> Result<()> {
+    kernel.0.set_attr(names::TF32, Builder::before(kernel.0).unit_attr());
+    Ok(())
+}
+
 pub(crate) fn run(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
     let mode = cx.option("mode")?.ok_or_else(|| Diagnostic::error("spmd-fp-mode needs the option 'mode'"))?;
     for function in Function::all_spmd(module) {

@@ -33,6 +33,8 @@ fn is_general_kernel(function: Function<'_>) -> bool {
 passes! {
     FP_MODE = Pass::new("spmd-fp-mode", "Set the fast-math flags to strict, contract or fast", fp_mode::run)
         .with_options(&["mode"]);
+    ALLOW_TF32 = Pass::on_functions("spmd-allow-tf32", "Let each kernel's f32 factors be cut to tf32", fp_mode::allow_tf32)
+        .only(|function| function.is_kernel());
     EXPAND = Pass::new("spmd-expand", "Build the library's operations from the core's", warp::expand::run)
         .with_options(&["gang-size"]);
     SCALARIZE = Pass::new("spmd-scalarize", "Split vector arithmetic into scalars, and make index an i64", scalarize::run);
@@ -71,6 +73,7 @@ passes! {
         saturate::run(module, cx, is_general)
     }).with_options(&["max-rounds", "max-growth", "rules"]);
     MERGE_STORES = Pass::on_functions("spmd-merge-stores", "Merge adjacent stores into wide ones", memory::merge_stores::run);
+    PAIR = Pass::on_functions("spmd-pair", "Pair like operations on 16-bit floats, in an e-graph", saturate::pairs::run);
     MARK_READ_ONLY = Pass::on_functions(
         "spmd-mark-read-only", "Mark the loads of restrict buffers that nothing writes", memory::read_only::run,
     );

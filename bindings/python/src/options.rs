@@ -1,6 +1,6 @@
 //! Reads the keywords of `kopt.compile` into the library's options.
 
-use std::{ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
+use std::{collections::BTreeMap, ffi::OsString, fmt::Display, path::PathBuf, str::FromStr};
 
 use kopt::{Cache, Options, is_clang_flag};
 use pyo3::{
@@ -31,6 +31,7 @@ fn set(options: &mut Options, name: &str, value: &Bound<'_, PyAny>) -> PyResult<
         "includes" => {
             add_for_clang(options, "-I", value.extract::<Vec<PathBuf>>()?.into_iter().map(Into::into).collect())
         }
+        "headers" => options.headers = value.extract::<BTreeMap<_, _>>()?.into_iter().collect(),
         "std" => {
             let standard: &str = value.extract()?;
             let flag = if standard.to_ascii_uppercase().starts_with("CL") { "-cl-std" } else { "-std" };
@@ -50,6 +51,7 @@ fn set(options: &mut Options, name: &str, value: &Bound<'_, PyAny>) -> PyResult<
         },
         "relocatable" => options.relocatable = value.extract()?,
         "whole_program" => options.whole_program = value.extract()?,
+        "tf32" => options.tf32 = value.extract()?,
         "bare_ptr" => options.bare_pointers = value.extract()?,
         "plan" => options.plan = value.extract()?,
         "rules" => {

@@ -112,6 +112,9 @@ pub(super) struct Arguments {
     /// Floating point: strict, contract or fast [default: what the source says]
     #[arg(long, value_name = "MODE")]
     fp: Option<FpMode>,
+    /// Let the tensor cores cut f32 factors to tf32, in sums that may be regrouped
+    #[arg(long)]
+    tf32: bool,
     /// Define a macro for CUDA C++ or OpenCL C
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<OsString>,
@@ -375,6 +378,7 @@ impl Arguments {
             chip: self.chip,
             ptx_version: self.ptx_version,
             fp: self.fp,
+            tf32: self.tf32,
             clang_arguments: preprocessor.chain(self.clang_flags.iter().cloned()).collect(),
             module: self.module.clone(),
             kernels: self.kernels.clone(),
@@ -397,6 +401,7 @@ impl Arguments {
             remarks: self.remarks || self.remarks_json.is_some(),
             start_after: self.start_after.clone(),
             stop_after: self.stop_after.clone(),
+            is_last: true,
             ..Options::default()
         }
     }

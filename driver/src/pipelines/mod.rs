@@ -37,7 +37,9 @@ pub(crate) fn stages(form: Form, options: &Options) -> Vec<Stage> {
         Form::Simt | Form::Nvvm => Vec::new(),
     };
     let limit = options.max_registers.map(|count| LIMIT_REGISTERS.with("count", count));
-    let import = [import, Vec::from_iter(limit)].concat();
+    let import =
+        [import, Vec::from_iter(limit), Vec::from_iter(options.tf32.then(|| (&kopt_passes::ALLOW_TF32).into()))]
+            .concat();
     if options.pipeline == Pipeline::SpmdToHost {
         let to_simt = if form == Form::Simt { Vec::new() } else { [inline_all(), lower::to_single_simt()].concat() };
         let lower = Stage::new(Pipeline::SpmdToHost, [to_simt, lower::to_host()].concat());

@@ -21,6 +21,6 @@ pub(super) fn passes(options: &Options) -> Vec<Invocation> {
     passes.extend(list(&[&SIMPLIFY, &FORWARDING, &SHARE_RECIPROCALS, &EXPLAIN]));
     let rules: Vec<_> = options.rules.iter().map(ToString::to_string).collect();
     passes.push(if rules.is_empty() { (&SATURATE).into() } else { SATURATE.with("rules", rules.join(";")) });
-    passes.extend(list(&[&MERGE_STORES, &MARK_READ_ONLY, &LICM, &STRENGTH_REDUCTION, &CANONICALIZE, &CSE]));
+    passes.extend(list(&[&MERGE_STORES, &PAIR, &MARK_READ_ONLY, &LICM, &STRENGTH_REDUCTION, &CANONICALIZE, &CSE]));
     passes
 }

@@ -105,8 +105,12 @@ pub(crate) fn report_with(source: &Source, options: &Options, extras: Extras<'_>
 fn flags(options: &Options, ptx: Option<&str>) -> Vec<String> {
     let chip = ptx.and_then(ptx::chip).map(str::to_owned).or(options.chip.map(|chip| chip.to_string()));
     let pipeline = serde_json::to_value(options.pipeline).ok().filter(|_| options.pipeline != Default::default());
-    let switches =
-        [("--plan", options.plan), ("--whole-program", options.whole_program), ("--bare-ptr", options.bare_pointers)];
+    let switches = [
+        ("--plan", options.plan),
+        ("--whole-program", options.whole_program),
+        ("--bare-ptr", options.bare_pointers),
+        ("--tf32", options.tf32),
+    ];
     let values = [
         chip.map(|chip| format!("--chip={chip}")),
         pipeline.and_then(|name| Some(format!("--pipeline={}", name.as_str()?))),

@@ -43,7 +43,11 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub fn new(options: &Options, chip: Chip) -> Self {
-        let switches = [(options.bare_pointers, "--bare-ptr"), (options.whole_program, "--whole-program")];
+        let switches = [
+            (options.bare_pointers, "--bare-ptr"),
+            (options.whole_program, "--whole-program"),
+            (options.tf32, "--tf32"),
+        ];
         let input = (options.clang_arguments.iter().map(|word| word.to_string_lossy().into_owned()))
             .chain(options.module.iter().map(|name| format!("--module={name}")))
             .chain(switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned()));

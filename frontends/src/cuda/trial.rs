@@ -30,6 +30,12 @@ impl<'a> Trial<'a> {
         use Kind::*;
         let cost = |op: Op<'a>| match op.kind() {
             Constant | Bitcast | VectorBitcast | FromElements | Extract => 0,
+            // `spmd-pair` joins these again.
+            AddF | SubF | MulF | Fma | NegF | AbsF | MinNumF | MaxNumF | MinimumF | MaximumF
+                if op.result().scalar().is_half() =>
+            {
+                op.result().ty().count().div_ceil(2)
+            }
             _ => op.results().first().map_or(1, |result| result.ty().count()),
         };
         self.ops().into_iter().map(cost).sum()

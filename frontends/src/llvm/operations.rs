@@ -86,6 +86,10 @@ pub(super) fn translate<'a>(builder: Builder<'a>, op: Op<'a>, operands: &[Value<
 pub(crate) fn bitcast<'a>(builder: Builder<'a>, value: Value<'a>, to: Ty) -> Value<'a> {
     // A half travels between pieces of inline PTX as an integer, which would hide a product from its sum.
     let value = value.def_of(Kind::Bitcast).map_or(value, |cast| cast.operand(0));
+    let whole = value.def_of(Kind::Extract).map(|it| it.operand(0)).filter(|vector| vector.ty().count() == 1);
+    if let Some(pair) = whole.and_then(|it| it.def_of(Kind::VectorBitcast)).filter(|cast| cast.operand(0).ty() == to) {
+        return pair.operand(0);
+    }
     if value.ty().length == to.length {
         return builder.convert(Kind::Bitcast, value, to);
     }

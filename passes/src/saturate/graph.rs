@@ -7,6 +7,7 @@
 
 use egg::{Analysis, DidMerge, EGraph, Id, Language};
 use kopt_dialects::{Hints, Kind, Scalar, Ty};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::analysis::{fold::fold, operator::Operator, range::Range};
@@ -74,6 +75,8 @@ pub(super) struct Class {
 pub(super) struct Classes {
     /// The type and range of each input.
     pub inputs: Vec<(Scalar, Range)>,
+    /// The inputs that are the same in each iteration of a loop around the block.
+    pub invariant: FxHashSet<u32>,
     pub block_size: Option<[i64; 3]>,
 }
 

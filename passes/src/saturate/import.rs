@@ -49,7 +49,7 @@ struct Importer<'a, 'k> {
 }
 
 pub(super) fn import<'a>(block: Block<'a>, segments: &[Segment<'a>], ranges: &Ranges<'a>) -> Imported<'a> {
-    let graph = Graph::new(Classes { inputs: Vec::new(), block_size: ranges.block_size });
+    let graph = Graph::new(Classes { block_size: ranges.block_size, ..Classes::default() });
     let groups: Vec<_> = segments.iter().flat_map(|segment| wide::groups(segment, Direction::Loads)).collect();
     let mut importer = Importer {
         imported: Imported { graph, replaced: Vec::new(), inputs: Vec::new(), lane_groups: Vec::new() },
@@ -125,6 +125,11 @@ impl<'a> Importer<'a, '_> {
         let head = match value.constant() {
             Some(bits) => Head::Constant(value.scalar(), bits),
             None => {
+                let is_loop = |op: &Op<'a>| matches!(op.kind(), Kind::For | Kind::While);
+                let around = || self.block.parent()?.ancestors().find(is_loop);
+                if value.scalar().is_half() && around().is_some_and(|it| !it.defines_inside(value)) {
+                    graph.analysis.invariant.insert(self.imported.inputs.len() as u32);
+                }
                 graph.analysis.inputs.push((value.scalar(), self.ranges.of(value)));
                 self.imported.inputs.push(value);
                 Head::Input(self.imported.inputs.len() as u32 - 1)

@@ -11,6 +11,7 @@ mod extract;
 mod graph;
 pub(crate) mod identities;
 mod import;
+pub(crate) mod pairs;
 mod pattern;
 mod places;
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use egg::{Id, RecExpr, SymbolLang};
-use kopt_dialects::{Axis, Flags, Keyword, Kind, Predicate, Scalar};
+use kopt_dialects::{Axis, Flags, Keyword, Kind, PairFunction, Predicate, Scalar, float_predicate};
 use smallvec::SmallVec;
 
 use super::graph::{Class, Graph};
@@ -77,7 +77,15 @@ impl Pattern {
             .filter(|&kind| kind != Kind::Other)
             .unwrap_or_else(|| panic!("no operation {name}"));
         let flags = Flags::from_name(&suffix.to_uppercase());
-        let detail = Predicate::from_word(suffix).map(Keyword::number).or(Axis::from_word(suffix).map(Keyword::number));
+        let detail = match kind {
+            Kind::CmpI => Predicate::from_word(suffix).map(Keyword::number),
+            Kind::CmpF => float_predicate(suffix),
+            Kind::Pack => {
+                ["f16", "bf16"].into_iter().zip(0..).find_map(|(ty, number)| (ty == suffix).then_some(number))
+            }
+            Kind::F16x2 | Kind::Bf16x2 => PairFunction::from_word(suffix).map(Keyword::number),
+            _ => Axis::from_word(suffix).map(Keyword::number),
+        };
         assert!(suffix.is_empty() || flags.is_some() || detail.is_some(), "unknown suffix in {word}");
         let children = expression[id].children.iter().map(|&child| Self::from_expression(expression, child)).collect();
         Self::Apply { kind, flags: flags.unwrap_or_default(), detail: detail.unwrap_or(0) as u8, children }
@@ -90,6 +98,22 @@ impl Pattern {
             Self::Apply { children, .. } => children.iter().flat_map(Self::variables).collect(),
             _ => BTreeSet::new(),
         }
+    }
+}
+
+/// The type that a conversion has among the operands of an operation on a rule's right side.
+pub(super) fn root_type(kind: Kind, detail: u8, outer: Scalar) -> Scalar {
+    if kind == Kind::Pack { [Scalar::F16, Scalar::BF16][usize::from(detail)] } else { outer }
+}
+
+/// The type of an operation on a rule's right side, where `root` is that of the whole, and `last` of its last operand.
+pub(super) fn result_type(kind: Kind, root: Scalar, last: Scalar) -> Scalar {
+    use Kind::*;
+    match kind {
+        CmpI | CmpF => Scalar::BOOL,
+        Pack | F16x2 | Bf16x2 => Scalar::I32,
+        ExtSI | ExtUI | TruncI | TruncF | Bitcast | LowHalf | HighHalf | PtrAdd | Cast => root,
+        _ => last,
     }
 }
 

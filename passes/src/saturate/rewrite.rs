@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{
     graph::{self, Children, Graph, Head, Node},
-    pattern::{Bindings, Match, Pattern, Rule},
+    pattern::{Bindings, Match, Pattern, Rule, result_type, root_type},
 };
 use crate::analysis::{fold::literal, operator::Operator};
 
@@ -173,16 +173,12 @@ fn instantiate(graph: &mut Graph, pattern: &Pattern, bindings: &Bindings, root: 
         Pattern::Apply { kind, flags, detail, children: patterns } => {
             let (mut children, mut latest) = (Children::new(), root);
             for pattern in patterns {
-                children.push(instantiate(graph, pattern, bindings, root, latest));
+                children.push(instantiate(graph, pattern, bindings, root_type(*kind, *detail, root), latest));
                 latest = graph[children[children.len() - 1]].data.ty;
             }
-            let ty = match kind {
-                Kind::CmpI => Scalar::BOOL,
-                Kind::ExtSI | Kind::ExtUI | Kind::TruncI | Kind::Bitcast | Kind::PtrAdd | Kind::Cast => root,
-                _ => latest,
-            };
+            let ty = result_type(*kind, root, latest);
             let inherits = ty.is_float()
-                && !matches!(kind, Kind::NegF | Kind::Select | Kind::Bitcast)
+                && !matches!(kind, Kind::NegF | Kind::Select | Kind::Bitcast | Kind::LowHalf | Kind::HighHalf)
                 && bindings.shared_flags != Flags::all();
             let flags = if inherits { bindings.shared_flags } else { *flags };
             graph::add(graph, Head::Apply(Operator { kind: *kind, ty, flags, detail: *detail }), &children)

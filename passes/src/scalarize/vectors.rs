@@ -73,6 +73,18 @@ fn recut<'a>(builder: Builder<'a>, source: &[Value<'a>], element: usize, to: Sca
     if width == to.bits() as usize {
         return builder.convert(Kind::Bitcast, source[element], to);
     }
+    if width == 32 && to.is_half() {
+        let word = builder.convert(Kind::Bitcast, source[element / 2], Scalar::I32);
+        let packed = word.def_of(Kind::Pack).map(|pack| pack.operand(element % 2)).filter(|half| half.scalar() == to);
+        return packed.unwrap_or_else(|| builder.op([Kind::LowHalf, Kind::HighHalf][element % 2], &[word]).value(to));
+    }
+    if source[0].scalar().is_half() && to.bits() == 32 {
+        return builder.convert(
+            Kind::Bitcast,
+            builder.op(Kind::Pack, &source[2 * element..][..2]).value(Scalar::I32),
+            to,
+        );
+    }
     let shifted = |kind, value, by: usize| if by == 0 { value } else { builder.with_constant(kind, value, by as i64) };
     let piece = |index: usize| {
         let bits = builder.convert(Kind::Bitcast, source[index], source[index].scalar().as_int());

@@ -15,7 +15,13 @@ pub(crate) fn read(words: &[&OsStr]) -> Result<Options, Error> {
             Long("chip") => options.chip = Some(parser.value()?.parse()?),
             Long("ptx-version") => options.ptx_version = Some(parser.value()?.parse()?),
             Long("fp") => options.fp = Some(parser.value()?.parse()?),
+            Long("tf32") => options.tf32 = true,
             Short(flag @ ('D' | 'I')) => options.clang_arguments.extend([format!("-{flag}").into(), parser.value()?]),
+            Long("header") => {
+                let value = parser.value()?.string()?;
+                let (name, text) = value.split_once('=').ok_or("--header takes NAME=TEXT")?;
+                options.headers.push((name.into(), text.into()));
+            }
             Short('g') => options.line_tables = true,
             Short('j') => options.threads = parser.value()?.parse()?,
             Long("module") => options.module = Some(parser.value()?.string()?),

@@ -23,6 +23,8 @@ class Options(TypedDict, total=False):
     """Macros, as `{"N": 4, "FAST": None}` or `["N=4", "FAST"]`."""
     includes: Sequence[FilePath] | None
     """Folders to search for headers."""
+    headers: Mapping[str, str] | None
+    """Headers in memory, as `{"tile.h": "#define TILE 16"}`. They hide those on the disk."""
     std: str | None
     """The language's version, such as `c++20` or `CL2.0`."""
     clang_flags: Sequence[str] | None
@@ -41,6 +43,7 @@ class Options(TypedDict, total=False):
     """Put line tables in the PTX, as `-g` does."""
     module: str | None
     """Compile only this `gpu.module`."""
+    tf32: bool | None
     bare_ptr: bool | None
     """Pass each `memref` as one pointer."""
     whole_program: bool | None
@@ -58,9 +61,9 @@ class Options(TypedDict, total=False):
     cuda_home: FilePath | None
     """NVIDIA's toolkit. By default `CUDA_HOME`, or else the wheels that the package depends on."""
     clang: FilePath | None
-    """clang 22. By default it is searched for."""
+    """A clang 22 to run as a process of its own, in place of the one that is built in."""
     libclc: FilePath | None
-    """libclc's bitcode or its folder. By default it is searched for."""
+    """libclc's bitcode or its folder. By default the one that is built in."""
 
 
 def with_defaults(options: Options) -> dict[str, Any]:
@@ -69,6 +72,8 @@ def with_defaults(options: Options) -> dict[str, Any]:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if isinstance(defines := given.get("defines"), Mapping):
         given["defines"] = [_define(name, value) for name, value in defines.items()]
+    if isinstance(headers := given.get("headers"), Mapping):
+        given["headers"] = dict(headers)
     for name in ("defines", "includes", "clang_flags", "kernels", "rules"):
         if isinstance(given.get(name), str | os.PathLike):
             given[name] = [given[name]]

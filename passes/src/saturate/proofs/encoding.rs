@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use kopt_dialects::{Flags, Keyword, Kind, Predicate, Scalar, Space};
+use kopt_dialects::{Flags, Keyword, Kind, PairFunction, Predicate, Scalar, Space};
 
-use super::{holds_any, typing::Term};
+use super::{floats::Formats, holds_any, typing::Term};
 use crate::{
     analysis::fold::literal,
     saturate::pattern::{Pattern, Rule},
@@ -24,51 +24,91 @@ pub(super) fn bits(ty: Scalar, bits: u64) -> String {
     format!("(_ bv{} {})", ty.truncate(bits), ty.bits())
 }
 
-/// The float that has these bits.
-fn float(ty: Scalar, bits: &str) -> String {
-    // Z3 simplifies nothing across a round trip through bits.
-    if let Some(float) = bits.strip_prefix("(fp.to_ieee_bv ").and_then(|rest| rest.strip_suffix(')')) {
-        return float.to_owned();
-    }
-    let exponent = match ty {
-        Scalar::F16 => 5,
-        Scalar::F64 => 11,
-        _ => 8,
-    };
-    format!("((_ to_fp {exponent} {}) {bits})", ty.bits() - exponent)
+/// A value, as bits or a real, and whether it is poison.
+#[derive(Clone)]
+pub(super) struct Meaning {
+    pub value: String,
+    pub poison: String,
 }
 
-/// A value, as bits or a real, and whether it is poison.
-struct Meaning {
-    value: String,
-    poison: String,
+/// A scalar, or the halves of a pair, each of which may be poison alone.
+enum Parts {
+    Whole(Meaning),
+    Halves([Meaning; 2]),
+}
+
+impl Parts {
+    fn whole(&self) -> Meaning {
+        match self {
+            Self::Whole(whole) => whole.clone(),
+            Self::Halves([low, high]) => Meaning {
+                value: format!("(concat {} {})", high.value, low.value),
+                poison: format!("(or {} {})", low.poison, high.poison),
+            },
+        }
+    }
+
+    fn half(&self, side: usize) -> Meaning {
+        match self {
+            Self::Whole(Meaning { value, poison }) => Meaning {
+                value: format!("((_ extract {} {}) {value})", 16 * side + 15, 16 * side),
+                poison: poison.clone(),
+            },
+            Self::Halves(halves) => halves[side].clone(),
+        }
+    }
+}
+
+/// `own`, which is also poison where an operand is.
+fn after(own: Meaning, operands: &[Meaning]) -> Meaning {
+    let inherited: Vec<_> = operands.iter().map(|operand| operand.poison.as_str()).collect();
+    Meaning { value: own.value, poison: format!("(or {} {})", own.poison, inherited.join(" ")) }
+}
+
+fn select(test: &str, [condition, yes, no]: [&Meaning; 3]) -> Meaning {
+    let pick = |yes: &str, no: &str| format!("(ite {test} {yes} {no})");
+    Meaning {
+        value: pick(&yes.value, &no.value),
+        poison: format!("(or {} {})", condition.poison, pick(&yes.poison, &no.poison)),
+    }
 }
 
 /// Asks for inputs on which a rule breaks a law.
 pub(super) struct Query {
     on_reals: bool,
+    formats: Formats,
     declarations: BTreeSet<String>,
     faults: Vec<String>,
 }
 
 impl Query {
     pub fn new(rule: &Rule, left: &Term<'_>, right: &Term<'_>) -> Self {
-        let mut query = Self { on_reals: is_on_reals(rule), declarations: BTreeSet::new(), faults: Vec::new() };
+        let mut query = Self {
+            on_reals: is_on_reals(rule),
+            formats: Formats::of(rule, left),
+            declarations: BTreeSet::new(),
+            faults: Vec::new(),
+        };
         let has_floats = left.nodes().iter().any(|node| node.ty.is_float()) && !query.on_reals;
         let is_plain =
             left.nodes().iter().all(|node| !matches!(node.pattern, Pattern::Apply { flags, .. } if !flags.is_empty()));
         // The right side inherits whatever flags the left has, and they must not make it poison.
         for shared in [rule.needs].into_iter().chain(has_floats.then_some(rule.needs | Flags::NNAN | Flags::NINF)) {
-            let (old, new) = (query.meaning(left, shared), query.meaning(right, shared));
-            let mut same = format!("(= {} {})", old.value, new.value);
-            if left.ty.is_float() && !query.on_reals {
-                let [old, new] = [&old, &new].map(|side| float(left.ty, &side.value));
-                let zeros = format!("(and {} (fp.isZero {old}) (fp.isZero {new}))", shared.contains(Flags::NSZ));
-                same = format!("(or (= {old} {new}) {zeros})");
-            }
-            query.faults.push(format!("(and (not {}) (or {} (not {same})))", old.poison, new.poison));
-            if rule.is_equation && is_plain && shared.is_empty() {
-                query.faults.push(format!("(and {} (not {}))", old.poison, new.poison));
+            let sides = match [left, right].map(|side| query.parts(side, shared)) {
+                [old @ Parts::Halves(_), new] => (0..2).map(|side| [old.half(side), new.half(side)]).collect(),
+                both => vec![both.map(|side| side.whole())],
+            };
+            for [old, new] in sides {
+                let mut same = format!("(= {} {})", old.value, new.value);
+                if left.ty.is_float() && !query.on_reals {
+                    let [old, new] = [&old, &new].map(|side| query.formats.float(left.ty, &side.value));
+                    let zeros = format!("(and {} (fp.isZero {old}) (fp.isZero {new}))", shared.contains(Flags::NSZ));
+                    same = format!("(or (= {old} {new}) {zeros})");
+                }
+                query.faults.push(format!("(and (not {}) (or {} (not {same})))", old.poison, new.poison));
+                if rule.is_equation && is_plain && shared.is_empty() {
+                    query.faults.push(format!("(and {} (not {}))", old.poison, new.poison));
+                }
             }
         }
         query
@@ -87,6 +127,49 @@ impl Query {
     }
 
     /// `shared` are the fast-math flags of every float operation.
+    fn parts(&mut self, term: &Term<'_>, shared: Flags) -> Parts {
+        use Kind::*;
+        let Pattern::Apply { kind: kind @ (Pack | LowHalf | HighHalf | F16x2 | Bf16x2), detail, .. } = *term.pattern
+        else {
+            return Parts::Whole(self.meaning(term, shared));
+        };
+        let operands: Vec<_> = term.children.iter().map(|child| self.parts(child, shared)).collect();
+        match kind.half_type() {
+            Some(ty) => Parts::Halves(
+                [0, 1].map(|side| self.on_half(PairFunction::ALL[usize::from(detail)], ty, side, &operands)),
+            ),
+            None if kind == Pack => Parts::Halves([0, 1].map(|side| operands[side].whole())),
+            None => Parts::Whole(operands[0].half(usize::from(kind == HighHalf))),
+        }
+    }
+
+    /// One half of an operation on pairs, which has no flags.
+    fn on_half(&self, function: PairFunction, ty: Scalar, side: usize, operands: &[Parts]) -> Meaning {
+        use PairFunction::*;
+        let (from, operands): (_, Vec<_>) = match function {
+            Round => (Scalar::F32, vec![operands[side].whole()]),
+            _ => (ty, operands.iter().map(|operand| operand.half(side)).collect()),
+        };
+        let values: Vec<_> = operands.iter().map(|operand| operand.value.as_str()).collect();
+        let own = match (function, &operands[..]) {
+            (Select, [mask, yes, no]) => {
+                let [is_full, is_empty] = ["#xffff", "#x0000"].map(|bits| format!("(= {} {bits})", mask.value));
+                // A mask of mixed bits is left without a meaning, so that no rule may rely on one.
+                let mask =
+                    Meaning { poison: format!("(or {} (not (or {is_full} {is_empty})))", mask.poison), ..mask.clone() };
+                return select(&is_full, [&mask, yes, no]);
+            }
+            (Oeq | Une | Ogt | Oge, _) => {
+                let predicate = kopt_dialects::float_predicate(function.word()).expect("it is named after one");
+                let truth =
+                    self.formats.apply(Kind::CmpF, predicate as u8, [from, Scalar::BOOL], Flags::empty(), &values);
+                Meaning { value: format!("((_ sign_extend 15) {})", truth.value), ..truth }
+            }
+            _ => self.formats.apply(function.on_half(), 0, [from, ty], Flags::empty(), &values),
+        };
+        after(own, &operands)
+    }
+
     fn meaning(&mut self, term: &Term<'_>, shared: Flags) -> Meaning {
         let (ty, is_real) = (term.ty, self.on_reals && term.ty.is_float());
         let sure = |value| Meaning { value, poison: "false".to_owned() };
@@ -105,14 +188,12 @@ impl Query {
             Pattern::Literal(text) => return sure(bits(ty, literal(ty, text).expect("it has this type"))),
             Pattern::Apply { kind, flags, detail, .. } => (kind, flags, detail),
         };
-        let operands: Vec<_> = term.children.iter().map(|child| self.meaning(child, shared)).collect();
+        let operands: Vec<_> = term.children.iter().map(|child| self.parts(child, shared).whole()).collect();
         let values: Vec<_> = operands.iter().map(|operand| operand.value.as_str()).collect();
         let from = term.children.first().map_or(ty, |child| child.ty);
         let own = match (kind, &operands[..]) {
             (Kind::Select, [condition, yes, no]) => {
-                let pick = |yes: &str, no: &str| format!("(ite (= {} #b1) {yes} {no})", condition.value);
-                let poison = format!("(or {} {})", condition.poison, pick(&yes.poison, &no.poison));
-                return Meaning { value: pick(&yes.value, &no.value), poison };
+                return select(&format!("(= {} #b1)", condition.value), [condition, yes, no]);
             }
             _ if kind.is_launch_id() => {
                 let whole = self.declare(&format!("{kind:?} {detail}"), "(_ BitVec 64)");
@@ -126,15 +207,14 @@ impl Query {
             }
             (Kind::Bitcast, [same]) => sure(same.value.clone()),
             _ if is_real => on_reals(kind, &values),
-            _ if ty.is_float() => on_floats(kind, ty, shared, &values),
+            _ if from.is_float() => self.formats.apply(kind, detail, [from, ty], shared, &values),
             _ => on_integers(kind, flags, Predicate::ALL[usize::from(detail)], [from, ty], &values),
         };
-        let inherited: Vec<_> = operands.iter().map(|operand| operand.poison.as_str()).collect();
-        Meaning { value: own.value, poison: format!("(or {} {})", own.poison, inherited.join(" ")) }
+        after(own, &operands)
     }
 }
 
-fn unknown(kind: Kind) -> ! {
+pub(super) fn unknown(kind: Kind) -> ! {
     panic!("proofs/encoding.rs does not say what {} means", kind.name())
 }
 
@@ -150,29 +230,6 @@ fn on_reals(kind: Kind, operands: &[&str]) -> Meaning {
         _ => unknown(kind),
     };
     Meaning { value, poison: "false".to_owned() }
-}
-
-fn on_floats(kind: Kind, ty: Scalar, flags: Flags, operands: &[&str]) -> Meaning {
-    use Kind::*;
-    let (operator, flags) = match kind {
-        NegF => ("fp.neg", Flags::empty()),
-        AbsF => ("fp.abs", flags),
-        AddF => ("fp.add RNE", flags),
-        SubF => ("fp.sub RNE", flags),
-        MulF => ("fp.mul RNE", flags),
-        DivF => ("fp.div RNE", flags),
-        Fma => ("fp.fma RNE", flags),
-        _ => unknown(kind),
-    };
-    let operands: Vec<_> = operands.iter().map(|bits| float(ty, bits)).collect();
-    let result = format!("({operator} {})", operands.join(" "));
-    let tests = [(Flags::NNAN, "fp.isNaN"), (Flags::NINF, "fp.isInfinite")]
-        .into_iter()
-        .filter(|(flag, _)| flags.contains(*flag));
-    let tests =
-        tests.flat_map(|(_, test)| operands.iter().chain([&result]).map(move |value| format!("({test} {value})")));
-    let poison = format!("(or false {})", tests.collect::<Vec<_>>().join(" "));
-    Meaning { value: format!("(fp.to_ieee_bv {result})"), poison }
 }
 
 fn on_integers(kind: Kind, flags: Flags, predicate: Predicate, [from, ty]: [Scalar; 2], operands: &[&str]) -> Meaning {

@@ -6,6 +6,7 @@
 //! itself accepts.
 
 mod encoding;
+mod floats;
 mod guards;
 mod solver;
 mod typing;
@@ -27,7 +28,11 @@ fn holds_any(pattern: &Pattern, kinds: &[Kind]) -> bool {
 fn types_for(rule: &Rule) -> Vec<Scalar> {
     use Kind::*;
     let has = |kinds| holds_any(&rule.left, kinds) || holds_any(&rule.right, kinds);
+    if has(&[Pack, LowHalf, HighHalf, TruncF]) {
+        return vec![Scalar::BOOL, Scalar::Int(16), Scalar::I32, Scalar::F16, Scalar::BF16, Scalar::F32];
+    }
     let widths: &[u32] = if has(&[MulI, DivSI, DivUI, RemSI, RemUI]) { &[1, 3, 5] } else { &[1, 8, 32, 64] };
+    let short = has(&[Bitcast]).then_some(Scalar::Int(16));
     let floats = [Scalar::F16, Scalar::BF16, Scalar::F32, Scalar::F64];
     let floats = match () {
         () if encoding::is_on_reals(rule) => &floats[..1],
@@ -35,7 +40,7 @@ fn types_for(rule: &Rule) -> Vec<Scalar> {
         () => &floats[..],
     };
     let pointers = [Space::Generic, Space::Global, Space::Shared].map(Scalar::Ptr);
-    widths.iter().map(|&bits| Scalar::Int(bits)).chain(floats.iter().copied()).chain(pointers).collect()
+    widths.iter().map(|&bits| Scalar::Int(bits)).chain(short).chain(floats.iter().copied()).chain(pointers).collect()
 }
 
 /// Says which law the rule breaks, or that it could not be proven.
@@ -79,10 +84,9 @@ fn describe(left: &Term<'_>) -> String {
 #[test]
 fn every_rule_obeys_the_laws() {
     let mut solver = Solver::start();
-    let all: Vec<_> = rules::all().values().flatten().collect();
+    let all = rules::every();
     assert!(all.len() > 100, "the rules are missing");
-    let failures =
-        all.into_iter().filter_map(|rule| Some(format!("{}: {}", rule.name, prove(&mut solver, rule).err()?)));
+    let failures = all.iter().filter_map(|rule| Some(format!("{}: {}", rule.name, prove(&mut solver, rule).err()?)));
     let failures: Vec<_> = failures.collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
@@ -98,6 +102,17 @@ fn planted_wrong_rules_are_refuted() {
         rule("loses-minus-zero", "(addf ?x 0.0)", "?x"),
         rule("loses-nan", "(mulf ?x 0.0)", "0.0").needs(Flags::NSZ),
         rule("fuses-without-flag", "(addf (mulf ?a ?b) ?c)", "(fma ?a ?b ?c)"),
+        rule("crosses-halves", "(pack.f16 (subf ?a ?b) (subf ?x ?y))", "(f16x2.sub (pack.f16 ?a ?y) (pack.f16 ?b ?x))")
+            .one_way(),
+        rule(
+            "wrong-format",
+            "(pack.f16 (minnumf ?a ?b) (minnumf ?x ?y))",
+            "(bf16x2.min (pack.f16 ?a ?x) (pack.f16 ?b ?y))",
+        )
+        .one_way(),
+        rule("rounds-twice", "(truncf (addf (addf (extf ?x) (extf ?y)) (extf ?y)))", "(addf (addf ?x ?y) ?y)")
+            .one_way()
+            .when(|found| found.class("?x").ty == found.ty && found.class("?y").ty == found.ty),
         rule("wrong-on-reals", "(subf (mulf ?a ?b) ?c)", "(fma ?a ?b ?c)").needs(Flags::CONTRACT),
         rule("guard-off-by-one", "(remsi ?x #c)", "(andi ?x (subi #c 1))").when(|found| {
             found.number("#c") > 0 && found.number("#c").count_ones() == 1 && found.class("?x").range.min >= -1

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use kopt_dialects::{Kind, Scalar, Space};
+use kopt_dialects::{Keyword, Kind, PairFunction, Scalar, Space};
 
-use crate::{analysis::fold::literal, saturate::pattern::Pattern};
+use crate::{
+    analysis::fold::literal,
+    saturate::pattern::{Pattern, result_type, root_type},
+};
 
 /// A pattern with a type at each node.
 #[derive(Clone)]
@@ -32,13 +35,22 @@ impl Term<'_> {
 }
 
 /// Whether an operation can take these operands and give this result.
-fn fits(kind: Kind, ty: Scalar, operands: &[Scalar]) -> bool {
+fn fits(kind: Kind, detail: u8, ty: Scalar, operands: &[Scalar]) -> bool {
     use Kind::*;
     let are_ints = |from: Scalar| from.is_int() && ty.is_int();
     match (kind, operands) {
         (_, []) => kind.is_launch_id() && [Scalar::I32, Scalar::I64].contains(&ty),
         (ExtSI | ExtUI, &[from]) => are_ints(from) && from.bits() < ty.bits(),
         (TruncI, &[from]) => are_ints(from) && from.bits() > ty.bits(),
+        (ExtF, &[from]) => from.is_float() && ty.is_float() && from.bits() < ty.bits(),
+        (TruncF, &[from]) => from.is_float() && ty.is_float() && from.bits() > ty.bits(),
+        (CmpF, &[left, right]) => ty == Scalar::BOOL && left.is_float() && left == right,
+        (Pack, _) => ty == Scalar::I32 && operands == [root_type(kind, detail, ty); 2],
+        (LowHalf | HighHalf, &[word]) => word == Scalar::I32 && ty.is_half(),
+        (F16x2 | Bf16x2, _) => {
+            let operand = if PairFunction::ALL[usize::from(detail)] == PairFunction::Round { Scalar::F32 } else { ty };
+            ty == Scalar::I32 && operands.iter().all(|&it| it == operand)
+        }
         (Bitcast, &[from]) => from.bits() == ty.bits() && from.space().or(ty.space()).is_none(),
         (Cast, &[from]) => {
             from.space().zip(ty.space()).is_some_and(|(from, to)| (from == Space::Generic) != (to == Space::Generic))
@@ -59,7 +71,9 @@ fn node<'p>(pattern: &'p Pattern, ty: Scalar, children: Vec<Term<'p>>) -> Option
         Pattern::Literal(text) => {
             ty.space().is_none() && text.contains('.') == ty.is_float() && literal(ty, text).is_some()
         }
-        Pattern::Apply { kind, .. } => fits(kind, ty, &children.iter().map(|child| child.ty).collect::<Vec<_>>()),
+        Pattern::Apply { kind, detail, .. } => {
+            fits(kind, detail, ty, &children.iter().map(|child| child.ty).collect::<Vec<_>>())
+        }
     };
     is_right.then_some(Term { pattern, ty, children })
 }
@@ -95,21 +109,16 @@ fn typed<'p>(
     root: Scalar,
     expected: Scalar,
 ) -> Option<Term<'p>> {
-    use Kind::*;
-    let (kind, patterns) = match pattern {
+    let (kind, detail, patterns) = match pattern {
         Pattern::Variable(name) => return node(pattern, *variables.get(name)?, Vec::new()),
         Pattern::Literal(_) => return node(pattern, expected, Vec::new()),
-        Pattern::Apply { kind, children, .. } => (kind, children),
+        Pattern::Apply { kind, detail, children, .. } => (*kind, *detail, children),
     };
     let mut children = Vec::<Term<'p>>::new();
     let latest = |children: &[Term<'p>]| children.last().map_or(root, |child| child.ty);
     for child in patterns {
-        children.push(typed(child, variables, root, latest(&children))?);
+        children.push(typed(child, variables, root_type(kind, detail, root), latest(&children))?);
     }
-    let ty = match kind {
-        CmpI => Scalar::BOOL,
-        ExtSI | ExtUI | TruncI | Bitcast | PtrAdd | Cast => root,
-        _ => latest(&children),
-    };
+    let ty = result_type(kind, root, latest(&children));
     node(pattern, ty, children)
 }
