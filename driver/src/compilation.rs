@@ -29,6 +29,8 @@ pub struct Compilation {
     pub(crate) is_ptx: bool,
     /// The files that the source included.
     pub(crate) headers: Vec<PathBuf>,
+    /// Those of the system and the toolkit, until the cache has seen them.
+    pub(crate) system_headers: Vec<PathBuf>,
 }
 
 impl Compilation {

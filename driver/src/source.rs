@@ -106,7 +106,7 @@ impl Source {
         [self].into_iter().chain(others).collect()
     }
 
-    /// The text for clang's standard input, with a directive that gives it its name.
+    /// The text for clang if it has no file, with a directive that gives it its name.
     pub(crate) fn for_clang(&self) -> Vec<u8> {
         let name = self.name.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
         let directive = if self.name == UNNAMED { String::new() } else { format!("#line 1 \"{name}\"\n") };

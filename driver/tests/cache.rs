@@ -151,16 +151,26 @@ fn system_headers_count_in_cuda_and_in_each_linked_source() {
 
 #[test]
 fn a_header_that_changes_during_the_compilation_is_not_trusted() {
+    let fixture = Fixture::new();
+    fixture.write("first/sub/n.h", "#define N 1001");
+    // These keep clang busy once it has read the header.
+    let source = opencl(&format!("{INCLUDER}{}", "\n#if 1\n#endif".repeat(200_000)));
+    fixture.compile(&opencl(INCLUDER));
+    thread::scope(|scope| {
+        scope.spawn(|| fixture.compile(&source));
+        thread::sleep(Duration::from_millis(40));
+        fs::rename(fixture.write("new.h", "#define N 1002"), fixture.folder.path().join("first/sub/n.h")).unwrap();
+    });
+    assert!(fixture.compile(&source).ptx().unwrap().contains(" 1002;"));
+}
+
+#[test]
+fn headers_in_memory_are_in_the_key() {
     let mut fixture = Fixture::new();
-    let header = fixture.write("first/sub/n.h", "#define N 1001");
-    let clang = kopt_frontends::tools::clang(None).unwrap();
-    let script = format!("#!/bin/sh\n{clang:?} \"$@\" && sleep 0.05 && echo '#define N 1002' >{header:?}");
-    // A child writes it, so that no other test's child can inherit it open for writing.
-    let (text, program) = (fixture.write("clang.txt", &script), fixture.folder.path().join("clang"));
-    assert!(Command::new("install").args([&text, &program]).status().unwrap().success());
-    fixture.options.clang = Some(program);
-    assert!(fixture.compile(&opencl(INCLUDER)).ptx().unwrap().contains(" 1001;"));
-    assert!(fixture.compile(&opencl(INCLUDER)).ptx().unwrap().contains(" 1002;"));
+    for number in [1001, 1002] {
+        fixture.options.headers = vec![("sub/n.h".into(), format!("#define N {number}"))];
+        fixture.assert_miss_then_hit(&opencl(INCLUDER), number);
+    }
 }
 
 #[test]

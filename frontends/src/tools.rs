@@ -1,4 +1,4 @@
-//! Finds clang and libclc. What the caller names comes first, then the environment, then the usual places.
+//! Finds what takes the place of the built-in clang and libclc. What the caller names comes before the environment.
 
 use std::{
     env,
@@ -21,21 +21,13 @@ fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// The program to run for OpenCL C and CUDA C++.
-pub fn clang(named: Option<&Path>) -> Result<PathBuf, MissingTool> {
-    if let Some(named) = named.map(PathBuf::from).or_else(|| variable(CLANG_VARIABLE)) {
-        return Ok(named);
-    }
-    let in_prefix = variable("MLIR_SYS_220_PREFIX").unwrap_or("/usr/lib/llvm-22".into()).join("bin/clang");
-    if let Ok(path) = which::which("clang-22").or_else(|_| which::which(in_prefix)) {
-        return Ok(path);
-    }
-    let path = which::which("clang").map_err(|_| missing_clang("which is not on PATH".to_owned()))?;
-    clang_version(&path).map(|_| path)
+/// The program to run for OpenCL C and CUDA C++, if one is named.
+pub fn clang(named: Option<&Path>) -> Option<PathBuf> {
+    named.map(PathBuf::from).or_else(|| variable(CLANG_VARIABLE))
 }
 
 fn missing_clang(cause: String) -> MissingTool {
-    let cure = format!("run `apt install clang-22`, or name it with --clang or {CLANG_VARIABLE}");
+    let cure = format!("run `apt install clang-22`, or name none with --clang or {CLANG_VARIABLE}");
     MissingTool::new("clang 22").because(cause).cure(cure)
 }
 
@@ -49,18 +41,29 @@ pub fn clang_version(clang: &Path) -> Result<String, MissingTool> {
     }
 }
 
+/// Where libclc's bitcode is.
+pub enum Libclc {
+    /// In this file.
+    File(PathBuf),
+    /// In kopt.
+    BuiltIn(&'static [u8]),
+}
+
 /// libclc's bitcode, given perhaps its file or folder.
-pub fn libclc(named: Option<&Path>) -> Result<PathBuf, MissingTool> {
+pub fn libclc(named: Option<&Path>) -> Result<Libclc, MissingTool> {
     let origin = if named.is_some() { "--libclc" } else { LIBCLC_VARIABLE };
     if let Some(named) = named.map(PathBuf::from).or_else(|| variable(LIBCLC_VARIABLE)) {
         let path = if named.is_dir() { named.join(LIBCLC_FILE) } else { named };
         let missing =
             |error| MissingTool::new("libclc").because(format!("but {origin} names {}: {error}", path.display()));
-        return path.metadata().map_err(missing).map(|_| path.clone());
+        return path.metadata().map_err(missing).map(|_| Libclc::File(path.clone()));
+    }
+    if let Some(bitcode) = kopt_clang::LIBCLC {
+        return Ok(Libclc::BuiltIn(bitcode));
     }
     let conda = variable("CONDA_PREFIX").map(|prefix| prefix.join("share/clc"));
     let mut files = LIBCLC_FOLDERS.iter().map(PathBuf::from).chain(conda).map(|folder| folder.join(LIBCLC_FILE));
-    files.find(|file| file.is_file()).ok_or_else(|| {
+    files.find(|file| file.is_file()).map(Libclc::File).ok_or_else(|| {
         MissingTool::new(format!("libclc's {LIBCLC_FILE}"))
             .cure(format!("run `apt install libclc-22`, or name it with --libclc or {LIBCLC_VARIABLE}"))
     })

@@ -61,6 +61,7 @@ pub(super) fn encode(compilation: &Compilation, headers: Headers) -> Option<Vec<
         plan,
         is_ptx,
         headers: included,
+        system_headers: _,
         remarks: _,
         failed_pass: _,
         is_cached: _,

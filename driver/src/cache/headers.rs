@@ -1,24 +1,21 @@
 //! The files that clang read, and whether it would read the same again.
 //!
 //! Two things can change that: a header's contents, and a new file that hides a header from a folder that is searched
-//! earlier. So an entry has a hash of each header, and for each folder of the user's, which names of headers it held.
+//! earlier. So an entry has a stamp of each header, and for each folder of the user's, which names of headers it held.
 
 use std::{
     collections::BTreeSet,
-    env, fs, io,
+    env, fs,
     path::{Component, Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
-use kopt_dialects::process::SharedFile;
+use kopt_frontends::clang::{SEARCH_VARIABLES, Stamp};
 use kopt_lowering::cuda::Toolkit;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    key::{SEARCH_VARIABLES, parts},
-    stamp::Stamp,
-};
-use crate::{Options, Source};
+use super::key::parts;
+use crate::{Compilation, Options, Source};
 
 /// These give a source what is in no header: the time, or a file that clang does not list.
 const UNTRACKED: [&str; 6] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "#embed", "# embed", "__has_embed"];
@@ -31,8 +28,8 @@ const SETTLING_TIME: Duration = Duration::from_millis(20);
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Headers {
-    /// Each with the hash of its contents, which are read again only if the stamp differs.
-    files: Vec<(PathBuf, Stamp, String)>,
+    /// The user's also have the hash of their contents, which are read again only if the stamp differs.
+    files: Vec<(PathBuf, Stamp, Option<String>)>,
     /// Every part of a path that the source may have asked for.
     names: BTreeSet<String>,
     /// Each with those of the names that it holds. It is listed again unless it has this stamp.
@@ -41,8 +38,9 @@ pub(super) struct Headers {
 
 impl Headers {
     pub fn are_unchanged(&self) -> bool {
-        let is_same = |(path, stamp, hash): &(PathBuf, Stamp, String)| {
-            Stamp::of(path) == Some(*stamp) || fs::read(path).is_ok_and(|bytes| hash_of(&bytes) == *hash)
+        let is_same = |(path, stamp, hash): &(PathBuf, Stamp, Option<String>)| {
+            Stamp::of(path) == Some(*stamp)
+                || hash.as_ref().is_some_and(|hash| fs::read(path).is_ok_and(|bytes| hash_of(&bytes) == *hash))
         };
         let holds_same = |(path, stamp, held): &(PathBuf, Option<Stamp>, Vec<String>)| {
             stamp.is_some() && Stamp::of(path) == *stamp || self.names_in(path) == *held
@@ -89,59 +87,35 @@ impl Headers {
         self.folders.push((folder, stamp, held));
         Some(())
     }
-}
 
-/// Has clang list every file that it reads, the system's too.
-pub(super) struct Recorder {
-    list: SharedFile,
-    start: SystemTime,
-}
-
-impl Recorder {
-    pub fn start() -> io::Result<Self> {
-        Ok(Self { list: SharedFile::new(b"")?, start: SystemTime::now() })
-    }
-
-    pub fn added_to(&self, options: &Options) -> Options {
-        let words = ["-sys-header-deps".into(), "-header-include-file".into(), self.list.path().into_os_string()];
-        let mut options = options.clone();
-        options.clang_arguments.extend(words.into_iter().flat_map(|word| ["-Xclang".into(), word]));
-        options
-    }
-
-    /// Gives nothing if the compilation may not repeat, as when a header changed while it ran.
-    pub fn finish(self, source: &Source, options: &Options) -> Option<Headers> {
-        let mut headers = Headers::default();
+    /// Those of a compilation that began at `start`. Gives nothing if it may not repeat, as when a header changed while
+    /// it ran.
+    pub fn of(compilation: &Compilation, source: &Source, options: &Options, start: SystemTime) -> Option<Self> {
+        let mut headers = Self::default();
         let sources: Vec<_> = parts(source).filter(|part| part.language.needs_clang()).collect();
         if sources.is_empty() {
             return Some(headers);
         }
         sources.iter().try_for_each(|source| headers.scan(&source.bytes))?;
+        options.headers.iter().try_for_each(|(_, text)| headers.scan(text.as_bytes()))?;
         options.clang_arguments.iter().try_for_each(|word| headers.scan(word.as_encoded_bytes()))?;
         let mut folders = search_path(options);
         folders.extend(sources.iter().map(|source| folder_of(source.path.as_deref().unwrap_or(Path::new("")))));
 
         let toolkit = Toolkit::new(options.cuda_home.as_deref()).headers().ok();
-        // clang reads a source's file for itself.
-        for path in self.listed()?.into_iter().chain(sources.iter().filter_map(|source| source.path.clone())) {
-            let bytes = fs::read(&path).ok()?;
-            let stamp = Stamp::of(&path).filter(|stamp| stamp.is_older_than(self.start))?;
-            if !is_installed(&path) && !toolkit.as_ref().is_some_and(|toolkit| path.starts_with(toolkit)) {
+        for path in compilation.headers.iter().chain(&compilation.system_headers).collect::<BTreeSet<_>>() {
+            let mut hash = None;
+            if !is_installed(path) && !toolkit.as_ref().is_some_and(|toolkit| path.starts_with(toolkit)) {
+                let bytes = fs::read(path).ok()?;
                 headers.scan(&bytes)?;
-                folders.insert(folder_of(&path));
+                folders.insert(folder_of(path));
+                hash = Some(hash_of(&bytes));
             }
-            headers.add_names(&path);
-            headers.files.push((path, stamp, hash_of(&bytes)));
+            headers.add_names(path);
+            headers.files.push((path.clone(), Stamp::of(path).filter(|stamp| stamp.is_older_than(start))?, hash));
         }
-        folders.into_iter().try_for_each(|folder| headers.add_folder(folder, 0, self.start))?;
+        folders.into_iter().try_for_each(|folder| headers.add_folder(folder, 0, start))?;
         Some(headers)
-    }
-
-    /// The files in clang's list, less those that kopt gave it from memory.
-    fn listed(&self) -> Option<BTreeSet<PathBuf>> {
-        let list = fs::read_to_string(self.list.path()).ok()?;
-        let files = list.lines().filter(|line| !line.starts_with("/proc/self/") && !line.starts_with("/<kopt>"));
-        Some(files.map(|line| line.replace("\\\"", "\"").replace("\\\\", "\\").into()).collect())
     }
 }
 

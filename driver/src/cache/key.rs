@@ -6,14 +6,13 @@ use std::{
     sync::LazyLock,
 };
 
-use kopt_frontends::tools;
+use kopt_frontends::{
+    clang::{SEARCH_VARIABLES, Stamp},
+    tools::{self, Libclc},
+};
 use kopt_lowering::cuda::Toolkit;
 
-use super::stamp::Stamp;
 use crate::{Language, Options, Pipeline, Source};
-
-/// The variables from which clang takes folders of headers.
-pub(super) const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
 
 /// The program or library that holds this code. A version number would not tell two builds apart.
 static BUILD: LazyLock<Option<Stamp>> = LazyLock::new(|| {
@@ -39,7 +38,7 @@ impl Key {
         let mut hasher = blake3::Hasher::new();
         let mut add = |bytes: &[u8]| _ = hasher.update(&bytes.len().to_le_bytes()).update(bytes);
         // Every option counts, and so will any new one, but for those that cannot change the output.
-        let shaping = Options { cache: None, threads: 0, isolation: None, ..options.clone() };
+        let shaping = Options { cache: None, threads: 0, isolation: None, is_last: false, ..options.clone() };
         add(format!("{} {:?} {shaping:?}", env!("CARGO_PKG_VERSION"), (*BUILD)?).as_bytes());
         for part in parts(source) {
             add(format!("{:?}", (part.language, &part.name, &part.path)).as_bytes());
@@ -49,8 +48,7 @@ impl Key {
             add(format!("{:?}", tool.map(|path| (Stamp::of(&path), path))).as_bytes());
         }
         if parts(source).any(|part| part.language.needs_clang()) {
-            let settings = (SEARCH_VARIABLES.map(env::var_os), env::var_os("CCC_OVERRIDE_OPTIONS"));
-            add(format!("{settings:?}").as_bytes());
+            add(format!("{:?}", SEARCH_VARIABLES.map(env::var_os)).as_bytes());
         }
         Some(Self(hasher.finalize()))
     }
@@ -60,9 +58,9 @@ impl Key {
 fn tools_for(source: &Source, options: &Options) -> Vec<Option<PathBuf>> {
     let toolkit = Toolkit::new(options.cuda_home.as_deref());
     let has = |language| parts(source).any(|part| part.language == language);
-    let mut found = vec![toolkit.libdevice_path().ok(), tools::libclc(options.libclc.as_deref()).ok()];
-    if has(Language::Cuda) || has(Language::OpenCl) {
-        found.push(tools::clang(options.clang.as_deref()).ok().and_then(|clang| which::which(clang).ok()));
+    let mut found = vec![toolkit.libdevice_path().ok()];
+    if let Ok(Libclc::File(path)) = tools::libclc(options.libclc.as_deref()) {
+        found.push(Some(path));
     }
     found.extend(has(Language::Cuda).then(|| toolkit.headers().ok()));
     found.extend((options.pipeline == Pipeline::SpmdToCubin).then(|| toolkit.ptxas().ok()));

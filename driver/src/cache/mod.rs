@@ -6,15 +6,17 @@
 mod entry;
 mod headers;
 mod key;
-mod stamp;
 mod store;
 
 use std::{
     env,
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
-use self::{headers::Recorder, key::Key, store::Store};
+use kopt_frontends::tools;
+
+use self::{headers::Headers, key::Key, store::Store};
 use crate::{Compilation, Diagnostic, Options, Pipeline, Severity, Source};
 
 const DEFAULT_MAX_BYTES: u64 = 512 << 20;
@@ -102,12 +104,13 @@ pub(crate) fn get_or_compile(
         return compilation;
     }
 
-    let Ok(recorder) = Recorder::start() else { return compile(options) };
-    let mut compilation = compile(&recorder.added_to(options));
-    // With the system's headers, clang also lists those that exist only in its memory.
-    compilation.headers.retain(|header| header.is_file());
+    let start = SystemTime::now();
+    let mut compilation = compile(options);
     let has_errors = compilation.diagnostics.iter().any(|it| it.severity == Severity::Error);
-    let headers = (compilation.output.is_some() && !has_errors).then(|| recorder.finish(source, options)).flatten();
+    let headers = (compilation.output.is_some() && !has_errors)
+        .then(|| Headers::of(&compilation, source, options, start))
+        .flatten();
+    compilation.system_headers.clear();
     match headers.and_then(|headers| entry::encode(&compilation, headers)).map(|bytes| store.write(&key, &bytes)) {
         Some(Err(error)) => with_warning(compilation, error),
         _ => compilation,
@@ -115,6 +118,10 @@ pub(crate) fn get_or_compile(
 }
 
 /// A host's passes are code that no key can hold, and native code depends on the processor. Entries hold no remarks.
+/// A clang that is named does not list the system's headers.
 fn is_cacheable(options: &Options) -> bool {
-    options.passes_after.is_empty() && options.pipeline != Pipeline::SpmdToHost && !options.remarks
+    tools::clang(options.clang.as_deref()).is_none()
+        && options.passes_after.is_empty()
+        && options.pipeline != Pipeline::SpmdToHost
+        && !options.remarks
 }

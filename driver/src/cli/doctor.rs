@@ -22,10 +22,10 @@ pub(super) struct ToolFlags {
     /// NVIDIA's toolkit, for libdevice, the headers and ptxas [default: $CUDA_HOME, or the usual places]
     #[arg(long, value_name = "DIR")]
     pub cuda_home: Option<PathBuf>,
-    /// clang 22, for CUDA C++ and OpenCL C [default: $KOPT_CLANG, or from PATH]
+    /// Run this clang 22 for CUDA C++ and OpenCL C [default: $KOPT_CLANG, or the built-in one]
     #[arg(long, value_name = "PROGRAM")]
     pub clang: Option<PathBuf>,
-    /// libclc's nvptx64--.bc or its folder [default: $KOPT_LIBCLC, or the usual places]
+    /// libclc's nvptx64--.bc or its folder [default: $KOPT_LIBCLC, or the built-in one]
     #[arg(long, value_name = "PATH")]
     pub libclc: Option<PathBuf>,
 }
@@ -34,12 +34,8 @@ pub(super) struct ToolFlags {
 pub(super) fn examine(named: &ToolFlags) -> Result<(), Stop> {
     let toolkit = Toolkit::new(named.cuda_home.as_deref());
     let parts = [
-        ("clang", "CUDA C++ and OpenCL C need", tools::clang(named.clang.as_deref()).and_then(|path| clang(&path))),
-        (
-            "libclc",
-            "OpenCL's rarer math functions need",
-            tools::libclc(named.libclc.as_deref()).and_then(|path| library(&path)),
-        ),
+        ("clang", "CUDA C++ and OpenCL C need", clang(tools::clang(named.clang.as_deref()))),
+        ("libclc", "OpenCL's rarer math functions need", tools::libclc(named.libclc.as_deref()).and_then(libclc)),
         ("libdevice", "sin, exp, pow and the like need", toolkit.libdevice_path().and_then(|path| library(&path))),
         ("headers", "CUDA C++ needs", toolkit.headers().map(|path| path.display().to_string())),
         ("ptxas", "cubins need", toolkit.ptxas().and_then(|path| ptxas(&path))),
@@ -55,8 +51,16 @@ pub(super) fn examine(named: &ToolFlags) -> Result<(), Stop> {
     Ok(output::write(None, text.as_bytes())?)
 }
 
-fn clang(path: &Path) -> Result<String, MissingTool> {
-    Ok(format!("{} ({})", path.display(), tools::clang_version(path)?))
+fn clang(named: Option<PathBuf>) -> Result<String, MissingTool> {
+    let Some(path) = named else { return Ok("built in".to_owned()) };
+    Ok(format!("{} ({})", path.display(), tools::clang_version(&path)?))
+}
+
+fn libclc(found: tools::Libclc) -> Result<String, MissingTool> {
+    match found {
+        tools::Libclc::File(path) => library(&path),
+        tools::Libclc::BuiltIn(_) => Ok("built in".to_owned()),
+    }
 }
 
 /// Another LLVM's bitcode may be there and still be of no use.

@@ -50,6 +50,7 @@ pub fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
+    kopt_frontends::clang::catch_crashes();
     let outcome = std::panic::catch_unwind(|| trial::run().unwrap_or_else(command));
     match outcome.unwrap_or_else(|payload| Err(Diagnostic::from_panic("the command", &*payload).into())) {
         Ok(()) => return ExitCode::SUCCESS,

@@ -232,9 +232,14 @@ impl<'j, 'e> Job<'j, 'e> {
             |part: &Source, options: &Options| Job::execute(contexts, part, options, Extras::default(), Job::run);
         let whole = module.edit(|top| parallel::compile(top, &self.source.name, options, compile_part))?;
         let ptx = whole.ptx()?.to_owned();
-        let Compilation { clang_messages, headers, diagnostics, .. } = std::mem::take(&mut self.result);
-        self.result =
-            Compilation { clang_messages, headers, diagnostics: [diagnostics, whole.diagnostics].concat(), ..whole };
+        let Compilation { clang_messages, headers, system_headers, diagnostics, .. } = std::mem::take(&mut self.result);
+        self.result = Compilation {
+            clang_messages,
+            headers,
+            system_headers,
+            diagnostics: [diagnostics, whole.diagnostics].concat(),
+            ..whole
+        };
         Some(ptx)
     }
 

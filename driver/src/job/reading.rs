@@ -25,7 +25,7 @@ pub(super) enum Input {
     Parts(Vec<Vec<u8>>),
 }
 
-/// clang is a process of its own already.
+/// To isolate clang is to name one.
 pub(super) fn isolate(source: &Source, options: &Options) -> Result<()> {
     let kopt = options.isolation.as_deref().filter(|_| !source.language.needs_clang());
     let refusal = |why: isolation::Failure| {
@@ -35,6 +35,14 @@ pub(super) fn isolate(source: &Source, options: &Options) -> Result<()> {
 }
 
 fn run_clang(source: &Source, options: &Options) -> Result<clang::Compiled> {
+    // clang looks for this mark only in the files that it reads for itself.
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] = source.bytes[..] {
+        return Err(Diagnostic::new(
+            Severity::Error,
+            Some(Place::new(&source.name, 0, 0)),
+            llvm::Error::Utf16.to_string(),
+        ));
+    }
     let (text, headers) = (source.for_clang(), || Toolkit::new(options.cuda_home.as_deref()).headers());
     let dialect = match source.language {
         Language::Cuda => clang::Dialect::Cuda {
@@ -43,8 +51,15 @@ fn run_clang(source: &Source, options: &Options) -> Result<clang::Compiled> {
         },
         _ => clang::Dialect::OpenCl { contracts: options.fp.is_some_and(|mode| mode != FpMode::Strict) },
     };
-    let input = source.path.as_deref().map_or(clang::Source::Text(&text), clang::Source::File);
-    clang::compile(options.clang.as_deref(), input, &options.clang_arguments, dialect)
+    let input = clang::Source {
+        text: if source.path.is_some() { &source.bytes } else { &text },
+        path: source.path.as_deref(),
+        headers: &options.headers,
+        arguments: &options.clang_arguments,
+        dialect,
+        is_last: options.is_last,
+    };
+    clang::compile(options.clang.as_deref(), &input)
 }
 
 impl Job<'_, '_> {
@@ -55,19 +70,24 @@ impl Job<'_, '_> {
             let parts = self.import_parts();
             return (contexts.lease(source), parts.map(Input::Parts));
         }
-        let (lease, compiled, trial) = thread::scope(|scope| {
-            let clang = source.language.needs_clang().then(|| scope.spawn(|| run_clang(source, options)));
-            let trial = options.isolation.as_ref().map(|_| scope.spawn(|| isolate(source, options)));
+        let start_mlir = || {
             let lease = contexts.lease(source);
             if source.language != Language::Mlir {
                 lease.context.load_llvm_dialects();
             }
-            let expected = "running a tool does not panic";
-            (lease, clang.map(|it| it.join().expect(expected)), trial.map_or(Ok(()), |it| it.join().expect(expected)))
+            lease
+        };
+        let (lease, compiled, trial) = thread::scope(|scope| {
+            // Only a process's first context takes long to make.
+            let starting = (options.is_last && source.language != Language::Mlir).then(|| scope.spawn(start_mlir));
+            let compiled = source.language.needs_clang().then(|| run_clang(source, options));
+            let trial = isolate(source, options);
+            (starting.map_or_else(start_mlir, |it| it.join().expect("starting MLIR does not panic")), compiled, trial)
         });
         let input = trial.and(compiled.transpose()).map_err(Halt::from).and_then(|compiled| {
             let Some(compiled) = compiled else { return Ok(Input::Own) };
             (self.result.clang_messages, self.result.headers) = (compiled.messages, compiled.headers);
+            self.result.system_headers = compiled.system_headers;
             compiled.bitcode.map(Input::Bitcode).ok_or(Halt::Reported)
         });
         (lease, input)
@@ -91,6 +111,7 @@ impl Job<'_, '_> {
             self.result.clang_messages += &imported.clang_messages;
             self.result.diagnostics.extend(imported.diagnostics);
             self.result.headers.extend(imported.headers.into_iter().chain(part.path.filter(|_| !texts.is_empty())));
+            self.result.system_headers.extend(imported.system_headers);
             texts.push(imported.output);
         }
         // Each part has had it, and the libraries that they brought must not.

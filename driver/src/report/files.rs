@@ -9,9 +9,6 @@ use crate::{Language, Place, Source};
 /// A larger file that a location names is left out. The input never is.
 const MAX_BYTES: u64 = 4 << 20;
 
-/// clang reads kopt's CUDA prelude through a descriptor, which may be another file's by now.
-const DESCRIPTORS: &str = "/proc/self/fd/";
-
 /// A line of source: the file's position in [`Files`], and the line's number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 pub(super) struct Origin(usize, usize);
@@ -41,7 +38,7 @@ impl Files {
         let known = self.0.iter().position(|file| without_dot(&file.name) == without_dot(name));
         let position = known.unwrap_or_else(|| {
             let is_small_file = fs::metadata(name).is_ok_and(|about| about.is_file() && about.len() <= MAX_BYTES);
-            let bytes = (is_small_file && !name.starts_with(DESCRIPTORS)).then(|| fs::read(name).ok()).flatten();
+            let bytes = is_small_file.then(|| fs::read(name).ok()).flatten();
             self.0.push(File::new(name, Language::of(name.as_ref()), bytes.as_deref()));
             self.0.len() - 1
         });

@@ -1,6 +1,12 @@
 // What nvcc gives every CUDA file: clang's wrapper, with its gaps filled and its faults mended.
 #pragma clang system_header
 
+// The toolkit's headers use these names, and people define them with `-D`.
+#pragma push_macro("N")
+#pragma push_macro("T")
+#undef N
+#undef T
+
 // The wrapper's `clock` returns an `int`, so it is renamed below, once the C library has declared its own.
 #include <time.h>
 
@@ -551,3 +557,6 @@ __KOPT_DEVICE void __dispatch(_T *__texel, unsigned long long __object, _Argumen
 
 #undef __KOPT_BUILTIN
 #undef __KOPT_DEVICE
+
+#pragma pop_macro("N")
+#pragma pop_macro("T")

@@ -1,35 +1,46 @@
-//! clang's arguments for CUDA C++.
+//! clang's arguments for CUDA C++, and the headers that kopt adds.
 
-use std::{ffi::OsString, fs, io, path::Path, process::Command};
+use std::{
+    ffi::OsString,
+    fs,
+    io::{BufRead, BufReader},
+    path::Path,
+};
 
-use kopt_dialects::{Chip, process::SharedFile};
+use kopt_dialects::Chip;
 
 const FIXED_ARGUMENTS: &str = include_str!("../../cuda/arguments.txt");
 
 /// What nvcc gives every file, and clang's own wrapper lacks.
-const PRELUDE: &[u8] = include_bytes!("../../cuda/include/kopt_prelude.h");
+const PRELUDE: &str = "/<kopt>/include/kopt_prelude.h";
 
-/// Returns the prelude, which must live until clang ends.
-pub(super) fn add_arguments(
-    command: &mut Command,
-    arguments: &[OsString],
-    chip: Chip,
-    headers: &Path,
-) -> io::Result<SharedFile> {
-    let prelude = SharedFile::new(PRELUDE)?;
-    let version = ptx_version(&fs::read(headers.join("cuda_runtime_api.h"))?).max(chip.min_ptx_version());
-    command.args(FIXED_ARGUMENTS.lines().filter(|line| !line.is_empty() && !line.starts_with('#')));
-    command.args([format!("--cuda-gpu-arch={chip}"), format!("--cuda-feature=+ptx{version}")]);
-    command.arg("-fno-discard-value-names").arg("-include").arg(prelude.path());
-    command.args(arguments.iter().filter(|argument| !argument.as_encoded_bytes().starts_with(b"-cl-")));
-    command.arg("-isystem").arg(headers).arg("-isystem").arg(headers.join("cccl"));
-    Ok(prelude)
+pub(super) const FILES: &[(&str, &str)] = &[
+    (PRELUDE, include_str!("../../cuda/include/kopt_prelude.h")),
+    // clang's wrapper includes this header of cuRAND's, which few toolkits have.
+    ("/<kopt>/include/curand_mtgp32_kernel.h", ""),
+    // nvcc finds GCC's. The prelude has what host code commonly takes from it.
+    ("/<kopt>/fallback/omp.h", ""),
+];
+
+/// Those that the prelude pushes and pops.
+pub(super) const HIDDEN_MACROS: &[&str] = &["N", "T"];
+
+pub(super) fn arguments(users: &[OsString], chip: Chip, headers: &Path) -> Vec<OsString> {
+    let version = ptx_version(headers).max(chip.min_ptx_version());
+    let fixed = FIXED_ARGUMENTS.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut all: Vec<OsString> = fixed.map(OsString::from).collect();
+    all.extend([format!("--cuda-gpu-arch={chip}").into(), format!("--cuda-feature=+ptx{version}").into()]);
+    all.extend(["-fno-discard-value-names", "-include", PRELUDE].map(OsString::from));
+    all.extend(users.iter().filter(|argument| !argument.as_encoded_bytes().starts_with(b"-cl-")).cloned());
+    all.extend(["-isystem".into(), headers.into(), "-isystem".into(), headers.join("cccl").into()]);
+    all
 }
 
-/// The PTX version of the toolkit with this runtime header, times ten.
-fn ptx_version(header: &[u8]) -> u32 {
+/// The PTX version of the toolkit with these headers, times ten.
+fn ptx_version(headers: &Path) -> u32 {
     let release = || {
-        String::from_utf8_lossy(header).split_once("#define CUDART_VERSION")?.1.split_whitespace().next()?.parse().ok()
+        let lines = BufReader::new(fs::File::open(headers.join("cuda_runtime_api.h")).ok()?).lines();
+        lines.map_while(Result::ok).find_map(|line| line.strip_prefix("#define CUDART_VERSION")?.trim().parse().ok())
     };
     match release().unwrap_or(0u32) {
         13000.. => 90,

@@ -1,17 +1,16 @@
 //! What nvcc accepts and clang does not. Where clang reports such a form, it gets a copy of the file with the form
 //! respelled, line for line.
 
-use std::{collections::BTreeMap, fs, ops::Range, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use regex::bytes::{Captures, Regex};
 
-use super::Source;
-
 /// The respelled files.
 pub(super) type Copies = BTreeMap<PathBuf, Vec<u8>>;
-
-/// clang's name for a source in memory.
-pub(super) const STDIN: &str = "<stdin>";
 
 /// Bytes, and what replaces them.
 type Edit = (Range<usize>, Vec<u8>);
@@ -35,8 +34,8 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(&format!("(?-u){pattern}")).expect("the pattern is valid")
 }
 
-/// Respells what `messages` complain of, and returns whether anything changed.
-pub(super) fn respell(messages: &str, source: &Source<'_>, copies: &mut Copies) -> bool {
+/// Respells what `messages` complain of, and returns whether anything changed. `read` gives a file's own text.
+pub(super) fn respell(messages: &str, read: impl Fn(&Path) -> Vec<u8>, copies: &mut Copies) -> bool {
     let diagnostic = regex(r"(?m)^(.+):(\d+):(\d+): (?:error: (.*)|note: expanded from macro)");
     let (mut edits, mut remedy) = (BTreeMap::<PathBuf, (Vec<u8>, Vec<Edit>)>::new(), None);
     for found in diagnostic.captures_iter(messages.as_bytes()) {
@@ -46,11 +45,8 @@ pub(super) fn respell(messages: &str, source: &Source<'_>, copies: &mut Copies) 
             remedy = REMEDIES.iter().find(|(words, _)| message.contains(words)).map(|&(_, remedy)| remedy);
         }
         let (Some(remedy), Some(name)) = (remedy, part(1).filter(|name| !name.contains(';'))) else { continue };
-        let (text, own) = edits.entry(name.into()).or_insert_with_key(|path| match (copies.get(path), source) {
-            (Some(text), _) => (text.clone(), Vec::new()),
-            (None, Source::Text(text)) if name == STDIN => (text.to_vec(), Vec::new()),
-            _ => (fs::read(path).unwrap_or_default(), Vec::new()),
-        });
+        let original = |path: &PathBuf| (copies.get(path).cloned().unwrap_or_else(|| read(path)), Vec::new());
+        let (text, own) = edits.entry(name.into()).or_insert_with_key(original);
         let [line, column] = [2, 3].map(|number| part(number).and_then(|it| it.parse().ok()).unwrap_or(1usize).max(1));
         let before: usize = text.split_inclusive(|&byte| byte == b'\n').take(line - 1).map(<[u8]>::len).sum();
         own.extend(Some(before + column - 1).filter(|&offset| offset < text.len()).and_then(|it| remedy(text, it)));

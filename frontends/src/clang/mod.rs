@@ -1,23 +1,27 @@
-//! Runs clang 22 to turn OpenCL C or CUDA C++ into unoptimised LLVM bitcode.
+//! Has clang 22 turn OpenCL C or CUDA C++ into unoptimised LLVM bitcode.
 
+mod command;
 mod cuda;
 mod leniency;
 mod opencl;
 
 use std::{
-    ffi::{OsStr, OsString},
-    os::unix::ffi::OsStringExt,
-    path::{Path, PathBuf},
-    process::Command,
+    ffi::OsString,
+    path::{Component, Path, PathBuf},
 };
 
-use kopt_dialects::{
-    Chip, Diagnostic, Result,
-    process::{self, SharedFile},
-};
+pub use kopt_clang::{Compiled, SEARCH_VARIABLES, Stamp, catch_crashes};
+use kopt_clang::{File, Request, normal};
+use kopt_dialects::{Chip, Diagnostic, Result};
 
-use self::leniency::{Copies, STDIN};
+use self::leniency::Copies;
 use crate::tools;
+
+/// clang's name for a source that is no file.
+const STDIN: &str = "<stdin>";
+
+/// The folder in which `#include <…>` finds the headers in memory.
+const HEADERS: &str = "<headers>";
 
 /// One error can hide the next, so clang may have to run several times.
 const MAX_RESPELLINGS: usize = 4;
@@ -47,103 +51,85 @@ pub fn is_clang_flag(word: &str) -> bool {
     opencl::is_flag(word) || word == "-w" || is_warning || has_value("-std=") || has_value("-U")
 }
 
-/// Where the source is.
-pub enum Source<'s> {
-    /// In a file, whose folder is searched for `#include "…"`.
-    File(&'s Path),
-    /// In memory. Messages call it `<stdin>`.
-    Text(&'s [u8]),
+/// What clang is to compile.
+pub struct Source<'s> {
+    /// The text.
+    pub text: &'s [u8],
+    /// Its file, whose folder is searched for `#include "…"`. Without one, messages call it `<stdin>`.
+    pub path: Option<&'s Path>,
+    /// Headers in memory, by name. They hide those on the disk.
+    pub headers: &'s [(String, String)],
+    /// The user's arguments.
+    pub arguments: &'s [OsString],
+    /// Its language.
+    pub dialect: Dialect<'s>,
+    /// Whether no other will follow in this process, so that precompiling the built-in headers would not pay.
+    pub is_last: bool,
 }
 
-/// What clang gave.
-pub struct Compiled {
-    /// The bitcode, unless there were errors.
-    pub bitcode: Option<Vec<u8>>,
-    /// clang's errors and warnings, as it wrote them.
-    pub messages: String,
-    /// The files that the source included.
-    pub headers: Vec<PathBuf>,
+impl<'s> Source<'s> {
+    fn all_arguments(&self) -> Vec<OsString> {
+        let in_memory = (!self.headers.is_empty()).then(|| format!("-I{HEADERS}").into());
+        let users: Vec<_> = in_memory.into_iter().chain(self.arguments.iter().cloned()).collect();
+        match self.dialect {
+            Dialect::OpenCl { contracts } => opencl::arguments(&users, contracts),
+            Dialect::Cuda { chip, headers } => cuda::arguments(&users, chip, headers),
+        }
+    }
+
+    /// kopt's own, and each of the user's both beside the source and in [`HEADERS`].
+    fn files_in_memory(&self) -> Result<Vec<(PathBuf, &'s [u8])>> {
+        let own = if matches!(self.dialect, Dialect::Cuda { .. }) { cuda::FILES } else { &[] };
+        let mut files: Vec<_> = own.iter().map(|(path, text)| (path.into(), text.as_bytes())).collect();
+        let beside = self.path.and_then(Path::parent).unwrap_or(Path::new(""));
+        for (name, text) in self.headers {
+            let path = normal(Path::new(name));
+            if path.file_name().is_none() || !path.components().all(|part| matches!(part, Component::Normal(_))) {
+                let message =
+                    format!("a header in memory needs a relative name that starts with no '..', not '{name}'");
+                return Err(Diagnostic::error(message));
+            }
+            files.extend([beside, Path::new(HEADERS)].map(|folder| (normal(&folder.join(&path)), text.as_bytes())));
+        }
+        Ok(files)
+    }
 }
 
-/// Compiles `source`, with this clang or the one that is found. `arguments` are the user's.
-pub fn compile(
-    clang: Option<&Path>,
-    source: Source<'_>,
-    arguments: &[OsString],
-    dialect: Dialect<'_>,
-) -> Result<Compiled> {
-    let language = if matches!(dialect, Dialect::OpenCl { .. }) { "OpenCL C" } else { "CUDA C++" };
-    let clang = tools::clang(clang).map_err(|what| Diagnostic::error(format!("{language} needs {what}")))?;
+/// Compiles `source` in this process, unless `clang` or the environment names a program for it.
+pub fn compile(clang: Option<&Path>, source: &Source<'_>) -> Result<Compiled> {
+    let (clang, is_cuda) = (tools::clang(clang), matches!(source.dialect, Dialect::Cuda { .. }));
+    let (mut arguments, files) = (source.all_arguments(), source.files_in_memory()?);
+    let path = source.path.unwrap_or(Path::new(STDIN));
+    let run = |arguments: &[OsString], copies: &Copies| {
+        let request = Request {
+            arguments,
+            source: (path, copies.get(path).map_or(source.text, Vec::as_slice)),
+            added: &files.iter().map(|(path, text)| (path.as_path(), *text)).collect::<Vec<File<'_>>>(),
+            replaced: &copies
+                .iter()
+                .map(|(path, text)| (&**path, &**text))
+                .filter(|it| it.0 != path)
+                .collect::<Vec<_>>(),
+            hidden_macros: if is_cuda { cuda::HIDDEN_MACROS } else { &[] },
+            precompiles: !source.is_last,
+        };
+        clang.as_ref().map_or_else(|| Ok(kopt_clang::compile(request)), |clang| command::run(clang, request))
+    };
+    let read = |name: &Path| match files.iter().find(|(own, _)| *own == normal(name)) {
+        _ if name == path => source.text.to_vec(),
+        Some((_, text)) => text.to_vec(),
+        None => std::fs::read(name).unwrap_or_default(),
+    };
+
     let mut copies = Copies::new();
-    let mut compiled = run(&clang, &source, arguments, dialect, &copies)?;
+    let mut compiled = run(&arguments, &copies)?;
+    arguments.push("-ferror-limit=200".into());
     for _ in 0..MAX_RESPELLINGS {
-        let is_refused_cuda = compiled.bitcode.is_none() && matches!(dialect, Dialect::Cuda { .. });
-        if !is_refused_cuda || !leniency::respell(&compiled.messages, &source, &mut copies) {
+        let may_be_mended = is_cuda && compiled.bitcode.is_none() && !compiled.is_over_limit;
+        if !may_be_mended || !leniency::respell(&compiled.messages, read, &mut copies) {
             break;
         }
-        compiled = run(&clang, &source, arguments, dialect, &copies)?;
+        compiled = run(&arguments, &copies)?;
     }
     Ok(compiled)
-}
-
-fn run(
-    clang: &Path,
-    source: &Source<'_>,
-    arguments: &[OsString],
-    dialect: Dialect<'_>,
-    copies: &Copies,
-) -> Result<Compiled> {
-    let cannot_run = |error| Diagnostic::error(format!("cannot run {}: {error}", clang.display()));
-    let mut command = Command::new(clang);
-    let _prelude = match dialect {
-        Dialect::OpenCl { contracts } => {
-            opencl::add_arguments(&mut command, arguments, contracts);
-            None
-        }
-        Dialect::Cuda { chip, headers } => {
-            Some(cuda::add_arguments(&mut command, arguments, chip, headers).map_err(cannot_run)?)
-        }
-    };
-    // Lists the user's headers among the messages.
-    command.args(["-Xclang", "-H"]);
-    command.args(["-o", "-"]);
-    let mut shared = Vec::new();
-    for (path, text) in copies.iter().filter(|(path, _)| *path != Path::new(STDIN)) {
-        let file = SharedFile::new(text).map_err(cannot_run)?;
-        let pair = [path.as_os_str(), file.path().as_os_str()].join(OsStr::new(";"));
-        command.args(["-Xclang", "-remap-file", "-Xclang"]).arg(pair).arg("-ferror-limit=200");
-        shared.push(file);
-    }
-    let text = match *source {
-        Source::File(path) => {
-            // clang would read these names as an option and as a file of options.
-            let is_special = matches!(path.as_os_str().as_encoded_bytes().first(), Some(b'-' | b'@'));
-            command.arg(if is_special { Path::new(".").join(path) } else { path.into() });
-            &[]
-        }
-        Source::Text(text) => {
-            command.arg("-");
-            copies.get(Path::new(STDIN)).map_or(text, Vec::as_slice)
-        }
-    };
-
-    let finished = process::run(&mut command, text).map_err(cannot_run)?;
-    let lines = || finished.messages.split_inclusive(|&byte| byte == b'\n');
-    let messages: String = lines().filter(|line| header(line).is_none()).map(String::from_utf8_lossy).collect();
-    let is_refusal = finished.status.map_or(messages.contains("error: "), |status| status.code() == Some(1));
-    if !finished.succeeded() && !is_refusal {
-        let end = finished.status.map_or("no output".to_owned(), |status| status.to_string());
-        return Err(Diagnostic::error(format!("{} ended with {end}\n{messages}", clang.display())));
-    }
-    let headers = lines().filter_map(header).filter(|path| !path.starts_with("/proc/self")).collect();
-    Ok(Compiled { bitcode: finished.succeeded().then_some(finished.output), messages, headers })
-}
-
-/// The file in a line of `-H`: a dot for each level of inclusion, a space, and the name with C's escapes.
-fn header(line: &[u8]) -> Option<PathBuf> {
-    let depth = line.iter().take_while(|&&byte| byte == b'.').count();
-    let mut bytes = line[depth..].strip_prefix(b" ").filter(|_| depth > 0)?.strip_suffix(b"\n")?.iter().copied();
-    let name =
-        std::iter::from_fn(|| bytes.next().and_then(|byte| if byte == b'\\' { bytes.next() } else { Some(byte) }));
-    Some(OsString::from_vec(name.collect()).into())
 }

@@ -1,6 +1,6 @@
 //! clang's arguments for OpenCL C.
 
-use std::{ffi::OsString, process::Command};
+use std::ffi::OsString;
 
 const FIXED_ARGUMENTS: &[&str] = &[
     "-x",
@@ -74,21 +74,23 @@ pub(super) fn is_flag(word: &str) -> bool {
 }
 
 /// With `contracts`, products may fuse across expressions whatever the user's `arguments` say.
-pub(super) fn add_arguments(command: &mut Command, arguments: &[OsString], contracts: bool) {
+pub(super) fn arguments(arguments: &[OsString], contracts: bool) -> Vec<OsString> {
     let standard = arguments.iter().rev().find_map(|argument| argument.to_str()?.strip_prefix("-cl-std="));
     let version = standard.and_then(|name| name.get(2..)).filter(|number| ["2.0", "3.0"].contains(number));
-    command.args(FIXED_ARGUMENTS).args(if version.is_some() { LATER_ARGUMENTS } else { &[] });
+    let later = if version.is_some() { LATER_ARGUMENTS } else { &[] };
+    let mut all: Vec<OsString> = FIXED_ARGUMENTS.iter().chain(later).map(OsString::from).collect();
     let contracts = contracts || arguments.iter().any(|argument| CONTRACTING.iter().any(|flag| argument == flag));
-    command.arg(if contracts { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
+    all.push(if contracts { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" }.into());
     // A driver defines this, and clang does not. The user's `-D` comes later, and wins.
-    command.arg(format!("-D__OPENCL_VERSION__={}0", version.unwrap_or("1.2").replace('.', "")));
+    all.push(format!("-D__OPENCL_VERSION__={}0", version.unwrap_or("1.2").replace('.', "")).into());
     for argument in arguments {
         match argument.to_str().unwrap_or_default() {
             // For this target, clang would only say that the flag is unused.
-            "-cl-denorms-are-zero" => _ = command.args(["-Xclang", "-fdenormal-fp-math-f32=preserve-sign"]),
+            "-cl-denorms-are-zero" => all.extend(["-Xclang".into(), "-fdenormal-fp-math-f32=preserve-sign".into()]),
             // These change nothing that kopt does, or are for the inputs in CUDA C++.
             text if ["-cl-no-subgroup-ifp", "-cl-nv-", "-std="].iter().any(|start| text.starts_with(start)) => {}
-            _ => _ = command.arg(argument),
+            _ => all.push(argument.clone()),
         }
     }
+    all
 }

@@ -34,7 +34,7 @@ const USUAL_PTX_VERSION: u32 = 87;
 pub(super) const UNKNOWN_INTRINSIC: &str = "__kopt_unknown.";
 
 /// A file whose path holds one of these is not the user's own.
-const HEADER_MARKS: &[&str] = &["/lib/clang/", "/include/c++/", "/usr/include/", "/proc/self/fd/", "/include/crt/"];
+const HEADER_MARKS: &[&str] = &["/lib/clang/", "/include/c++/", "/usr/include/", "/<kopt>/", "/include/crt/"];
 
 /// What [`prepare_llvm`] needs to know.
 pub struct Preparation<'p> {

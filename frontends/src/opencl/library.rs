@@ -43,7 +43,10 @@ const IN_DOUBLE: &[&str] = &["remquo", "rootn"];
 
 /// libclc's bitcode, or what the user must do to get it.
 pub(crate) fn read(named: Option<&Path>) -> Result<Vec<u8>, MissingTool> {
-    let path = tools::libclc(named)?;
+    let path = match tools::libclc(named)? {
+        tools::Libclc::File(path) => path,
+        tools::Libclc::BuiltIn(bitcode) => return Ok(bitcode.to_vec()),
+    };
     fs::read(&path)
         .map_err(|error| MissingTool::new("libclc").because(format!("but {} cannot be read: {error}", path.display())))
 }

@@ -14,9 +14,10 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// A file's inode, size and time of last change. Unlike the time of modification, no program can set that back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Stamp(u64, u64, u64, u32);
+pub struct Stamp(u64, u64, u64, u32);
 
 impl Stamp {
+    /// That of a file, if it exists.
     pub fn of(path: &Path) -> Option<Self> {
         let file = fs::metadata(path).ok()?;
         Some(Self(file.ino(), file.size(), file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?))
