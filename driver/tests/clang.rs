@@ -120,6 +120,21 @@ fn a_precompiled_header_is_not_used_once_it_is_changed_or_hidden() {
 }
 
 #[test]
+fn plain_kernels_need_no_headers_of_the_machine() {
+    let text = "#include <cuda_bf16.h>\n#include <cstdint>\n#include <limits>
+        int main() { printf(\"%f\", sqrt(M_PI)); }
+        __global__ void k(nv_bfloat16 *x, std::uint8_t *y) {
+            float most = isnan(float(*x)) ? -INFINITY : std::numeric_limits<float>::max();
+            *x = fminf(expf(*x), most) + std::abs(y[1] - 3) + std::numeric_limits<short>::min();
+        }";
+    let [mut with, mut without] = [options(&[]), options(&["-nostdlibinc"])];
+    (with.pipeline, without.pipeline) = (Pipeline::SpmdToPtx, Pipeline::SpmdToPtx);
+    assert_eq!(output(cuda(text, &without)), output(cuda(text, &with)));
+    assert!(cuda("#include <vector>", &without).accepted().unwrap_err().to_string().contains("install g++"));
+    assert!(!cuda("#include <absent>", &with).accepted().unwrap_err().to_string().contains("install g++"));
+}
+
+#[test]
 fn headers_come_from_memory() {
     let mut options = options(&[]);
     let headers = [("lib/a.h", "#pragma once\n#include \"../n.h\"\nstruct A {};"), ("n.h", "#define N 1234\n")];

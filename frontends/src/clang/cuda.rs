@@ -4,7 +4,7 @@ use std::{
     ffi::OsString,
     fs,
     io::{BufRead, BufReader},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use kopt_dialects::Chip;
@@ -14,13 +14,33 @@ const FIXED_ARGUMENTS: &str = include_str!("../../cuda/arguments.txt");
 /// What nvcc gives every file, and clang's own wrapper lacks.
 const PRELUDE: &str = "/<kopt>/include/kopt_prelude.h";
 
-pub(super) const FILES: &[(&str, &str)] = &[
-    (PRELUDE, include_str!("../../cuda/include/kopt_prelude.h")),
+/// The headers in memory: their folder, their names, and the text that those share. `fallback` is searched last, so it
+/// serves only on a machine that lacks a header.
+const FILES: &[(&str, &str, &str)] = &[
+    ("include", "kopt_prelude.h", include_str!("../../cuda/include/kopt_prelude.h")),
     // clang's wrapper includes this header of cuRAND's, which few toolkits have.
-    ("/<kopt>/include/curand_mtgp32_kernel.h", ""),
+    ("include", "curand_mtgp32_kernel.h", ""),
     // nvcc finds GCC's. The prelude has what host code commonly takes from it.
-    ("/<kopt>/fallback/omp.h", ""),
+    ("fallback", "omp.h", ""),
+    ("fallback", "assert.h", include_str!("../../cuda/fallback/assert.h")),
+    ("fallback", "cassert", "#include <assert.h>"),
+    ("fallback", "ctype.h math.h stdio.h stdlib.h string.h time.h", include_str!("../../cuda/fallback/libc.h")),
+    (
+        "fallback",
+        "cfloat climits cmath cstddef cstdint cstdio cstdlib cstring ctime initializer_list limits new utility version",
+        include_str!("../../cuda/fallback/libcxx.h"),
+    ),
 ];
+
+/// Follows an error of a missing header, on a machine that has no C++ library.
+pub(super) const NO_LIBRARY: &str = "clang: note: this machine has no headers of a C++ library, and kopt's own have only \
+    what plain kernels need; for libcu++, CUB or cooperative groups, install g++\n";
+
+pub(super) fn files() -> impl Iterator<Item = (PathBuf, &'static [u8])> {
+    FILES.iter().flat_map(|(folder, names, text)| {
+        names.split(' ').map(move |name| ([kopt_clang::ROOT, folder, name].iter().collect(), text.as_bytes()))
+    })
+}
 
 /// Those that the prelude pushes and pops.
 pub(super) const HIDDEN_MACROS: &[&str] = &["N", "T"];

@@ -79,8 +79,7 @@ impl<'s> Source<'s> {
 
     /// kopt's own, and each of the user's both beside the source and in [`HEADERS`].
     fn files_in_memory(&self) -> Result<Vec<(PathBuf, &'s [u8])>> {
-        let own = if matches!(self.dialect, Dialect::Cuda { .. }) { cuda::FILES } else { &[] };
-        let mut files: Vec<_> = own.iter().map(|(path, text)| (path.into(), text.as_bytes())).collect();
+        let mut files = if matches!(self.dialect, Dialect::Cuda { .. }) { cuda::files().collect() } else { Vec::new() };
         let beside = self.path.and_then(Path::parent).unwrap_or(Path::new(""));
         for (name, text) in self.headers {
             let path = normal(Path::new(name));
@@ -130,6 +129,10 @@ pub fn compile(clang: Option<&Path>, source: &Source<'_>) -> Result<Compiled> {
             break;
         }
         compiled = run(&arguments, &copies)?;
+    }
+    let lacks_library = || !compiled.system_headers.iter().any(|path| path.ends_with("cmath"));
+    if is_cuda && clang.is_none() && compiled.messages.contains("' file not found") && lacks_library() {
+        compiled.messages += cuda::NO_LIBRARY;
     }
     Ok(compiled)
 }
