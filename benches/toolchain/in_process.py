@@ -9,7 +9,8 @@ from .compilers import CHIP
 from .locate import cuda_home
 from .process import ToolError
 
-MLIR = 0
+# `kopt_language`, by a file's extension.
+LANGUAGES = {".mlir": 0, ".cl": 2, ".cu": 3}
 
 
 def c_strings(words: Sequence[str]) -> "ctypes.Array[c_char_p]":
@@ -26,11 +27,12 @@ class Kopt:
         self.api.kopt_result_output.restype = self.api.kopt_result_log.restype = c_char_p
         self.compiler = c_void_p(self.api.kopt_compiler_create())
 
-    def compile(self, text: bytes, *flags: str) -> bytes:
-        """The PTX of some MLIR."""
+    def compile(self, text: bytes, *flags: str, suffix: str = ".mlir") -> bytes:
+        """The PTX of a source in the language of this extension."""
         words, result = c_strings([f"--chip={CHIP}", *flags]), c_void_p()
         size, count = c_size_t(len(text)), c_size_t(len(words))
-        status = self.api.kopt_compile(self.compiler, MLIR, text, size, None, words, count, ctypes.byref(result))
+        language = LANGUAGES[suffix]
+        status = self.api.kopt_compile(self.compiler, language, text, size, None, words, count, ctypes.byref(result))
         answer = bytes(self.api.kopt_result_log(result) if status else self.api.kopt_result_output(result, None))
         self.api.kopt_result_destroy(result)
         if status:
@@ -48,10 +50,11 @@ class Nvrtc:
         # NVRTC asks for this by name, and the loader does not know its folder.
         self.built_ins = ctypes.CDLL(str(next(found[0].parent.glob("libnvrtc-builtins.so.*"))))
         self.api = ctypes.CDLL(str(found[0]))
+        self.headers = cuda_home() / "include"
 
     def compile(self, text: bytes) -> bytes:
         """The PTX of some CUDA. A virtual architecture keeps NVRTC from running ptxas."""
-        words = c_strings([f"-arch={CHIP.replace('sm', 'compute')}", "--no-cache", "-w"])
+        words = c_strings([f"-arch={CHIP.replace('sm', 'compute')}", "--no-cache", "-w", f"-I{self.headers}"])
         program, size = c_void_p(), c_size_t()
         self.api.nvrtcCreateProgram(ctypes.byref(program), text, b"kernel.cu", 0, None, None)
         if status := self.api.nvrtcCompileProgram(program, len(words), words):
