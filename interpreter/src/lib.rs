@@ -32,6 +32,7 @@ mod step;
 mod strand;
 mod tasks;
 mod vectors;
+mod wmma;
 
 use std::io::Write;
 

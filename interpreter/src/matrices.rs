@@ -2,7 +2,7 @@
 
 use std::slice::from_ref;
 
-use kopt_dialects::{Factors, Flags, Fragment, Kind, Result, Scalar, WARP_SIZE, ops};
+use kopt_dialects::{Factors, Flags, Fragment, Kind, Op, Result, Scalar, WARP_SIZE, ops};
 
 use crate::{
     datum::{Datum, signed, truncate},
@@ -21,6 +21,11 @@ pub(crate) const BELOW_TF32: u128 = (1 << 13) - 1;
 /// A row of one of `ldmatrix`'s tiles.
 const ROW_BYTES: u64 = 16;
 
+/// The end of the name of an intrinsic that is `ldmatrix`.
+fn ldmatrix_suffix(op: Op<'_>) -> Option<&str> {
+    str::from_utf8(ops::AnyOpaque::of(op)?.code()).ok()?.strip_prefix("llvm.nvvm.ldmatrix.sync.aligned.m8n8.")
+}
+
 fn per_word(element: Scalar) -> usize {
     32 / element.bits() as usize
 }
@@ -33,6 +38,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             Matmul | Mma | SimtMma => Self::multiply,
             MatrixLoad | MatrixStore => Self::transfer_matrix,
             Ldmatrix | SimtLdmatrix => Self::load_tiles,
+            Opaque | SimtOpaque if ldmatrix_suffix(self.instruction.op).is_some() => Self::load_tiles,
             _ => return None,
         };
         let Some(absent) = Lanes::first(WARP_SIZE).without(self.active).next() else { return Some(execute(self)) };
@@ -113,6 +119,8 @@ impl<'a> Execution<'_, '_, 'a, '_> {
     /// `ldmatrix`.
     fn load_tiles(&mut self) -> Result<()> {
         let Instruction { op, results, .. } = self.instruction;
+        let is_transposed =
+            ldmatrix_suffix(*op).map_or_else(|| ops::Ldmatrix(*op).transposed(), |it| it.contains("trans"));
         for (tile, &result) in results.iter().enumerate() {
             let mut rows = Vec::new();
             for lane in (8 * tile as u32..).take(8) {
@@ -126,7 +134,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             }
             for lane in self.active {
                 let (group, member) = (lane as usize / 4, lane as usize % 4);
-                *self.gang.cell(result, 0, lane) = if ops::Ldmatrix(*op).transposed() {
+                *self.gang.cell(result, 0, lane) = if is_transposed {
                     let [low, high] = [0, 1].map(|side| rows[2 * member + side][0][group]);
                     Datum::new(low.bits | high.bits << 16).after(&[low, high])
                 } else {

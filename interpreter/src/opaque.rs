@@ -14,6 +14,7 @@ use crate::{
     datum::{Datum, Uncertainty, truncate},
     error_bound::ErrorBound,
     step::Execution,
+    wmma::Tile,
 };
 
 /// The bytes that the kernel's buffer has for each operand and result of each lane.
@@ -93,13 +94,17 @@ fn kernel_text(op: Op<'_>) -> Option<String> {
     let is_struct = fields.is_some() || outputs.len() > 1;
     let outputs: Vec<_> = fields.unwrap_or(outputs).into_iter().map(spelling).collect::<Option<_>>()?;
 
-    let (mut body, mut arguments) = (String::new(), Vec::new());
+    let (mut body, mut arguments, tile) = (String::new(), Vec::new(), Tile::of(op));
     let cell = |body: &mut String, number: usize| {
         writeln!(body, "%cell{number} = getelementptr i8, ptr %row, i64 {}", number * CELL).ok()
     };
     for (number, (ty, value)) in inputs.iter().zip(op.operands()).enumerate() {
         // Some operands must be immediates.
         let constant = value.signed_constant().filter(|_| ty.ty().scalar.is_int() && ty.ty().length.is_none());
+        if let Some(tile) = tile.filter(|tile| number == 0 || tile.has_stride && number + 1 == inputs.len()) {
+            arguments.push(if number == 0 { "ptr %tile".to_owned() } else { format!("i32 {}", tile.length) });
+            continue;
+        }
         let ty = spelling(*ty)?;
         cell(&mut body, number)?;
         writeln!(body, "%in{number} = load {ty}, ptr %cell{number}").ok()?;
@@ -108,6 +113,10 @@ fn kernel_text(op: Op<'_>) -> Option<String> {
     let quoted = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\{byte:02x}")).collect::<String>();
     let callee = match view.constraints() {
         Some(constraints) => format!("asm sideeffect \"{}\", \"{}\"", quoted(view.code()), quoted(constraints)),
+        // The copy of a tile has a generic address.
+        None if tile.is_some() => {
+            format!("@{}.p0", code(op).trim_end_matches(".p0").trim_end_matches(".p1").trim_end_matches(".p3"))
+        }
         None => format!("@\"{}\"", quoted(view.code())),
     };
     let result = if is_struct { format!("{{{}}}", outputs.join(", ")) } else { outputs.concat() };
@@ -121,7 +130,7 @@ fn kernel_text(op: Op<'_>) -> Option<String> {
         writeln!(body, "%out{field} = {value}\nstore {ty} %out{field}, ptr %cell{number}").ok()?;
     }
     Some(format!(
-        "define ptx_kernel void @snippet(ptr %rows, i32 %active) {{
+        "define ptx_kernel void @snippet(ptr %rows, i32 %active, ptr %tile) {{
            %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
            %shifted = lshr i32 %active, %lane
            %is_active = trunc i32 %shifted to i1
@@ -146,18 +155,31 @@ impl Execution<'_, '_, '_, '_> {
         }
         let module = self.machine.snippets.of(op, self.machine.program.module)?;
         let row = (operands.len() + results.len()) * CELL;
-        let mut buffers = [vec![0; row * WARP_SIZE as usize]];
+        let tile = Tile::of(op);
+        let mut buffers = [vec![0; row * WARP_SIZE as usize], vec![0; tile.map_or(0, Tile::bytes)]];
+        // A matrix instruction mixes the operands of all lanes.
+        let mixed = self.active.filter(|_| code(op).contains("mma.")).flat_map(|lane| self.elements(operands, lane));
+        let mut shared = mixed.fold(Uncertainty::None, |all, input| all.and(input.uncertainty));
+        if let Some(tile) = tile.filter(|tile| !tile.is_stored) {
+            shared = shared.and(self.read_tile(tile, &mut buffers[1])?);
+        }
         for lane in self.active {
             let cells = buffers[0][lane as usize * row..].chunks_mut(CELL);
             cells
                 .zip(self.elements(operands, lane))
                 .for_each(|(cell, it)| cell.copy_from_slice(&it.bits.to_le_bytes()));
         }
-        let arguments =
-            [Argument::Pointer { buffer: 0, offset: 0 }, Argument::Bytes(self.active.0.to_le_bytes().into())];
+        let arguments = [
+            Argument::Pointer { buffer: 0, offset: 0 },
+            Argument::Bytes(self.active.0.to_le_bytes().into()),
+            Argument::Pointer { buffer: 1, offset: 0 },
+        ];
         let launch = Launch::new("snippet", [1; 3], [WARP_SIZE, 1, 1]);
         sim::run(&module, &launch, &arguments, &mut buffers, sim::Options::default())
             .map_err(|it| refusal(op, it.message))?;
+        if let Some(tile) = tile.filter(|tile| tile.is_stored) {
+            self.write_tile(tile, &buffers[1], shared)?;
+        }
 
         let is_approximate = [".approx", ".full"].iter().any(|word| code(op).contains(word));
         for lane in self.active {
@@ -170,7 +192,7 @@ impl Execution<'_, '_, '_, '_> {
                         Uncertainty::Rounded(ErrorBound::of_approximation(f32::from_bits(bits as u32)))
                     }
                     _ if is_approximate => Uncertainty::Arbitrary,
-                    _ => Uncertainty::None,
+                    _ => shared,
                 };
                 Datum { bits, uncertainty }.after(&inputs)
             };

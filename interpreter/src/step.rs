@@ -136,7 +136,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
                 self.map(|_, inputs| Ok(inputs[if inputs[0].is_true() { 1 } else { 2 }].after(&inputs[..1])))
             }
             Kind::Opaque | Kind::OpaqueValue | Kind::SimtOpaque | Kind::SimtOpaqueValue => {
-                self.copy_asynchronously().unwrap_or_else(|| self.simulate())
+                self.copy_asynchronously().or_else(|| self.on_matrices()).unwrap_or_else(|| self.simulate())
             }
             Kind::Bitcast => self.map(|_, inputs| Ok(inputs[0])),
             Kind::Freeze | Kind::SimtFreeze => self.map(|_, inputs| {
