@@ -9,6 +9,7 @@ mod cost;
 mod explain;
 mod fp_mode;
 mod ids;
+mod if_conversion;
 mod loops;
 mod memory;
 pub mod plan;

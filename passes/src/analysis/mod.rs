@@ -16,6 +16,7 @@ pub(crate) mod induction;
 pub(crate) mod operator;
 mod path;
 pub(crate) mod print;
+pub(crate) mod products;
 pub(crate) mod range;
 pub(crate) mod ranges;
 pub(crate) mod strides;

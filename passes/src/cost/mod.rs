@@ -14,6 +14,9 @@ const OTHER_ACCESS: f64 = 1.5;
 /// Each cache line that a warp touches with one access is a pass through the L1 cache.
 pub(crate) const CACHE_LINE: f64 = 0.125;
 
+/// An `mma` holds the tensor cores for a cycle, in which a multiprocessor could issue this many instructions.
+const MATRIX_PRODUCT: f64 = 4.0;
+
 /// The instructions that start and end any thread.
 pub(crate) const THREAD: f64 = 6.0;
 
@@ -75,6 +78,7 @@ pub(crate) fn of_op(op: Op<'_>) -> f64 {
     match (op.kind(), &op.results()[..]) {
         _ if is_global_access(op) => GLOBAL_ACCESS,
         (Load | VLoad | Store | VStore | Atomic | AtomicCas, _) => OTHER_ACCESS,
+        (Mma, _) => MATRIX_PRODUCT,
         (Constant | Poison | Extract | FromElements | Freeze | AddressOf | ExtSI | ExtUI, _) => 0.0,
         (MulI, _) if is_fused_into(&[AddI, PtrAdd]) => 0.0,
         (MulF, _) if is_fused_into(&[AddF, SubF]) => 0.0,

@@ -6,6 +6,7 @@ mod coalescing;
 mod divergence;
 mod fusion;
 mod patterns;
+mod tensor_cores;
 
 use kopt_dialects::{Function, PassContext, Remark, Result};
 
@@ -17,6 +18,7 @@ pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()
         coalescing::explain(function, &addresses);
         patterns::explain(function, &addresses);
         fusion::explain(function);
+        tensor_cores::explain(function, cx.chip());
         divergence::explain(function, cx);
     }
     Ok(())

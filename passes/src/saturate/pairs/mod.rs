@@ -4,7 +4,6 @@
 //! each pair that is stored is a `pack`. The rules push a `pack` down through its operands, and [`seeds`] adds the
 //! pairs that follow up from loads. Extraction then weighs the instructions saved against the `pack`s that are left.
 
-mod branches;
 mod carried;
 mod seeds;
 mod words;
@@ -16,7 +15,10 @@ use super::{
     rewrite::{self, Budget},
     rules,
 };
-use crate::analysis::ranges::Ranges;
+use crate::{analysis::ranges::Ranges, if_conversion};
+
+/// The most instructions of a branch's arm that may run in any case.
+const MAX_SPECULATED: usize = 3;
 
 /// One round carries a `pack` all the way down. A choice between halves needs two more.
 const BUDGET: Budget = Budget { iterations: 3, growth: 12 };
@@ -33,11 +35,24 @@ fn has_work(op: Op<'_>) -> bool {
     is_pairable(op) || op.kind() == Kind::CmpF && op.operand(0).scalar().is_half()
 }
 
+fn chooses_halves(op: &Op<'_>) -> bool {
+    let gives_half =
+        |position| op.blocks().iter().any(|arm| words::half_type(arm.terminator().operand(position)).is_some());
+    op.kind() == Kind::If && (0..op.results().len()).all(gives_half)
+}
+
 pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
     if !function.0.walk().into_iter().any(|op| has_work(op) || op.kind() == Kind::Pack) {
         return Ok(());
     }
-    branches::flatten(function);
+    // A `select` can be paired, and a branch cannot. Inner ones come first.
+    function
+        .0
+        .walk()
+        .into_iter()
+        .rev()
+        .filter(chooses_halves)
+        .for_each(|op| if_conversion::convert(op, MAX_SPECULATED));
     words::widen_accesses(function);
     carried::join_halves(function);
     let ranges = cx.analysis::<Ranges>(function);
