@@ -14,6 +14,7 @@ fn main() {
         "opaque",
         "opencl",
         "read",
+        "strides",
     ]
     .map(|name| format!("cpp/{name}.cpp"));
     let flags = kopt_preflight::CXX_FLAGS.split('\t');

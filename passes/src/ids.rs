@@ -24,8 +24,8 @@ pub(crate) fn run<'a>(function: Function<'a>, _: &PassContext<'a>) -> Result<()>
 /// The axis along which a value reads an id of this kind. None of them has its sign bit set.
 fn axis_of(value: Value<'_>, kind: Kind) -> Option<Axis> {
     let extension = value.def_of(Kind::ExtUI).or(value.def_of(Kind::ExtSI));
-    let read = extension.map_or(value, |op| op.operand(0)).def_of(kind)?;
-    (read.result().scalar().bits() >= 32).then(|| read.keyword())
+    let read = extension.or(value.def_of(Kind::TruncI)).map_or(value, |op| op.operand(0)).def_of(kind)?;
+    (read.result().scalar().bits().min(value.scalar().bits()) >= 32).then(|| read.keyword())
 }
 
 /// The operands of a sum or product, in both orders.
@@ -48,4 +48,38 @@ fn global_id(op: Op<'_>) -> Option<Axis> {
         times_block_dim(start.def()?, Kind::BlockId).filter(|&axis| axis_of(thread, Kind::ThreadId) == Some(axis))
     };
     operands(op, Kind::AddI)?.into_iter().find_map(along_one_axis)
+}
+
+/// The axis and the constant of `blockIdx.x * 16`.
+pub(crate) fn block_start(op: Op<'_>) -> Option<(Axis, u64)> {
+    let side = match op.kind() {
+        Kind::MulI => op.operand(1).constant()?,
+        Kind::ShLI => 1 << op.operand(1).constant()?.min(63),
+        _ => return None,
+    };
+    Some((axis_of(op.operand(0), Kind::BlockId)?, side))
+}
+
+/// Finds the global ids that are spelt with a side of the block, in an entry whose ids all fit in 31 bits.
+pub(crate) fn raise_with_block(function: Function<'_>, sides: [u32; 3]) {
+    for op in function.0.walk().into_iter().filter(|op| op.kind() == Kind::AddI) {
+        let raised = |(start, thread): (Value<'_>, Value<'_>)| {
+            let (axis, side) = block_start(start.def()?)?;
+            (side == u64::from(sides[axis as usize]) && axis_of(thread, Kind::ThreadId) == Some(axis)).then_some(axis)
+        };
+        let (left, right) = (op.operand(0), op.operand(1));
+        if let Some(axis) = raised((left, right)).or_else(|| raised((right, left))) {
+            op.replace_with(&[Builder::before(op).op(Kind::GlobalId, &[]).keyword(axis).value(op.result().ty())]);
+        }
+    }
+    function.eliminate_dead_code();
+}
+
+/// A value before it was extended, or cut to no fewer than 32 bits. Ids keep their values through those.
+pub(crate) fn uncast(mut value: Value<'_>) -> Value<'_> {
+    let is_cast = |op: &Op<'_>| matches!(op.kind(), Kind::ExtSI | Kind::ExtUI | Kind::TruncI);
+    while let Some(op) = value.def().filter(|op| is_cast(op) && op.result().scalar().bits() >= 32) {
+        value = op.operand(0);
+    }
+    value
 }

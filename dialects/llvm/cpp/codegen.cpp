@@ -20,6 +20,8 @@ using namespace llvm::PatternMatch;
 
 // In idioms.cpp.
 void selectIdioms(Function &function);
+// In strides.cpp.
+void widenStrides(Function &function);
 
 namespace {
 
@@ -416,6 +418,7 @@ extern "C" void koptPrepareForNvptx(LLVMModuleRef raw, const char *forwardPrefix
   for (Function &function : module) {
     selectIdioms(function);
     mend(function);
+    widenStrides(function);
   }
   CycleBreaker breaker{forwardPrefix, {}, {}};
   for (GlobalVariable &variable : module.globals())

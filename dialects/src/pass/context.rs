@@ -50,7 +50,7 @@ pub struct PassContext<'a> {
     options: Vec<(&'static str, String)>,
     cache: Rc<AnalysisCache<'a>>,
     chip: OnceCell<Chip>,
-    objects: OnceCell<FxHashMap<&'a str, ops::Global<'a>>>,
+    objects: RefCell<FxHashMap<&'a str, ops::Global<'a>>>,
     pub(crate) reported: RefCell<Vec<Diagnostic>>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> PassContext<'a> {
             options,
             cache,
             chip: OnceCell::new(),
-            objects: OnceCell::new(),
+            objects: RefCell::default(),
             reported: RefCell::default(),
         }
     }
@@ -92,10 +92,15 @@ impl<'a> PassContext<'a> {
         *self.chip.get_or_init(|| self.module.chip().unwrap_or_default())
     }
 
-    /// A named object that the module had when this pass first asked for one.
+    /// A named object of the module.
     pub fn object(&self, name: &str) -> Option<ops::Global<'a>> {
-        let all = || self.module.body().ops().into_iter().filter_map(ops::Global::of);
-        self.objects.get_or_init(|| all().map(|object| (object.sym_name(), object)).collect()).get(name).copied()
+        let mut objects = self.objects.borrow_mut();
+        // The pass may have added or erased it since it last asked.
+        if objects.get(name).is_none_or(|object| object.0.block().is_none()) {
+            let all = self.module.body().ops().into_iter().filter_map(ops::Global::of);
+            *objects = all.map(|object| (object.sym_name(), object)).collect();
+        }
+        objects.get(name).copied()
     }
 
     /// Adds an error, or a note on one, and lets the pass go on to find more. It then fails, whatever it returns.

@@ -207,6 +207,7 @@ impl<'a> Chooser<'a> {
             Requirement::Block { sides } => {
                 (0..3).map(|axis| self.is(self.block[axis], Predicate::Eq, sides[axis].into())).collect()
             }
+            Requirement::Thin { axis } => vec![self.is(self.block[usize::from(axis)], Predicate::Eq, 1)],
             Requirement::InstancesBelow { limit } => {
                 let instances = |axis: usize| builder.apply(Kind::MulI, &[self.grid[axis], self.block[axis]]);
                 (0..3).map(|axis| self.is(instances(axis), Predicate::Ult, limit)).collect()
@@ -217,7 +218,16 @@ impl<'a> Chooser<'a> {
                 vec![builder.compare(Predicate::Ule, integer(parameter)?, instances)]
             }
             Requirement::AtMost { parameter, value } => {
-                vec![self.is(integer(parameter)?, Predicate::Sle, value as u64)]
+                vec![self.is(integer(parameter)?, Predicate::Ule, value as u64)]
+            }
+            Requirement::Matrix { rows, columns } => {
+                let [count, y, z] =
+                    [0, 1, 2].map(|axis| builder.apply(Kind::MulI, &[self.grid[axis], self.block[axis]]));
+                let sides = [integer(rows)?, integer(columns)?];
+                let fit =
+                    sides.map(|it| self.is(builder.with_constant(Kind::SubI, it, 1), Predicate::Ult, u32::MAX.into()));
+                let is_covered = builder.compare(Predicate::Ule, builder.apply(Kind::MulI, &sides), count);
+                vec![fit[0], fit[1], is_covered, self.is(y, Predicate::Eq, 1), self.is(z, Predicate::Eq, 1)]
             }
             Requirement::Padded { parameter, bytes } if self.knows_lengths => {
                 let (start, end, is_bounded) = buffer(parameter)?;
@@ -234,7 +244,10 @@ impl<'a> Chooser<'a> {
         let mut room = self.number(limits::SAFE_BLOCK);
         for axis in 0..3 {
             let (instances, groups) = (entry.instances[axis], entry.groups[axis]);
-            let mut count = self.builder.apply(Kind::MulI, &[grid[axis], block[axis]]);
+            let mut count = match entry.matrix_side(axis).and_then(|index| self.parameters.get(index)) {
+                Some(&Parameter::Integer(side)) => side,
+                _ => self.builder.apply(Kind::MulI, &[grid[axis], block[axis]]),
+            };
             (grid[axis], block[axis]) = match entry.tile.map(|sides| sides[axis]) {
                 Some(side) => {
                     if entry.rounds_up(axis) {

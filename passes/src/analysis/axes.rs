@@ -17,7 +17,17 @@ pub(crate) struct Ids {
     pub blocks: u8,
 }
 
+/// The bits of `id / n` and `id % n`, which are like two axes in place of x.
+const ROW: u8 = 1 << 3;
+const COLUMN: u8 = 1 << 4;
+
 impl Ids {
+    /// Whether it differs between any two blocks that `all` tells apart.
+    pub fn separates(self, all: Self) -> bool {
+        let has_x = self.blocks & (ROW | COLUMN) == ROW | COLUMN;
+        (self.blocks | u8::from(has_x)) & all.blocks == all.blocks
+    }
+
     /// The ids that `op` reads itself.
     pub fn read_by(op: Op<'_>) -> Self {
         let bit = |is_read: bool| if is_read { 1 << op.keyword::<Axis>() as u8 } else { 0 };
@@ -67,7 +77,15 @@ impl<'a> Dataflow<'a> for Axes<'a> {
     }
 
     fn transfer(&self, op: Op<'a>) -> Option<Ids> {
-        Some(op.operands().into_iter().map(|operand| self.of(operand)).fold(Ids::read_by(op), Ids::union))
+        let ids = op.operands().into_iter().map(|operand| self.of(operand)).fold(Ids::read_by(op), Ids::union);
+        let splits = || self.of(op.operand(0)).blocks == 1 && op.operand(1).constant().is_none();
+        let blocks = match op.kind() {
+            Kind::DivSI | Kind::DivUI if splits() => ROW,
+            Kind::RemSI | Kind::RemUI if splits() => COLUMN,
+            Kind::SubI if splits() && self.of(op.operand(1)).blocks == ROW => COLUMN,
+            _ => ids.blocks,
+        };
+        Some(Ids { blocks, ..ids })
     }
 
     fn induction_variable(&self, counted: &Loop<'a>) -> Ids {

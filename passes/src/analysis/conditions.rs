@@ -39,6 +39,16 @@ impl<'a> Literal<'a> {
         })
     }
 
+    /// The two sides of `value < limit`, signed or not, if that is what it states.
+    pub fn below(self) -> Option<(Value<'a>, Value<'a>)> {
+        match self.comparison()? {
+            (Predicate::Slt | Predicate::Ult, value, limit) | (Predicate::Sgt | Predicate::Ugt, limit, value) => {
+                Some((value, limit))
+            }
+            _ => None,
+        }
+    }
+
     /// The comparison of integers that it states.
     pub fn comparison(self) -> Option<(Predicate, Value<'a>, Value<'a>)> {
         let op = self.condition.def_of(Kind::CmpI).filter(|op| op.result().ty().length.is_none())?;

@@ -6,7 +6,9 @@ use kopt_dialects::{
     Flags, Kind, Predicate, Scalar, WARP_SIZE,
     target::{MAX_BLOCK, MAX_GRID},
 };
+use smallvec::SmallVec;
 
+use super::fold::fold;
 use super::operator::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +72,14 @@ impl Range {
         }
         if let (Kind::Select, &[(_, condition), (_, yes), (_, no)]) = (operator.kind, operands) {
             return condition.constant().map_or(yes.union(no), |holds| if holds != 0 { yes } else { no });
+        }
+        let constant =
+            |&(ty, range): &(Scalar, Self)| Some((ty, ty.truncate(range.constant().filter(|_| ty.is_int())? as u64)));
+        let constants = operands.iter().map(constant).collect::<Option<SmallVec<[_; 3]>>>();
+        if let Some(bits) =
+            constants.filter(|all| !all.is_empty() && operator.ty.is_int()).and_then(|all| fold(operator, &all))
+        {
+            return Self::exactly(operator.ty, bits);
         }
         let (least, most) = unknown.bounds();
         let range = match exact_bounds(operator, operands, block) {

@@ -1,78 +1,118 @@
 //! `spmd-batch-loads`: partly unrolls a loop that strides through global memory, so that more of its loads are in flight.
 //!
-//! LLVM and ptxas do that for a loop that counts by ones. One that strides by lanes or by a block they leave whole, so
-//! each iteration waits for its own loads.
+//! LLVM and ptxas do that well for a loop along an array. One that strides by lanes, by a block or by the grid they
+//! leave whole, so each iteration waits for its own loads.
 
-use kopt_dialects::{Access, Block, Builder, Function, Loop, Op, PassContext, Result, Value, WARP_SIZE, names, ops};
+use kopt_dialects::{
+    Access, Block, Builder, Function, Kind, Loop, Op, PassContext, Result, Value, WARP_SIZE, names, ops,
+};
+use kopt_runtime::plan::time::GPU;
 use rustc_hash::FxHashSet;
 
-use super::groups::{Grouping, can_group, group_any_step};
+use super::{
+    groups::{Grouping, can_unroll},
+    strided::Strided,
+};
 use crate::{
     analysis::address::{Addresses, no_alias},
     cost,
 };
 
-/// ptxas may unroll the new loop further.
+/// The registers that loads in flight may take in an entry that must keep a multiprocessor full of warps.
+const SPARE_REGISTERS: u64 = 16;
+
+/// In such an entry. ptxas may unroll the new loop further.
 const ITERATIONS: u64 = 4;
 
-/// A longer iteration hides its loads by itself, or would take too many registers.
-const MAX_COST: f64 = 48.0;
-
-/// An iteration with this many loads has enough in flight.
-const ENOUGH_LOADS: usize = 4;
-
-const MAX_STEP: u64 = 1 << 16;
-
-pub(crate) fn run<'a>(function: Function<'a>, _: &PassContext<'a>) -> Result<()> {
-    let loops = function.0.walk().into_iter().filter(|&op| can_group(op));
-    for grouping in loops.filter_map(grouping).collect::<Vec<_>>() {
-        grouping.finish(grouping.build()?);
-    }
-    Ok(())
-}
-
-fn grouping(op: Op<'_>) -> Option<Grouping<'_>> {
-    let counted = Loop::of(op).filter(|counted| (32..=64).contains(&counted.index.scalar().bits()))?;
-    let step = counted
-        .step
-        .constant()
-        .filter(|step| step.is_power_of_two() && (WARP_SIZE.into()..=MAX_STEP).contains(step))?;
-    let is_load = |inner: Op<'_>| Access::of(inner).is_some_and(|access| access.stored.is_none() && !access.volatile);
-    let loads = op.walk().into_iter().filter(|&inner| is_load(inner) && cost::is_global_access(inner)).count();
-    let is_long = counted.upper.constant().is_none() || cost::trip_count(op) >= ITERATIONS as f64;
-    let gains = (1..ENOUGH_LOADS).contains(&loads) && is_long && cost::of_block(counted.body) <= MAX_COST;
-    gains.then_some(Grouping { op, step, iterations: ITERATIONS, is_exact: false })
-}
-
-/// The most iterations in a batch.
 const MAX_ITERATIONS: u64 = 64;
 
 /// The most operations that a batch may hold.
 const MAX_OPS: usize = 1536;
 
-/// Unrolls each loop that loads from global memory until its loads take about `registers`, and starts them all first.
-/// Returns whether there was one.
-pub(crate) fn batch_loads<'a>(function: Function<'a>, cx: &PassContext<'a>, registers: u64) -> Result<bool> {
+const MAX_STEP: u64 = 1 << 16;
+
+/// A loop whose iterations can start their loads together.
+struct Candidate<'a> {
+    op: Op<'a>,
+    /// What an iteration loads from global memory.
+    loads: Vec<Access<'a>>,
+    /// The cost of an iteration.
+    cost: f64,
+}
+
+pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
     let addresses = cx.analysis::<Addresses>(function);
-    let iterations = |op: Op<'a>| {
-        let counted = Loop::of(op).filter(|counted| (32..=64).contains(&counted.index.scalar().bits()))?;
-        let is_far = |load: &Access<'a>| is_global_load(load.op) && op.defines_inside(load.address);
-        let bytes: u64 =
-            counted.body.ops().into_iter().filter_map(Access::of).filter(is_far).map(|it| it.ty.bytes()).sum();
-        let most =
-            registers.checked_div(bytes.div_ceil(4))?.min(MAX_ITERATIONS).min((MAX_OPS / op.walk().len()) as u64);
-        let is_long = counted.upper.constant().is_none() || cost::trip_count(op) >= most as f64;
-        (most > 1 && is_long && !cost::is_remainder_loop(op) && loads_are_free(op, &addresses))
-            .then(|| 1 << most.ilog2())
+    let gains = |it: &Candidate<'a>| {
+        let strides = Loop::of(it.op).is_none_or(|counted| counted.step.constant() >= Some(WARP_SIZE.into()));
+        // By the model of time, an iteration this long keeps a multiprocessor's warps busy for a load's latency.
+        let hides_latency = f64::from(GPU.latency.dram) * GPU.pipes.issue / f64::from(GPU.capacity.warps);
+        strides && it.cost <= hides_latency && it.iterations(SPARE_REGISTERS) >= ITERATIONS
     };
-    let loops = function.0.walk().into_iter().filter(|&op| can_group(op));
-    let batches: Vec<(Op<'a>, u64)> = loops.filter_map(|op| Some((op, iterations(op)?))).collect();
-    for &(op, iterations) in &batches {
-        let new = group_any_step(op, iterations)?;
-        new.set_attr(names::UNROLL, Builder::before(new).number_attr(1));
-        hoist_loads(new.body());
+    for candidate in candidates(function, &addresses).filter(gains).collect::<Vec<_>>() {
+        candidate.batch(ITERATIONS)?;
     }
-    Ok(!batches.is_empty())
+    Ok(())
+}
+
+/// Unrolls each loop until its loads take about `registers`. Returns whether there was one.
+pub(crate) fn batch_deeply<'a>(function: Function<'a>, cx: &PassContext<'a>, registers: u64) -> Result<bool> {
+    let addresses = cx.analysis::<Addresses>(function);
+    let found: Vec<_> = candidates(function, &addresses).filter(|it| it.iterations(registers) > 1).collect();
+    for candidate in &found {
+        let new = candidate.batch(candidate.iterations(registers))?;
+        new.set_attr(names::UNROLL, Builder::before(new).number_attr(1));
+    }
+    Ok(!found.is_empty())
+}
+
+fn candidates<'a>(function: Function<'a>, addresses: &Addresses<'a>) -> impl Iterator<Item = Candidate<'a>> {
+    let loops =
+        function.0.walk().into_iter().filter(|&op| matches!(op.kind(), Kind::For | Kind::While) && can_unroll(op));
+    loops.filter_map(|op| {
+        let body = match Loop::of(op) {
+            Some(counted) => {
+                counted.step.constant().filter(|step| step.is_power_of_two() && *step <= MAX_STEP)?;
+                ((32..=64).contains(&counted.index.scalar().bits()) && !cost::is_remainder_loop(op))
+                    .then(|| counted.body.body())?
+            }
+            None => Strided::of(op).filter(|strided| !strided.is_remainder())?.body(),
+        };
+        let loads = body.iter().copied().filter(|&inner| is_global_load(inner)).filter_map(Access::of);
+        let loads: Vec<_> = loads.filter(|load| op.defines_inside(load.address)).collect();
+        let cost = op.blocks().into_iter().map(cost::of_block).sum();
+        (!loads.is_empty() && loads_are_free(op, addresses)).then_some(Candidate { op, loads, cost })
+    })
+}
+
+impl<'a> Candidate<'a> {
+    /// How many iterations' loads fit in `registers`. It is a power of two.
+    fn iterations(&self, registers: u64) -> u64 {
+        let words = self.loads.iter().map(|load| load.ty.bytes()).sum::<u64>().div_ceil(4);
+        let is_counted = Loop::of(self.op).is_some_and(|counted| counted.upper.constant().is_some());
+        let trips = if is_counted { cost::trip_count(self.op) as u64 } else { MAX_ITERATIONS };
+        let most = (registers / words).min(trips).min(MAX_ITERATIONS).min((MAX_OPS / self.op.walk().len()) as u64);
+        1 << most.max(1).ilog2()
+    }
+
+    /// Returns the loop over whole batches.
+    fn batch(&self, iterations: u64) -> Result<Op<'a>> {
+        let new = match (Strided::of(self.op), Loop::of(self.op).and_then(|counted| counted.step.constant())) {
+            (Some(strided), _) => strided.batch(iterations)?,
+            (_, step) => {
+                let grouping =
+                    Grouping { op: self.op, step: step.expect("it is a candidate"), iterations, is_exact: false };
+                let new = grouping.build()?;
+                grouping.finish(new);
+                // So much may be left that it is worth unrolling in its turn.
+                if iterations > ITERATIONS {
+                    self.op.remove_attr(names::UNROLL);
+                }
+                new
+            }
+        };
+        hoist_loads(*new.blocks().last().expect("a loop has a body"));
+        Ok(new)
+    }
 }
 
 fn is_global_load(op: Op<'_>) -> bool {

@@ -4,10 +4,15 @@ use kopt_dialects::{Builder, Cloner, Flags, Kind, Loop, Op, Result, Translate, T
 
 /// Whether `op` is an innermost `scf.for` that may be grouped, and has no wish of its own.
 pub(super) fn can_group(op: Op<'_>) -> bool {
+    op.kind() == Kind::For && can_unroll(op)
+}
+
+/// The same of any loop.
+pub(super) fn can_unroll(op: Op<'_>) -> bool {
     // With a convergent operation, lanes with different trip counts would no longer execute it together.
     let is_in_the_way =
         |inner: &Op<'_>| matches!(inner.kind(), Kind::For | Kind::While) || inner.kind().is_convergent();
-    op.kind() == Kind::For && op.attr(names::UNROLL).is_none() && !op.walk().iter().any(is_in_the_way)
+    op.attr(names::UNROLL).is_none() && !op.walk().iter().any(is_in_the_way)
 }
 
 pub(super) struct Grouping<'a> {
@@ -66,44 +71,4 @@ impl<'a> Grouping<'a> {
         inside.op(Kind::Yield, &carried).build();
         Ok(new)
     }
-}
-
-/// Groups the iterations of a loop whose step need not be a constant, and returns the new loop. The old one runs the
-/// rest. `iterations` is a power of two.
-pub(super) fn group_any_step<'a>(op: Op<'a>, iterations: u64) -> Result<Op<'a>> {
-    let (builder, old) = (Builder::before(op), Loop::of(op).expect("it is a for loop"));
-    if let Some(step) = old.step.constant().filter(|step| step.is_power_of_two() && *step <= 1 << 16) {
-        let grouping = Grouping { op, step, iterations, is_exact: false };
-        let new = grouping.build()?;
-        grouping.finish(new);
-        op.remove_attr(names::UNROLL);
-        return Ok(new);
-    }
-    // The new loop counts groups, since the span of one may overflow.
-    let (ty, cannot_wrap) = (old.index.ty(), if old.unsigned { Flags::NUW } else { Flags::NSW });
-    let end = builder.apply(if old.unsigned { Kind::MaxUI } else { Kind::MaxSI }, &[old.upper, old.lower]);
-    let step = builder.with_constant(Kind::MaxUI, old.step, 1);
-    let length = builder.apply(Kind::SubI, &[end, old.lower]);
-    // If this wraps, there are only fewer groups.
-    let length = builder.apply(Kind::AddI, &[length, builder.with_constant(Kind::SubI, step, 1)]);
-    let groups = builder.with_constant(Kind::DivUI, builder.apply(Kind::DivUI, &[length, step]), iterations as i64);
-    let initial = [&[old.lower], &old.initial[..]].concat();
-    let types: Types<'a> = initial.iter().map(|value| value.type_()).collect();
-    let bounds = [builder.int(ty, 0), groups, builder.int(ty, 1)];
-    let new = builder.op(Kind::For, &[&bounds[..], &initial].concat()).result_types(&types).regions(1).build();
-
-    let body = new.add_block(0);
-    let [_, mut index] = [(); 2].map(|()| body.add_argument(types[0], builder.location()));
-    let mut carried: Values<'a> = types[1..].iter().map(|&ty| body.add_argument(ty, builder.location())).collect();
-    let (inside, mut cloner) = (builder.within(body), Cloner::default());
-    for iteration in 1..=iterations {
-        cloner.0.set(old.index, index);
-        cloner.0.set_each(&old.carried, &carried);
-        carried = cloner.inline(inside, old.body)?;
-        let flags = if iteration < iterations { cannot_wrap } else { Flags::empty() };
-        index = inside.flagged(Kind::AddI, &[index, old.step], flags);
-    }
-    inside.op(Kind::Yield, &[&[index], &carried[..]].concat()).build();
-    op.set_operands(&[&[new.nth_result(0), old.upper, old.step], &new.results()[1..]].concat());
-    Ok(new)
 }

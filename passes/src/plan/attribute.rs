@@ -77,7 +77,7 @@ pub(super) fn drafts<'a>(module: Op<'a>) -> Result<Vec<Draft<'a>>> {
 fn is_well_formed(state: &State) -> bool {
     let layout = state.recipe.layout;
     [0, 1, 2].iter().all(|axis| layout.axes.contains(axis))
-        && layout.instances.iter().chain(&layout.groups).all(|count| [1, 2, 4, 8, 16].contains(count))
+        && layout.instances.iter().chain(&layout.groups).all(|count| [1, 2, 4, 8, 16, 32].contains(count))
         && layout.tile.iter().flatten().chain([&layout.team]).all(|side| side.is_power_of_two() && *side <= 1 << 14)
 }
 

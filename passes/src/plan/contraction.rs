@@ -3,13 +3,10 @@
 //! In `sum += a[row * n + k] * b[k * m + col]`, one operand is the same for all of a row's instances, and the other for
 //! all of a column's. The arithmetic may be anything, so distances and shortest paths have the same shape.
 
-use kopt_dialects::{Access, Axis, Builder, Cloner, Function, Loop, Op, Result, Space, Value, Values};
+use kopt_dialects::{Access, Axis, Builder, Cloner, Function, Loop, Op, Result, Space, Value};
 use rustc_hash::FxHashSet;
 
-use super::{
-    guards::Guard,
-    slice::{Position, Slice},
-};
+use super::{guards::Guard, slice::Slice};
 use crate::analysis::address::{Addresses, no_alias};
 
 const MAX_OPERANDS: usize = 4;
@@ -72,32 +69,20 @@ impl<'a> Contraction<'a> {
         is_stable.then_some(Self { op, counted, guard, operands })
     }
 
-    /// Builds an operand's value for the instance with this id along its axis, in iteration `index`. It is zero where
-    /// no instance would have loaded it, which includes where `is_in_range` is false.
+    /// Builds an operand's value for the instance with this id along its axis, in iteration `index`. The first instance
+    /// must run the loop. One that does not gets its nearest neighbour's value, so no branch is needed.
     pub fn fetch(
         &self,
         builder: Builder<'a>,
         operand: &Operand<'a>,
         id: Value<'a>,
         index: Value<'a>,
-        is_in_range: Value<'a>,
     ) -> Result<Value<'a>> {
-        let along = |axis: usize| Some(if operand.slice.axes[axis] { id } else { builder.zero(id.ty()) });
-        let position: Position<'a> = [along(0), along(1), None];
-        let passes = builder.select(is_in_range, self.guard.build(builder, position)?, builder.zero(is_in_range.ty()));
-        let arm = |inside: Builder<'a>, passes: bool| {
-            let mut cloner = Cloner::default();
-            cloner.0.set(self.counted.index, index);
-            if passes {
-                operand.slice.build(inside, position, &mut cloner)?;
-            }
-            Ok(Values::from_slice(&[if passes {
-                cloner.0.get(operand.value)
-            } else {
-                inside.zero(operand.value.ty())
-            }]))
-        };
-        Ok(builder.branch(passes, &[operand.value.type_()], arm)?.result())
+        let (mut cloner, mut position) = (Cloner::default(), [None; 3]);
+        position[operand.axis as usize] = Some(self.guard.clamp(builder, operand.axis, id)?);
+        cloner.0.set(self.counted.index, index);
+        operand.slice.build(builder, position, &mut cloner)?;
+        Ok(cloner.0.get(operand.value))
     }
 
     /// The operations of an iteration that combine the operands, in order. They are all pure.

@@ -99,6 +99,8 @@ fn entry(kernel: Function<'_>, entry: &str, recipe: &Recipe) -> String {
         Assumption::Multiple { parameter, of } => format!("{} is a multiple of {of}", name(parameter)),
         Assumption::Equal { parameter, value } => format!("{} is {value}", name(parameter)),
         Assumption::AtMost { parameter, value } => format!("{} is at most {value}", name(parameter)),
+        Assumption::Thin { axis } => format!("the block has one thread along {}", Axis::ALL[usize::from(axis)].word()),
+        Assumption::Matrix { rows, columns } => format!("the launch covers {} times {}", name(rows), name(columns)),
         Assumption::Covers { parameter, .. } => format!("the launch covers {}", name(parameter)),
         Assumption::Padded { parameter, bytes } => format!("{} has a multiple of {bytes} bytes", name(parameter)),
         Assumption::Disjoint { .. } => "written buffers overlap no other".to_owned(),

@@ -106,10 +106,7 @@ fn declare<'a>(kernel: Function<'a>, name: &str, recipe: &Recipe) -> Function<'a
             Assumption::Disjoint { parameters } => {
                 parameters.into_iter().for_each(|parameter| state(parameter, names::NOALIAS, builder.unit_attr()));
             }
-            Assumption::Equal { .. }
-            | Assumption::AtMost { .. }
-            | Assumption::Covers { .. }
-            | Assumption::Padded { .. } => {}
+            _ => {}
         }
     }
     let typed: Vec<_> =

@@ -1,15 +1,15 @@
 //! The conditions under which an instance of a flat kernel reaches an operation, such as `row < m && col < n`.
 
 use kopt_dialects::{
-    Axis, Builder, Cloner, Function, Keyword, Kind, Op, Predicate, Result, Scalar, Translate, Types, Value, Values,
+    Axis, Builder, Cloner, Function, Keyword, Kind, Op, Result, Scalar, Translate, Types, Value, Values,
 };
 
 use super::{
-    blocks::uncast,
     recipe::Assumption,
     slice::{Position, Slice},
 };
 use crate::analysis::conditions::Literal;
+use crate::ids::uncast;
 
 /// A conjunction that can be tested for any instance, anywhere.
 #[derive(Clone, Default)]
@@ -28,10 +28,7 @@ fn literals(op: Op<'_>) -> Vec<Literal<'_>> {
 
 /// The axis and the limit of `id < limit`.
 fn upper_bound(literal: Literal<'_>) -> Option<(Axis, Value<'_>)> {
-    let (id, limit) = match literal.comparison()? {
-        (Predicate::Slt | Predicate::Ult, id, limit) | (Predicate::Sgt | Predicate::Ugt, limit, id) => (id, limit),
-        _ => return None,
-    };
+    let (id, limit) = literal.below()?;
     let id = uncast(id).def_of(Kind::GlobalId).filter(|id| id.result().scalar().bits() >= 32)?;
     Slice::of(&[limit], None)?.is_uniform().then_some((id.keyword(), limit))
 }
@@ -52,6 +49,23 @@ impl<'a> Guard<'a> {
         self.0.iter().all(|(literal, slice)| slice.axes[..2] == [false; 2] || upper_bound(*literal).is_some())
     }
 
+    /// The limits of its upper bounds along an axis.
+    pub fn limits(&self, axis: Axis) -> impl Iterator<Item = Value<'a>> {
+        self.0.iter().filter_map(|(literal, _)| upper_bound(*literal)).filter(move |it| it.0 == axis).map(|it| it.1)
+    }
+
+    /// The id along `axis` of the nearest instance that passes a rectangular guard, given that the first one does.
+    pub fn clamp(&self, builder: Builder<'a>, axis: Axis, mut id: Value<'a>) -> Result<Value<'a>> {
+        for (_, limit) in self.0.iter().filter_map(|(literal, _)| upper_bound(*literal)).filter(|it| it.0 == axis) {
+            let (slice, mut cloner) = (Slice::of(&[limit], None).expect("a bound has a slice"), Cloner::default());
+            slice.build(builder, [None; 3], &mut cloner)?;
+            let last = builder.with_constant(Kind::SubI, cloner.0.get(limit), 1);
+            let last = builder.resize(builder.with_constant(Kind::MinUI, last, i32::MAX.into()), Scalar::I32, false);
+            id = builder.apply(Kind::MinSI, &[id, last]);
+        }
+        Ok(id)
+    }
+
     /// Builds the test for the instance at `position`.
     pub fn build(&self, builder: Builder<'a>, position: Position<'a>) -> Result<Value<'a>> {
         let mut passes = builder.int(Scalar::BOOL, 1);
@@ -66,19 +80,34 @@ impl<'a> Guard<'a> {
     }
 }
 
+/// What `bound` makes of the literals, where it makes the same of one around each thing that the kernel does.
+pub(super) fn common_bounds<'a, T: PartialEq>(
+    kernel: Function<'a>,
+    bound: impl Fn(Literal<'a>) -> Option<T>,
+) -> Vec<T> {
+    let is_harmless = |op: &Op<'a>| match op.kind() {
+        Kind::If | Kind::Return => true,
+        // The launch's own instances divide by the same.
+        Kind::DivSI | Kind::DivUI | Kind::RemSI | Kind::RemUI => {
+            Slice::of(&[op.operand(1)], None).is_some_and(|it| it.is_uniform())
+        }
+        _ => op.region_count() == 0 && op.is_pure(),
+    };
+    let effects = kernel.0.walk().into_iter().filter(|op| !is_harmless(op));
+    let mut guarded = effects.map(|op| literals(op).into_iter().filter_map(&bound).collect::<Vec<_>>());
+    let mut common = guarded.next().unwrap_or_default();
+    guarded.for_each(|bounds| common.retain(|it| bounds.contains(it)));
+    common
+}
+
 /// For each axis, a parameter such that the instances from there on do nothing, and so may be added to a launch.
 pub(super) fn covers(kernel: Function<'_>) -> Vec<Assumption> {
-    let is_harmless =
-        |op: &Op<'_>| matches!(op.kind(), Kind::If | Kind::Return) || op.region_count() == 0 && op.is_pure();
-    let mut guarded = kernel.0.walk().into_iter().filter(|op| !is_harmless(op)).map(|op| {
-        let bounds = literals(op).into_iter().filter_map(upper_bound);
-        // A parameter that is not negative keeps its value through any extension.
-        let parameter =
-            |limit| Some(uncast(limit)).filter(|it| it.def().is_none() && it.scalar().bits() <= limit.scalar().bits());
-        bounds.filter_map(|(axis, limit)| Some((axis, parameter(limit)?.position()))).collect::<Vec<_>>()
+    let common = common_bounds(kernel, |literal| {
+        let (axis, limit) = upper_bound(literal)?;
+        // It is from 0 to under 2^31, so the casts keep its value.
+        let parameter = Some(uncast(limit)).filter(|it| it.def().is_none())?;
+        Some((axis, parameter.position()))
     });
-    let mut common = guarded.next().unwrap_or_default();
-    guarded.for_each(|bounds| common.retain(|bound| bounds.contains(bound)));
     let reads_size = |axis| kernel.launch_ids().any(|op| op.kind() != Kind::GlobalId && op.keyword::<Axis>() == axis);
     let along = |&axis: &Axis| common.iter().find(|bound| bound.0 == axis && !reads_size(axis));
     Axis::ALL

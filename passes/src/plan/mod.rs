@@ -13,6 +13,7 @@ mod draft;
 mod estimate;
 mod freedom;
 mod guards;
+mod matrix;
 mod recipe;
 mod search;
 mod shared;

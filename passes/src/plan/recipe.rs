@@ -20,7 +20,7 @@ pub(super) struct Recipe {
     pub settings: Vec<(String, u32)>,
 }
 
-/// A fact about the arguments. Each parameter is a position.
+/// A fact about the arguments or the launch. Each parameter is a position.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(super) enum Assumption {
@@ -39,6 +39,16 @@ pub(super) enum Assumption {
         parameter: usize,
         value: i64,
     },
+    /// The block has one thread along this axis, so its id there is a global id.
+    Thin {
+        axis: u8,
+    },
+    /// The id along x stands for a row and a column of a matrix with these sides. A tile is cut from that matrix.
+    Matrix {
+        rows: usize,
+        columns: usize,
+    },
+    /// It is not negative either.
     AtMost {
         parameter: usize,
         value: i64,
@@ -140,6 +150,8 @@ impl Recipe {
             Assumption::Multiple { parameter, of } => Requirement::Multiple { parameter, of },
             Assumption::Equal { parameter, value } => Requirement::Equal { parameter, value },
             Assumption::AtMost { parameter, value } => Requirement::AtMost { parameter, value },
+            Assumption::Thin { axis } => Requirement::Thin { axis },
+            Assumption::Matrix { rows, columns } => Requirement::Matrix { rows, columns },
             Assumption::Covers { parameter, axis } => Requirement::Covers { parameter, axis },
             Assumption::Padded { parameter, bytes } => Requirement::Padded { parameter, bytes },
         });

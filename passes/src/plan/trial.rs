@@ -34,6 +34,10 @@ impl Trial {
     pub fn fits_registers(&self) -> bool {
         let (instances, registers) = (self.recipe.layout.instances_per_thread(), self.estimate.registers);
         let takes_any_block = !self.recipe.layout.regroup && self.recipe.block.is_none();
+        // Its few threads leave each all the registers that it can have.
+        if self.recipe.uses_tensor_cores() {
+            return true;
+        }
         if self.recipe.layout.groups_per_block() > 1 || !self.recipe.settings.is_empty() {
             let threads = if takes_any_block { MAX_BLOCK_THREADS / instances } else { self.block.iter().product() };
             return self.estimate.work.registers <= (REGISTER_FILE / threads.max(1)).min(MAX_TILE_REGISTERS);
@@ -88,6 +92,8 @@ impl<'a, 'c> Trials<'a, 'c> {
         let layout = recipe.layout;
         // Merged work-groups share much, so most of a large factor is never built.
         let copies = layout.instances_per_thread() * layout.groups_per_block().min(layout.groups[0] + layout.groups[1]);
+        // On the tensor cores, a thread's instances are a loop.
+        let copies = if recipe.uses_tensor_cores() { 1 } else { copies };
         let Some(rest) = self.budget.checked_sub(self.kernel_size * copies as usize) else {
             self.block(self.kernel.0, "the search ran out of its budget");
             return Ok(None);

@@ -111,11 +111,16 @@ pub enum Requirement {
     Equal { parameter: usize, value: i64 },
     /// The block has these sides.
     Block { sides: [u32; 3] },
+    /// The block has one thread along `axis`.
+    Thin { axis: u8 },
     /// Along each axis, the grid has fewer than `limit` instances.
     InstancesBelow { limit: u64 },
     /// The integer is from 0 to the number of instances along `axis`. Instances beyond it do nothing.
     Covers { parameter: usize, axis: u8 },
-    /// The integer, read as signed, is no more than `value`.
+    /// The launch lies along x, and has an instance for each element of a matrix with these sides, both positive.
+    /// Instances beyond those do nothing. Tiles are cut from that matrix, with its rows along y.
+    Matrix { rows: usize, columns: usize },
+    /// The integer is from 0 to `value`.
     AtMost { parameter: usize, value: i64 },
     /// The buffer's address and length are multiples of `bytes`.
     Padded { parameter: usize, bytes: u64 },

@@ -34,11 +34,17 @@ impl fmt::Display for Unfit {
             }
             Self::Requirement(Equal { parameter, value }) => format!("parameter {parameter} must be {value}"),
             Self::Requirement(Block { sides: [x, y, z] }) => format!("the block must be {x},{y},{z}"),
+            Self::Requirement(Thin { axis }) => format!("the block must have one thread along axis {axis}"),
             Self::Requirement(InstancesBelow { limit }) => format!("each axis must have fewer than {limit} instances"),
             Self::Requirement(Covers { parameter, axis }) => {
                 format!("the instances along axis {axis} must cover parameter {parameter}")
             }
-            Self::Requirement(AtMost { parameter, value }) => format!("parameter {parameter} must be at most {value}"),
+            Self::Requirement(Matrix { rows, columns }) => {
+                format!("the launch must lie along x, and cover parameter {rows} times parameter {columns}")
+            }
+            Self::Requirement(AtMost { parameter, value }) => {
+                format!("parameter {parameter} must be from 0 to {value}")
+            }
             Self::Requirement(Padded { parameter, bytes }) => {
                 format!("the address and length of parameter {parameter} must be multiples of {bytes} bytes")
             }
@@ -75,6 +81,7 @@ impl Requirement {
             Self::Multiple { parameter, of } => integer(parameter).is_some_and(|n| n.unsigned_abs().is_multiple_of(of)),
             Self::Equal { parameter, value } => integer(parameter) == Some(value),
             Self::Block { sides } => launch.block == sides,
+            Self::Thin { axis } => launch.block.get(usize::from(axis)) == Some(&1),
             Self::InstancesBelow { limit } => {
                 (0..3).all(|axis| u64::from(launch.grid[axis]) * u64::from(launch.block[axis]) < limit)
             }
@@ -83,7 +90,15 @@ impl Requirement {
                 let count = integer(parameter).and_then(|number| u64::try_from(number).ok());
                 count.zip(instances(usize::from(axis))).is_some_and(|(count, instances)| count <= instances)
             }
-            Self::AtMost { parameter, value } => integer(parameter).is_some_and(|number| number <= value),
+            Self::Matrix { rows, columns } => {
+                let [count, rest @ ..] =
+                    [0, 1, 2].map(|axis| u64::from(launch.grid[axis]) * u64::from(launch.block[axis]));
+                let side = |index| integer(index).and_then(|side| u32::try_from(side).ok()).filter(|&side| side > 0);
+                let elements =
+                    side(rows).zip(side(columns)).map(|(rows, columns)| u64::from(rows) * u64::from(columns));
+                rest == [1; 2] && elements.is_some_and(|elements| elements <= count)
+            }
+            Self::AtMost { parameter, value } => integer(parameter).is_some_and(|number| (0..=value).contains(&number)),
             Self::Padded { parameter, bytes } => {
                 extent(parameter).is_some_and(|it| it.start.is_multiple_of(bytes) && it.end.is_multiple_of(bytes))
             }
@@ -96,7 +111,7 @@ impl Entry {
     pub fn launch(&self, launch: &Launch, parameters: &[Parameter]) -> Result<Launch, Unfit> {
         match self.requires.iter().find(|requirement| !requirement.holds(launch, parameters)) {
             Some(&unmet) => Err(Unfit::Requirement(unmet)),
-            None => self.reshape(launch).ok_or_else(|| self.misfit(launch)),
+            None => self.reshape(launch, parameters).ok_or_else(|| self.misfit(launch)),
         }
     }
 
@@ -109,7 +124,7 @@ impl Entry {
     }
 
     /// The launch that runs the instances of `launch`, if they divide and a GPU takes both launches.
-    fn reshape(&self, launch: &Launch) -> Option<Launch> {
+    fn reshape(&self, launch: &Launch, parameters: &[Parameter]) -> Option<Launch> {
         let mut sorted = self.axes;
         sorted.sort_unstable();
         let (old_grid, old_block) = (launch.grid.map(u64::from), launch.block.map(u64::from));
@@ -123,7 +138,10 @@ impl Entry {
         for axis in 0..3 {
             let divide = |count: u64, by: u64| (by > 0 && count.is_multiple_of(by)).then(|| count / by);
             let (instances, groups) = (self.instances[axis].into(), u64::from(self.groups[axis]));
-            let count = grid[axis] * block[axis];
+            let count = match self.matrix_side(axis).map(|index| parameters.get(index)) {
+                Some(Some(&Parameter::Integer(side))) => side as u64,
+                _ => grid[axis] * block[axis],
+            };
             (grid[axis], block[axis]) = match self.tile.map(|sides| u64::from(sides[axis])) {
                 Some(side) => {
                     let count =
@@ -149,7 +167,16 @@ impl Entry {
 
     /// Whether its tiles may reach past the launch's last instance, along an axis of its own launch.
     pub fn rounds_up(&self, axis: usize) -> bool {
-        self.requires.iter().any(|it| matches!(*it, Requirement::Covers { axis: old, .. } if old == self.axes[axis]))
+        let covers = |it: &Requirement| matches!(*it, Requirement::Covers { axis: old, .. } if old == self.axes[axis]);
+        self.requires.iter().any(covers) || self.matrix_side(axis).is_some()
+    }
+
+    /// The parameter that gives its instances along an axis, if its tiles are cut from a matrix.
+    pub fn matrix_side(&self, axis: usize) -> Option<usize> {
+        self.requires.iter().filter(|_| self.tile.is_some()).find_map(|requirement| match *requirement {
+            Requirement::Matrix { rows, columns } => [columns, rows].get(axis).copied(),
+            _ => None,
+        })
     }
 
     /// Whether it gets the launch's dynamic shared memory. One that forms blocks of its own uses none, and may need

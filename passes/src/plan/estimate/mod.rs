@@ -1,6 +1,7 @@
 //! What an entry will do once its accesses have merged: its instructions, and its [`Work`] for the model of time.
 
-mod pressure;
+pub(super) mod pressure;
+mod staging;
 mod traffic;
 mod trips;
 mod work;
@@ -9,6 +10,7 @@ use kopt_dialects::{Axis, Block, Function, Kind, Op, PassContext};
 use kopt_runtime::plan::time::Work;
 use rustc_hash::FxHashMap;
 
+pub(super) use self::staging::STAGED;
 use crate::{
     analysis::{
         address::{Addresses, Root},

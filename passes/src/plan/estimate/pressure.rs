@@ -12,7 +12,7 @@ pub(super) fn of_values(function: Function<'_>) -> u64 {
 }
 
 /// What ptxas will need. It moves integer arithmetic to its use and fuses products, so only data counts.
-pub(super) fn once_scheduled(function: Function<'_>) -> u64 {
+pub(in crate::plan) fn once_scheduled(function: Function<'_>) -> u64 {
     BOOKKEEPING + peak(function.body(), &mut FxHashSet::default(), data_words)
 }
 

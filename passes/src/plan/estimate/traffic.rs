@@ -5,13 +5,13 @@
 
 use indexmap::IndexMap;
 use kopt_dialects::{
-    Access, Axis, Block, Function, Loop, Op, Space, Value, WARP_SIZE, ops,
+    Access, Axis, Block, Function, Kind, Loop, Op, Space, Value, WARP_SIZE, ops,
     target::{CACHE_LINE_BYTES, SECTOR_BYTES},
 };
 use kopt_runtime::plan::time::GPU;
 use rustc_hash::FxHashMap;
 
-use super::Merged;
+use super::{Merged, STAGED, staging};
 use crate::analysis::{
     address::{Addresses, Root},
     axes::{Axes, Ids},
@@ -80,7 +80,11 @@ impl<'a, 't> Traffic<'a, 't> {
     /// The demand of each access directly in `block`.
     pub fn demands(&mut self, block: Block<'a>) -> FxHashMap<Op<'a>, Demand> {
         let (mut demands, mut families) = (FxHashMap::default(), IndexMap::<_, Vec<_>>::new());
-        for request in block.ops().into_iter().filter_map(|op| self.request(op)) {
+        demands.extend(
+            block.ops().into_iter().filter_map(|op| Some((op, staging::demand(op, self.merged.get(&op).copied())?))),
+        );
+        for request in block.ops().into_iter().filter(|op| op.attr(STAGED).is_none()).filter_map(|op| self.request(op))
+        {
             let address = self.addresses.of(request.address);
             let demand = match address.space {
                 Space::Shared => self.shared(request),
@@ -135,7 +139,9 @@ impl<'a, 't> Traffic<'a, 't> {
             true => RANDOM_CONFLICTS,
             false => passes(&self.lanes(request.address), request.bytes.max(4)),
         };
-        Demand { l1: l1.max(request.bytes as f64 / 8.0), latency: GPU.latency.l1.into(), ..Demand::default() }
+        // A wide access serves a part of the warp in each pass, twice as much if neighbouring lanes share an address.
+        let lane_bytes = if self.strides[0].of(request.address) == 0.0 { 8.0 } else { 4.0 };
+        Demand { l1: l1.max(request.bytes as f64 / lane_bytes), latency: GPU.latency.l1.into(), ..Demand::default() }
     }
 
     fn atomic(&self, request: Request<'a>) -> Demand {
@@ -150,7 +156,8 @@ impl<'a, 't> Traffic<'a, 't> {
     fn family(&mut self, family: &[Request<'a>]) -> Demand {
         let (first, memory) = (family[0], GPU.memory);
         let (address, ids) = (self.addresses.of(first.address), self.axes.of(first.address));
-        let (lanes, enclosing) = (self.lanes(first.address), first.op.enclosing().find(|&op| Loop::of(op).is_some()));
+        let (lanes, enclosing) =
+            (self.lanes(first.address), first.op.enclosing().find(|op| matches!(op.kind(), Kind::For | Kind::While)));
         let start = |request: &Request<'a>| {
             self.addresses.of(request.address).offset.constant.wrapping_sub(address.offset.constant) as i64
         };
@@ -167,7 +174,7 @@ impl<'a, 't> Traffic<'a, 't> {
         if touched > 2.0 * moved {
             (demand.unfinished, demand.reread) = (touched, (touched - moved) / memory.dram_bytes_per_cycle);
         }
-        let (is_streamed, is_table) = (ids.blocks == self.ids.blocks, ids.blocks == 0 && self.ids.blocks != 0);
+        let (is_streamed, is_table) = (ids.separates(self.ids), ids.blocks == 0 && self.ids.blocks != 0);
         demand.latency = f64::from(if is_table { GPU.latency.l1 } else { GPU.latency.l2 });
         if first.writes {
             let each = family.iter().map(|_| pieces(&lanes, SECTOR_BYTES) * SECTOR).sum::<f64>();

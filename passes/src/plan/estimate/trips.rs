@@ -4,13 +4,16 @@
 
 use kopt_dialects::{Axis, Block, Kind, Loop, Op, Predicate, Value, WARP_SIZE};
 
-use crate::{analysis::conditions::Literal, cost};
+use crate::{analysis::conditions::Literal, cost, loops::strided::Strided};
 
 /// How far back a bound is followed.
 const MAX_DEPTH: u32 = 12;
 
 /// Stands for a size that is no product of parameters.
 const USUAL_SIZE: f64 = 256.0;
+
+/// A loop with a barrier or a shuffle and no counter is probably a reduction tree.
+const TREE_LEVELS: f64 = 8.0;
 
 /// In the sides of a launch, the block's follow the grid's.
 const BLOCK: usize = 3;
@@ -59,7 +62,9 @@ impl Count {
 
     /// The iterations of a loop.
     pub fn of_loop(op: Op<'_>) -> Self {
-        let Some(Loop { lower, upper, step, .. }) = Loop::of(op) else { return Self::number(cost::trip_count(op)) };
+        let Some(Loop { lower, upper, step, .. }) = Loop::of(op) else {
+            return Self::of_while(op).unwrap_or_else(|| Self::number(cost::trip_count(op)));
+        };
         if cost::is_remainder_loop(op) {
             return Self::number(1.0);
         }
@@ -72,6 +77,17 @@ impl Count {
             (Some(length), Some(step)) => length.over(&step),
             _ => Self::number(cost::trip_count(op)),
         }
+    }
+
+    fn of_while(op: Op<'_>) -> Option<Self> {
+        if op.walk().iter().any(|inner| inner.kind().is_convergent()) && Strided::of(op).is_none() {
+            return Some(Self::number(TREE_LEVELS));
+        }
+        let (batch, strided) = Strided::of_batches(op).or_else(|| Some((1, Strided::of(op)?)))?;
+        if batch == 1 && strided.is_remainder() {
+            return Some(Self::number(1.0));
+        }
+        Some(size(strided.bound, MAX_DEPTH)?.over(&size(strided.step, MAX_DEPTH)?.times(&Self::number(batch as f64))))
     }
 
     /// The share of warps that enter an arm of a branch.
@@ -117,6 +133,9 @@ fn size(value: Value<'_>, depth: u32) -> Option<Count> {
         BlockDim => Some(Count::sides(&[BLOCK + axis()], 1)),
         GridDim => Some(Count::sides(&[axis()], 1)),
         GlobalSize => Some(Count::sides(&[axis(), BLOCK + axis()], 1)),
+        AndI if op.operand(1).signed_constant().is_some_and(|mask| (0..1 << 16).contains(&mask)) => {
+            Some(operand(1)?.over(&Count::number(2.0)))
+        }
         ExtSI | ExtUI | TruncI | Freeze | Assume | SubI | AndI => operand(0),
         MulI => Some(operand(0)?.times(&operand(1)?)),
         ShLI => Some(operand(0)?.times(&power()?)),

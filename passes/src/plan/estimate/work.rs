@@ -22,6 +22,9 @@ const ACCESS_INSTRUCTIONS: f64 = 1.5;
 const WORDS_IN_FLIGHT: f64 = 16.0;
 const MAX_OVERLAP: f64 = 8.0;
 
+/// `spmd-batch-loads` unrolls a loop with any other stride so often.
+const STRIDED_OVERLAP: f64 = 4.0;
+
 /// Only so many of the latest stores are tested for keeping a load back.
 const MAX_STORES: usize = 16;
 
@@ -103,7 +106,7 @@ impl<'a> Tally<'a, '_> {
                 schedule.now = time;
             } else if op.region_count() > 0 {
                 time = self.nested(op, count, time, schedule);
-            } else if op.kind().is_convergent() {
+            } else if op.kind().is_convergent() && !matches!(op.kind(), Kind::Mma | Kind::Ldmatrix) {
                 self.add(count, |term| &mut term.l1, 1.0);
             }
             schedule.end = schedule.end.max(time);
@@ -140,10 +143,11 @@ impl<'a> Tally<'a, '_> {
             let count = count.times(&Count::of_loop(op));
             let is_plain = |inner: &Op<'a>| !matches!(inner.kind(), Kind::For | Kind::While | Kind::Barrier);
             let counts_evenly = Loop::of(op).is_some_and(|counted| counted.step.constant().is_some());
-            let will_unroll = counts_evenly && op.attr(names::UNROLL).is_none() && op.walk().iter().all(is_plain);
+            let will_unroll = op.attr(names::UNROLL).is_none() && op.walk().iter().all(is_plain);
+            let overlap = if counts_evenly { MAX_OVERLAP } else { STRIDED_OVERLAP };
             self.instructions(&count, cost::BACK_EDGE);
             for inner in op.blocks() {
-                self.region(inner, &count, if will_unroll { MAX_OVERLAP } else { 1.0 });
+                self.region(inner, &count, if will_unroll { overlap } else { 1.0 });
             }
             schedule.now = time;
             return time;

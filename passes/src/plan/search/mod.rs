@@ -15,16 +15,17 @@ pub(super) use self::{
     survey::Survey,
 };
 use super::{
-    assume,
+    assume, blocks,
     draft::Obstacle,
     estimate,
     freedom::{self, Freedom},
+    guards, matrix,
     recipe::{Assumption, Layout, Recipe},
     steps::{SPECIALISATION, STEPS},
     trial::{MAX_ENTRY_OPS, Trial, Trials},
 };
 use crate::{
-    analysis::address::Addresses,
+    analysis::{address::Addresses, axes::Ids, ranges::Ranges},
     cost::thresholds::{NOT_WORTH_AN_ASSUMPTION, WORTH_AN_ENTRY, WORTH_MORE_INSTANCES},
     warp::trees,
 };
@@ -105,11 +106,18 @@ struct Search<'a, 'c> {
 impl Search<'_, '_> {
     /// The entries, and the candidates that lost.
     fn entries(&mut self, assumptions: &[Assumption]) -> Result<[Vec<Trial>; 2]> {
-        let (blocks, mut entries, mut losers) = (self.blocks()?, Vec::<Trial>::new(), Vec::new());
+        let (blocks, assumptions) = match self.flattening()? {
+            Some(flat) => {
+                self.freedom = Some(Freedom::Flat);
+                (vec![flat.block], [&flat.assumptions, assumptions].concat())
+            }
+            None => (self.blocks()?, assumptions.into()),
+        };
+        let (mut entries, mut losers) = (Vec::<Trial>::new(), Vec::new());
         for (number, &block) in blocks.iter().enumerate() {
             // The likeliest block gets the entries that are left over.
             let most = if number == 0 { MAX_ENTRIES + 1 - blocks.len() } else { 1 };
-            let candidates = self.candidates(block, assumptions, most > 1)?;
+            let candidates = self.candidates(block, &assumptions, most > 1)?;
             let [chosen, lost] = select::select(&self.bench, block, candidates, most);
             for trial in chosen {
                 let trial = self.relax(trial)?;
@@ -126,6 +134,23 @@ impl Search<'_, '_> {
 
     fn has_independent_instances(&self) -> bool {
         self.freedom.is_some_and(|freedom| freedom != Freedom::WithinBlocks)
+    }
+
+    /// The facts about its block under which a kernel reads only global ids, if it does not already. With a side of 16,
+    /// `blockIdx.x * 16 + threadIdx.x` is one, and with a side of 1 so is `blockIdx.z`.
+    fn flattening(&self) -> Result<Option<Recipe>> {
+        let ids = Ids::read_in(self.kernel);
+        if self.freedom != Some(Freedom::Independent) || ids.threads & 1 == 0 {
+            return Ok(None);
+        }
+        let thin =
+            (1..3).filter(|axis| (ids.blocks & !ids.threads) >> axis & 1 == 1).map(|axis| Assumption::Thin { axis });
+        let declared = self.kernel.block_size().map(|sides| sides.map(|side| side as u32));
+        let block = declared.or_else(|| blocks::stated(self.kernel));
+        let recipe = Recipe { block, assumptions: thin.collect(), ..Recipe::default() };
+        let is_flat =
+            |function| freedom::of(function, &self.cx.analysis::<Addresses>(function)).ok() == Some(Freedom::Flat);
+        Ok(self.trials.after(SPECIALISATION, &recipe, is_flat)?.then_some(recipe))
     }
 
     /// The blocks to specialise on. With none, the entries serve any.
@@ -172,7 +197,14 @@ impl Search<'_, '_> {
 
         if has_room {
             let Self { kernel, cx, freedom, ref trials, ref bench, .. } = *self;
-            let survey = Survey { kernel, cx, freedom, start: &start, best: &best, trials, bench };
+            let bounds =
+                |function| (guards::covers(function), matrix::find(function, &cx.analysis::<Ranges>(function)));
+            let (covers, matrix) = match freedom {
+                Some(Freedom::Flat) => trials.after(SPECIALISATION, &start, bounds)?,
+                _ => Default::default(),
+            };
+            let survey =
+                Survey { kernel, cx, freedom, start: &start, best: &best, covers: &covers, matrix, trials, bench };
             let proposals = STEPS.iter().filter_map(|step| step.propose).map(|propose| propose(&survey));
             let mut recipes = proposals.collect::<Result<Vec<_>>>()?.concat();
             // For sizes that do not divide.

@@ -50,7 +50,7 @@ impl Scenario {
 
     pub const ALL: [Self; 7] = [
         Self::LARGE,
-        Self { size: 4096, weight: 1.0, name: "a large launch with long loops", ..Self::LARGE },
+        Self { size: 8192, weight: 1.0, name: "a large launch with long loops", ..Self::LARGE },
         Self { instances: 1 << 11, weight: 0.5, name: "a middling launch", ..Self::LARGE },
         Self { instances: 1 << 7, size: 4096, weight: 1.0, name: "a small launch", ..Self::LARGE },
         Self { raggedness: Raggedness::Grid, weight: 1.0, name: "an odd number of blocks", ..Self::LARGE },
@@ -70,8 +70,10 @@ impl Scenario {
     fn admits(&self, trial: &Trial) -> bool {
         let (recipe, layout) = (&trial.recipe, trial.recipe.layout);
         let rounds_up = |axis: usize| {
-            let covers =
-                |it: &Assumption| matches!(*it, Assumption::Covers { axis: old, .. } if old == layout.axes[axis]);
+            let covers = |it: &Assumption| {
+                matches!(*it, Assumption::Covers { axis: old, .. } if old == layout.axes[axis])
+                    || matches!(it, Assumption::Matrix { .. })
+            };
             layout.tile.is_some() && recipe.assumptions.iter().any(covers)
         };
         let needs = |counts: [u32; 3]| (0..3).any(|axis| counts[axis] > 1 && !rounds_up(axis));
@@ -110,7 +112,15 @@ impl Bench {
         let block = trial.and_then(|trial| trial.recipe.block).or(block).unwrap_or(self.usual_block);
         let (threads, total) = (block.iter().product::<u32>(), scenario.instances * MULTIPROCESSORS);
         let blocks = (total / threads).max(1).next_power_of_two();
-        let rows = if self.rank == 1 { 1 } else { (1 << (blocks.ilog2() / 2)).min(1 << 15) };
+        let is_matrix =
+            trial.is_some_and(|it| it.recipe.assumptions.iter().any(|it| matches!(it, Assumption::Matrix { .. })));
+        let rows = if is_matrix {
+            (blocks * threads).isqrt().next_power_of_two().min(blocks)
+        } else if self.rank == 1 {
+            1
+        } else {
+            (1 << (blocks.ilog2() / 2)).min(1 << 15)
+        };
         let launch = Launch::new("", [blocks / rows, rows, 1], block);
 
         let strides_by_grid = |parameter| {

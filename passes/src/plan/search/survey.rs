@@ -10,8 +10,7 @@ use crate::{
     analysis::{address::Addresses, axes::Ids},
     plan::{
         freedom::Freedom,
-        guards,
-        recipe::{Layout, Recipe},
+        recipe::{Assumption, Layout, Recipe},
         steps::PREPARATION,
         trial::{Trial, Trials},
     },
@@ -26,6 +25,10 @@ pub(in crate::plan) struct Survey<'a, 's> {
     pub start: &'s Recipe,
     /// `start` with the best coarsening factors.
     pub best: &'s Trial,
+    /// For a flat kernel: what lets a tile reach past the launch.
+    pub(super) covers: &'s [Assumption],
+    /// For a flat kernel that splits its id into a row and a column: the sides of its matrix.
+    pub(super) matrix: Option<Assumption>,
     pub(super) trials: &'s Trials<'a, 's>,
     pub(super) bench: &'s Bench,
 }
@@ -59,16 +62,26 @@ impl<'a> Survey<'a, '_> {
         self.bench.work().terms.iter().any(|term| !term.times.is_empty())
     }
 
+    /// Whether a loop reads what an earlier one has.
+    pub fn rereads(&self) -> bool {
+        self.bench.work().terms.iter().any(|term| !term.times.is_empty() && term.kept > 0)
+    }
+
     /// `recipe` with work-groups of these sides, if the kernel reads only global ids.
     pub fn tiled(&self, recipe: &Recipe, sides: [u32; 3]) -> Option<Recipe> {
         (self.freedom == Some(Freedom::Flat)).then_some(())?;
-        let assumptions = recipe.assumptions.iter().copied().chain(guards::covers(self.kernel)).collect();
+        let assumptions = recipe.assumptions.iter().copied().chain(self.covers.iter().copied()).collect();
         Some(Recipe { assumptions, layout: Layout { tile: Some(sides), ..recipe.layout }, ..recipe.clone() })
     }
 
-    /// `start` in tiles, for a flat kernel that reads its ids along x and y.
+    /// `start` in tiles, for a flat kernel that reads its ids along x and y, or makes two from one.
     pub fn in_tiles(&self, sides: [u32; 3]) -> Option<Recipe> {
-        self.tiled(self.start, sides).filter(|_| Ids::read_in(self.kernel).blocks & 0b11 == 0b11)
+        let mut recipe = self.tiled(self.start, sides)?;
+        if let Some(matrix) = self.matrix {
+            recipe = recipe.without(|it| matches!(it, Assumption::Covers { .. }));
+            recipe.assumptions.push(matrix);
+        }
+        (self.matrix.is_some() || Ids::read_in(self.kernel).blocks & 0b11 == 0b11).then_some(recipe)
     }
 
     /// `recipe` in blocks of this many threads along x, for a flat kernel that reads no other id.

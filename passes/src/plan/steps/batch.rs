@@ -1,10 +1,10 @@
 //! `plan-batch-loads`: deep unrolling, for launches with too few threads to hide latency in any other way.
 
-use kopt_dialects::{Builder, PassContext, Result, names};
+use kopt_dialects::{PassContext, Result};
 
 use super::Transformation;
 use crate::{
-    loops::batch::batch_loads,
+    loops::batch::batch_deeply,
     plan::{
         draft::{Draft, Failure},
         recipe::Recipe,
@@ -31,12 +31,8 @@ fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
 
 fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<'a>> {
     let (function, Some(registers)) = (draft.function, draft.recipe().setting(&STEP)) else { return Ok(()) };
-    if !batch_loads(function, cx, registers.min(REGISTERS[1]).into())? {
+    if !batch_deeply(function, cx, registers.min(REGISTERS[1]).into())? {
         return Err(draft.blocked(function.0, "it has no loop whose loads can start early"));
-    }
-    // Otherwise ptxas saves registers by starting the loads late.
-    if function.block_size().is_some() && function.0.attr(names::MIN_BLOCKS).is_none() {
-        function.0.set_attr(names::MIN_BLOCKS, Builder::before(function.0).number_attr(1));
     }
     Ok(())
 }

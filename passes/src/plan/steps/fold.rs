@@ -1,12 +1,15 @@
 //! `plan-fold`: constant propagation and unrolling, once a block or an argument is constant.
 
-use kopt_dialects::{PassContext, Result};
+use kopt_dialects::{Axis, PassContext, Result};
 
-use super::Transformation;
+use super::{Transformation, regroup::thin_out};
 use crate::{
+    analysis::address::Addresses,
+    ids::raise_with_block,
     loops::unroll::unroll_loops,
     plan::{
         draft::{Draft, Failure},
+        freedom::{self, Freedom},
         recipe::Assumption,
     },
     simplify::simplify,
@@ -17,8 +20,17 @@ pub(super) static STEP: Transformation =
 
 fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<'a>> {
     let recipe = draft.recipe();
+    for op in draft.function.launch_ids() {
+        if recipe.assumptions.contains(&Assumption::Thin { axis: op.keyword::<Axis>() as u8 }) {
+            thin_out(op);
+        }
+    }
     if recipe.block.is_some() || recipe.assumptions.iter().any(|it| matches!(it, Assumption::Equal { .. })) {
         simplify(draft.function, cx);
+        // A kernel that shares memory needs its threads' places, which global ids would hide from the search for trees.
+        if freedom::of(draft.function, &cx.analysis::<Addresses>(draft.function)).ok() == Some(Freedom::Independent) {
+            recipe.block.inspect(|&sides| raise_with_block(draft.function, sides));
+        }
         if unroll_loops(draft.function)? {
             simplify(draft.function, cx);
         }

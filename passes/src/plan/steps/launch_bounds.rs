@@ -20,6 +20,10 @@ fn apply<'a>(draft: &mut Draft<'a>, _: &PassContext<'a>) -> Result<(), Failure<'
         let threads = largest.div_ceil(layout.instances_per_thread().into());
         entry.set_attr(names::MAX_BLOCK_SIZE, Builder::before(entry).number_attr(threads));
     }
-    kernel.attr(names::MIN_BLOCKS).inspect(|&count| entry.set_attr(names::MIN_BLOCKS, count));
+    // A block of several work-groups needs the registers of several.
+    kernel
+        .attr(names::MIN_BLOCKS)
+        .filter(|_| layout.groups == [1; 3])
+        .inspect(|&count| entry.set_attr(names::MIN_BLOCKS, count));
     Ok(())
 }

@@ -5,11 +5,14 @@
 mod batch;
 mod coarsen;
 mod fold;
+mod keep_rows;
 mod launch_bounds;
 mod memory;
 mod merge;
+mod registers;
 mod regroup;
 mod stage;
+mod tensor;
 mod trees;
 
 use kopt_dialects::{Op, Pass, PassContext, Remark, Result};
@@ -25,7 +28,10 @@ pub(super) static STEPS: &[&Transformation] = &[
     &fold::STEP,
     &trees::STEP,
     &memory::PROMOTE,
+    &tensor::FLATTEN,
     &regroup::STEP,
+    &tensor::STEP,
+    &keep_rows::STEP,
     &stage::OPERANDS,
     &stage::TRANSPOSES,
     &coarsen::STEP,
@@ -34,13 +40,14 @@ pub(super) static STEPS: &[&Transformation] = &[
     &memory::WIDEN,
     &memory::FORWARD,
     &batch::STEP,
+    &registers::STEP,
 ];
 
 /// The steps that only apply the assumptions, and leave the launch as it is.
 pub(super) static SPECIALISATION: &[&Transformation] = &[&fold::STEP];
 
 /// The steps up to where each thread still runs one instance, in its new work-group.
-pub(super) static PREPARATION: &[&Transformation] = &[&fold::STEP, &memory::PROMOTE, &regroup::STEP];
+pub(super) static PREPARATION: &[&Transformation] = &[&fold::STEP, &memory::PROMOTE, &tensor::FLATTEN, &regroup::STEP];
 
 type Apply = for<'a> fn(&mut Draft<'a>, &PassContext<'a>) -> Result<(), Failure<'a>>;
 

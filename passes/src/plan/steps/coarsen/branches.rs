@@ -20,6 +20,9 @@ const MAX_EDGES: usize = 2;
 
 const MAX_OPS_IN_FETCH: usize = 24;
 
+/// On a branch: each instance gets a copy of it, which ptxas will predicate, and there are no cases.
+pub(in crate::plan::steps) const PREDICATED: &str = "plan.predicated";
+
 struct Divergent<'a> {
     op: Op<'a>,
     /// The outcome that leads to the longer arm, and the literals that all hold then.
@@ -42,6 +45,7 @@ impl<'a> Jam<'a, '_> {
         };
         let is_whole = self.active.len() == self.instances.len();
         if !is_whole
+            || op.attr(PREDICATED).is_some()
             || bounds.is_empty()
             || !bounds.iter().all(is_bound)
             || !op.walk().into_iter().any(|inner| Access::of(inner).is_some())

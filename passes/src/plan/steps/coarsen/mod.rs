@@ -7,7 +7,7 @@ pub(super) mod jam;
 
 use kopt_dialects::{Axis, Keyword, PassContext, Result};
 
-pub(super) use self::ids::PHYSICAL_ID;
+pub(super) use self::{branches::PREDICATED, ids::PHYSICAL_ID};
 use self::{deltas::Deltas, ids::Coarsening};
 use super::Transformation;
 use crate::{

@@ -68,8 +68,8 @@ impl<'a> Copier<'a> {
         }
         for start in starts {
             let builder = Builder::before(start);
-            let [plane, slot] =
-                [Kind::DivUI, Kind::RemUI].map(|kind| builder.with_constant(kind, self.group, ways as i64));
+            let plane = builder.with_constant(Kind::ShRUI, self.group, ways.ilog2().into());
+            let slot = builder.with_constant(Kind::AndI, self.group, ways as i64 - 1);
             start.replace_with(&[builder.indexed(builder.indexed(new, plane, bytes * ways), slot, element)]);
         }
     }

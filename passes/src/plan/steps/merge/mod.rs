@@ -8,13 +8,13 @@ mod arrays;
 mod proposals;
 
 use kopt_dialects::{
-    Axis, Builder, Flags, Function, Keyword, Kind, Op, PassContext, Result, Scalar, Value, padded_size,
+    Access, Axis, Builder, Flags, Function, Keyword, Kind, Op, PassContext, Result, Scalar, Value, padded_size,
     target::MAX_STATIC_SHARED_BYTES,
 };
 
 use super::{
     Transformation,
-    coarsen::{deltas::Deltas, jam::jam},
+    coarsen::{PREDICATED, deltas::Deltas, jam::jam},
 };
 use crate::{
     analysis::{address::Addresses, ranges::Ranges},
@@ -29,8 +29,16 @@ pub(super) static STEP: Transformation =
     Transformation::new("plan-merge-groups", "Run several work-groups in each block of an entry", apply)
         .proposed_by(proposals::propose, "");
 
+const MAX_PREDICATED_OPS: usize = 32;
+
 fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<'a>> {
     let (function, groups) = (draft.function, draft.recipe().layout.groups);
+    if groups == [1; 3] {
+        return Ok(());
+    }
+    for branch in function.0.walk().into_iter().filter(|&op| is_short_branch(op)) {
+        branch.set_attr(PREDICATED, Builder::before(branch).unit_attr());
+    }
     for (&axis, count) in Axis::ALL.iter().zip(groups).rev().filter(|&(_, count)| count > 1) {
         let group = renumber(function, axis, count);
         // A copied array makes the values that are loaded from it differ, which may call for more copies.
@@ -55,8 +63,18 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         function.eliminate_dead_code();
         simplify(function, cx);
     }
+    function.0.walk().into_iter().filter(|op| op.kind() == Kind::If).for_each(|op| op.remove_attr(PREDICATED));
     draft.state.layout.groups = groups;
     Ok(())
+}
+
+/// Whether a branch only loads or only stores, so that its copies need not wait for each other.
+fn is_short_branch(op: Op<'_>) -> bool {
+    let inside = if op.kind() == Kind::If { op.walk() } else { return false };
+    let has = |stores| inside.iter().filter_map(|&inner| Access::of(inner)).any(|it| it.stored.is_some() == stores);
+    inside.len() <= MAX_PREDICATED_OPS
+        && inside.iter().all(|inner| inner.region_count() == 0 || inner.kind() == Kind::If)
+        && !(has(true) && has(false))
 }
 
 /// Rewrites the ids as those of a block's first work-group. Returns the constant 0 that is the placeholder for a

@@ -9,24 +9,25 @@ use kopt_dialects::{Axis, Builder, Flags, Function, Kind, Scalar, Ty, Value};
 pub(super) use self::{operands::STEP as OPERANDS, transposes::STEP as TRANSPOSES};
 use crate::plan::shared;
 
-/// The side of a work-group that stages. `plan-merge-groups` makes larger tiles from several.
+/// The width of a work-group that stages, and the rows of a tile. `plan-merge-groups` makes larger tiles from several.
 const SIDE: u32 = 16;
 
-/// A square array in shared memory. Its rows have one more element, so that a column has no bank conflicts either.
+/// An array in shared memory. Its rows have one more element, so that a column has no bank conflicts either.
 #[derive(Clone, Copy)]
 struct Tile<'a> {
     start: Value<'a>,
     element: Ty,
+    columns: u32,
 }
 
 impl<'a> Tile<'a> {
-    fn new(function: Function<'a>, element: Ty) -> Self {
-        Self { start: shared::allocate(function, u64::from(SIDE * (SIDE + 1)) * element.bytes()), element }
+    fn new(function: Function<'a>, element: Ty, columns: u32) -> Self {
+        Self { start: shared::allocate(function, u64::from(SIDE * (columns + 1)) * element.bytes()), element, columns }
     }
 
     fn address(self, builder: Builder<'a>, row: Value<'a>, column: Value<'a>) -> Value<'a> {
         let bytes = self.element.bytes();
-        builder.indexed(builder.indexed(self.start, column, bytes), row, u64::from(SIDE + 1) * bytes)
+        builder.indexed(builder.indexed(self.start, column, bytes), row, u64::from(self.columns + 1) * bytes)
     }
 
     fn load(self, builder: Builder<'a>, row: Value<'a>, column: Value<'a>) -> Value<'a> {
@@ -42,11 +43,11 @@ fn thread_id(builder: Builder<'_>, axis: Axis) -> Value<'_> {
     builder.op(Kind::ThreadId, &[]).keyword(axis).value(Scalar::I32)
 }
 
-/// The global id along `axis` of the work-group's instance at `place`.
-fn global_id<'a>(builder: Builder<'a>, axis: Axis, place: Value<'a>) -> Value<'a> {
+/// The global id along `axis` of the instance at `place`, in a work-group with this side.
+fn global_id<'a>(builder: Builder<'a>, axis: Axis, side: u32, place: Value<'a>) -> Value<'a> {
     let group = builder.op(Kind::BlockId, &[]).keyword(axis).value(Scalar::I32);
     let exact = |kind, left, right| builder.flagged(kind, &[left, right], Flags::NSW | Flags::NUW);
-    exact(Kind::AddI, exact(Kind::MulI, group, builder.int(Scalar::I32, SIDE.into())), place)
+    exact(Kind::AddI, exact(Kind::MulI, group, builder.int(Scalar::I32, side.into())), place)
 }
 
 fn barrier(builder: Builder<'_>) {

@@ -1,18 +1,17 @@
 //! `plan-stage-operands`: loop tiling for a [`Contraction`].
 //!
-//! The loop is strip-mined. For each strip, every thread fetches one element of each operand's tile, and the work-group
+//! The loop is strip-mined. For each strip, every thread fetches its share of each operand's tile, and the work-group
 //! then runs the strip's iterations from the tiles, in their order.
 
 use kopt_dialects::{
-    Axis, Builder, Cloner, Flags, Kind, Op, PassContext, Predicate, Result, Scalar, Translate, Types, Value, Values,
-    names,
+    Axis, Builder, Cloner, Flags, Kind, Op, PassContext, Result, Scalar, Translate, Types, Value, Values, names,
 };
 
 use super::{SIDE, Tile, barrier, global_id, thread_id};
 use crate::{
     analysis::address::Addresses,
     plan::{
-        contraction::Contraction,
+        contraction::{Contraction, Operand},
         draft::{Draft, Failure},
         guards::unguard,
         recipe::{Assumption, Recipe},
@@ -26,11 +25,19 @@ pub(in crate::plan::steps) static STEP: Transformation =
     Transformation::new("plan-stage-operands", "Stage the operands of an entry's contraction in shared memory", apply)
         .proposed_by(propose, "operands staged in shared memory");
 
+const HEIGHT: u32 = SIDE / 2;
+
+/// Three blocks of 128 threads fit on a multiprocessor, with registers enough for 64 sums in each thread.
+const WORK_GROUP: [u32; 3] = [SIDE, HEIGHT, 1];
+
 /// The work-groups of a block, which are the sums of a thread.
-const GROUPS: [[u32; 3]; 2] = [[8, 8, 1], [4, 4, 1]];
+const GROUPS: [[u32; 3]; 3] = [[8, 8, 1], [4, 8, 1], [2, 4, 1]];
+
+/// So that the loads of one iteration overlap the arithmetic of another.
+const UNROLL: u64 = 4;
 
 fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
-    let Some(tiled) = survey.in_tiles([SIDE, SIDE, 1]).filter(|_| survey.has_loops()) else { return Ok(Vec::new()) };
+    let Some(tiled) = survey.in_tiles(WORK_GROUP).filter(|_| survey.has_loops()) else { return Ok(Vec::new()) };
     let tiled = tiled.without(|it| matches!(it, Assumption::Aligned { .. } | Assumption::Multiple { .. }));
     let is_found = |function| Contraction::find(function, &survey.cx.analysis::<Addresses>(function)).is_some();
     let groups = GROUPS.into_iter().take(if survey.prepared(&tiled, is_found)? { GROUPS.len() } else { 0 });
@@ -43,10 +50,14 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         return Ok(());
     }
     let found = Contraction::find(function, &cx.analysis::<Addresses>(function));
-    let Some(contraction) = found.filter(|_| draft.state.layout.tile == Some([SIDE, SIDE, 1])) else {
+    let Some(contraction) = found.filter(|_| draft.state.layout.tile == Some(WORK_GROUP)) else {
         return Err(draft.blocked(function.0, "it has no loop whose operands a work-group shares"));
     };
-    let tiles = contraction.operands.iter().map(|operand| Tile::new(function, operand.value.ty())).collect();
+    let tiles = contraction
+        .operands
+        .iter()
+        .map(|operand| Tile::new(function, operand.value.ty(), WORK_GROUP[operand.axis as usize]))
+        .collect();
     // The slices are of the code as it is now, so the new loop is built before the old one moves.
     let (old, builder) = (contraction.op, Builder::before(contraction.op));
     // Any instance runs the loop only if the first does. Otherwise its bounds may mean nothing.
@@ -97,34 +108,28 @@ impl<'a> Staging<'a, '_> {
         let end =
             builder.apply(if counted.unsigned { Kind::MaxUI } else { Kind::MaxSI }, &[counted.upper, counted.lower]);
         let length = builder.apply(Kind::SubI, &[end, counted.lower]);
-        let rest = builder.with_constant(Kind::AndI, length, side - 1);
-        let whole = builder.with_constant(Kind::DivUI, length, side);
-        let cannot_wrap = if counted.unsigned { Flags::NUW } else { Flags::NSW };
-        let first = |builder: Builder<'a>, strip| {
-            let flags = if counted.lower.constant() == Some(0) { cannot_wrap } else { Flags::empty() };
-            builder.apply(
-                Kind::AddI,
-                &[counted.lower, builder.flagged(Kind::MulI, &[strip, builder.int(strip.ty(), side)], flags)],
+        let has_rest = builder.with_constant(Kind::MinUI, builder.with_constant(Kind::AndI, length, side - 1), 1);
+        let strips =
+            builder.apply(Kind::AddI, &[builder.with_constant(Kind::ShRUI, length, side.ilog2().into()), has_rest]);
+        let op = self.repeat(builder, strips, &counted.initial, |inside, strip, carried| {
+            let done = inside.with_constant(Kind::MulI, strip, side);
+            let count = inside.with_constant(Kind::MinUI, inside.apply(Kind::SubI, &[length, done]), side);
+            self.strip(
+                inside,
+                inside.apply(Kind::AddI, &[counted.lower, done]),
+                inside.resize(count, Scalar::I32, false),
+                carried,
             )
-        };
-        let main = self.repeat(builder, whole, &counted.initial, |inside, strip, carried| {
-            self.strip(inside, first(inside, strip), None, carried)
         })?;
-        let arm = |inside: Builder<'a>, has_rest| match has_rest {
-            true => {
-                self.strip(inside, first(inside, whole), Some(inside.resize(rest, Scalar::I32, false)), &main.results())
-            }
-            false => Ok(main.results()),
-        };
-        Ok(builder.branch(builder.compare_with(Predicate::Ne, rest, 0), &self.types(), arm)?.results())
+        Ok(op.results())
     }
 
-    /// The iterations from `first` on: a whole strip, or only `count` of them.
+    /// The `count` iterations from `first` on. Only the last strip may have fewer than [`SIDE`].
     fn strip(
         &self,
         builder: Builder<'a>,
         first: Value<'a>,
-        count: Option<Value<'a>>,
+        count: Value<'a>,
         carried: &[Value<'a>],
     ) -> Result<Values<'a>> {
         let Contraction { counted, operands, .. } = self.contraction;
@@ -134,25 +139,20 @@ impl<'a> Staging<'a, '_> {
             builder.flagged(Kind::AddI, &[first, builder.resize(step, first.scalar(), false)], cannot_wrap)
         };
         let mut fetched = Vec::new();
-        for operand in operands {
-            // Neighbouring threads read neighbouring elements.
-            let [step, place] = if operand.is_along_index { threads } else { [threads[1], threads[0]] };
-            let is_in_range =
-                count.map_or(builder.int(Scalar::BOOL, 1), |it| builder.compare(Predicate::Slt, step, it));
-            let id = global_id(builder, operand.axis, place);
-            fetched.push((
-                step,
-                place,
-                self.contraction.fetch(builder, operand, id, index(builder, step), is_in_range)?,
-            ));
+        for (operand, &tile) in operands.iter().zip(&self.tiles) {
+            for [step, place] in shares(builder, operand, threads) {
+                let index =
+                    index(builder, builder.apply(Kind::MinSI, &[step, builder.with_constant(Kind::SubI, count, 1)]));
+                let id = global_id(builder, operand.axis, tile.columns, place);
+                fetched.push((tile, step, place, self.contraction.fetch(builder, operand, id, index)?));
+            }
         }
         // The tiles are free once all have finished the last strip, which this thread waits for with its loads in flight.
         barrier(builder);
-        self.tiles.iter().zip(fetched).for_each(|(tile, (step, place, value))| tile.store(builder, step, place, value));
+        fetched.into_iter().for_each(|(tile, step, place, value)| tile.store(builder, step, place, value));
         barrier(builder);
 
-        let steps = count.unwrap_or_else(|| builder.int(Scalar::I32, SIDE.into()));
-        let inner = self.repeat(builder, steps, carried, |inside, step, carried| {
+        let inner = self.repeat(builder, count, carried, |inside, step, carried| {
             let mut cloner = Cloner::default();
             cloner.0.set(counted.index, index(inside, step));
             cloner.0.set_each(&counted.carried, carried);
@@ -162,9 +162,24 @@ impl<'a> Staging<'a, '_> {
             cloner.translate_all(inside, &self.contraction.arithmetic())?;
             Ok(cloner.0.all(&counted.body.terminator().operands()))
         })?;
-        if count.is_some() {
-            inner.set_attr(names::UNROLL, builder.number_attr(1));
-        }
+        inner.set_attr(names::UNROLL, builder.number_attr(UNROLL));
         Ok(inner.results())
+    }
+}
+
+/// The elements of an operand's tile that a thread fetches, each as an iteration of the strip and a place along the
+/// operand's axis. Neighbouring threads get neighbours in memory.
+fn shares<'a>(builder: Builder<'a>, operand: &Operand<'a>, [x, y]: [Value<'a>; 2]) -> Vec<[Value<'a>; 2]> {
+    let constant = |kind, value, number: u32| builder.with_constant(kind, value, number.into());
+    let lower_half = constant(Kind::AddI, y, HEIGHT);
+    match (operand.axis, operand.is_along_index) {
+        (Axis::X, true) => vec![[x, y], [x, lower_half]],
+        (Axis::X, false) => vec![[y, x], [lower_half, x]],
+        (_, true) => vec![[x, y]],
+        (_, false) => {
+            let step =
+                builder.apply(Kind::AddI, &[constant(Kind::MulI, y, 2), constant(Kind::ShRUI, x, HEIGHT.ilog2())]);
+            vec![[step, constant(Kind::AndI, x, HEIGHT - 1)]]
+        }
     }
 }

@@ -82,9 +82,10 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     }
     let top = function.body().first().expect("it has a terminator");
     let (start, end) = (Builder::before(top), Builder::before(function.body().terminator()));
-    let tiles: Vec<_> = found.iter().map(|it| Tile::new(function, it.access.ty)).collect();
+    let tiles: Vec<_> = found.iter().map(|it| Tile::new(function, it.access.ty, SIDE)).collect();
     let [x, y] = [Axis::X, Axis::Y].map(|axis| thread_id(start, axis));
-    let mirror: Position<'a> = [Some(global_id(start, Axis::X, y)), Some(global_id(start, Axis::Y, x)), None];
+    let mirror: Position<'a> =
+        [Some(global_id(start, Axis::X, SIDE, y)), Some(global_id(start, Axis::Y, SIDE, x)), None];
     let (stores, loads): (Vec<_>, Vec<_>) = found.iter().zip(tiles).partition(|(it, _)| it.access.stored.is_some());
 
     let loaded = loads.iter().map(|(load, _)| load.repeat(start, mirror, None)).collect::<Result<Vec<_>>>()?;

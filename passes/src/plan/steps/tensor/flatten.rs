@@ -7,6 +7,7 @@ use kopt_dialects::{Axis, Builder, Kind, Op, PassContext, Result, Space, Value};
 
 use crate::{
     if_conversion,
+    memory::forwarding,
     plan::{
         blocks,
         draft::{Draft, Failure},
@@ -51,6 +52,8 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     if !draft.recipe().uses_tensor_cores() {
         return Ok(());
     }
+    // An arm may load again what its condition did.
+    forwarding::run(function, cx)?;
     let in_loops = function.0.walk().into_iter().rev().filter(|op| op.enclosing().any(|it| it.kind() == Kind::For));
     in_loops.collect::<Vec<_>>().into_iter().for_each(|op| if_conversion::convert(op, MAX_SPECULATED));
     let Some(sides) = function.block_size() else { return Ok(()) };
