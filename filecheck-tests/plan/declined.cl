@@ -5,10 +5,9 @@
 #define COPY out[get_global_id(0)] = in[get_global_id(0)]
 
 // CHECK: func.func @keep_cross_lane(
-kernel void keep_cross_lane(global int *out, global const int *in) { COPY + sub_group_reduce_add(1); }
-
-// CHECK: func.func @keep_lane_id(
-kernel void keep_lane_id(global int *out, global const int *in) { COPY + get_sub_group_local_id(); }
+kernel void keep_cross_lane(global int *out, global const int *in) {
+  if (in[get_global_id(0)] > 0) COPY + sub_group_non_uniform_reduce_add(in[get_global_id(0)]);
+}
 
 // CHECK: func.func @keep_volatile(
 kernel void keep_volatile(global int *out, global const int *in, volatile global int *flag) { COPY + *flag; }

@@ -5,7 +5,7 @@ kernel void fill(global int *out) { out[get_global_id(0)] = 1; }
 
 kernel void cross_lane(global int *out) {
   // CHECK-DAG: :[[@LINE+1]]:{{.*}} not coarsened: this operation depends on which instances share a warp
-  out[get_global_id(0)] = sub_group_reduce_add(1);
+  out[get_global_id(0)] = sub_group_non_uniform_all_equal(out[get_global_id(0)]);
 }
 
 kernel void lock(global int *lock) {

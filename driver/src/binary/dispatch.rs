@@ -208,6 +208,7 @@ impl<'a> Chooser<'a> {
                 (0..3).map(|axis| self.is(self.block[axis], Predicate::Eq, sides[axis].into())).collect()
             }
             Requirement::Thin { axis } => vec![self.is(self.block[usize::from(axis)], Predicate::Eq, 1)],
+            Requirement::WholeWarps => vec![self.divides(self.number(WARP_SIZE.into()), self.block[0])],
             Requirement::InstancesBelow { limit } => {
                 let instances = |axis: usize| builder.apply(Kind::MulI, &[self.grid[axis], self.block[axis]]);
                 (0..3).map(|axis| self.is(instances(axis), Predicate::Ult, limit)).collect()

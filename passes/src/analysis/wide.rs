@@ -58,6 +58,11 @@ impl<'a> Group<'a> {
         (member.offset / self.element().bytes()) as usize
     }
 
+    /// If not, a narrower window serves.
+    fn spans_both_halves(&self) -> bool {
+        [false, true].iter().all(|&upper| self.members.iter().any(|it| (2 * it.offset >= self.bytes) == upper))
+    }
+
     fn is_full(&self) -> bool {
         self.members.iter().fold(0, |covered, member| covered | member.coverage()) == (1 << self.bytes) - 1
     }
@@ -75,6 +80,17 @@ pub(crate) fn all_groups<'a>(segment: &Segment<'a>) -> impl Iterator<Item = Grou
 }
 
 pub(crate) fn groups<'a>(segment: &Segment<'a>, direction: Direction) -> Vec<Group<'a>> {
+    select(segment, direction, Group::is_full)
+}
+
+/// The loads that one wide load could replace, if it were safe to read the bytes between and around them.
+pub(crate) fn groups_with_gaps<'a>(segment: &Segment<'a>) -> Vec<Group<'a>> {
+    let mut groups = select(segment, Direction::Loads, Group::spans_both_halves);
+    groups.retain(|group| !group.is_full());
+    groups
+}
+
+fn select<'a>(segment: &Segment<'a>, direction: Direction, is_wanted: fn(&Group<'a>) -> bool) -> Vec<Group<'a>> {
     // Accesses whose addresses differ by constants. Each member's offset is that constant, for now.
     let mut families = IndexMap::<_, (Congruence, Vec<Member<'a>>)>::new();
     for (node, access) in segment.accesses() {
@@ -104,8 +120,8 @@ pub(crate) fn groups<'a>(segment: &Segment<'a>, direction: Direction) -> Vec<Gro
                     windows.entry(position / bytes).or_default().push(Member { offset, ..*member });
                 }
             }
-            let new: Vec<_> =
-                windows.into_values().flat_map(|window| fill(segment, window, bytes, direction)).collect();
+            let runs = windows.into_values().flat_map(|window| runs(segment, window, bytes, direction));
+            let new: Vec<_> = runs.filter(is_wanted).collect();
             let mut taken: Vec<_> = new.iter().flat_map(|group| &group.members).map(|member| member.node).collect();
             taken.sort_unstable();
             members.retain(|member| taken.binary_search(&member.node).is_err());
@@ -120,8 +136,8 @@ pub(crate) fn savings<'a>(block: Block<'a>, addresses: &Addresses<'a>) -> usize 
     Segment::all_in(block, addresses).iter().flat_map(all_groups).map(|group| group.members.len() - 1).sum()
 }
 
-/// Splits one window's accesses into runs that can move to one program point, and keeps those that fill it.
-fn fill<'a>(segment: &Segment<'a>, window: Vec<Member<'a>>, bytes: u64, direction: Direction) -> Vec<Group<'a>> {
+/// Splits one window's accesses into runs that can move to one program point.
+fn runs<'a>(segment: &Segment<'a>, window: Vec<Member<'a>>, bytes: u64, direction: Direction) -> Vec<Group<'a>> {
     let mut runs = Vec::<Group<'a>>::new();
     for next in window {
         let can_join = |run: &&mut Group<'a>| match direction {
@@ -135,6 +151,5 @@ fn fill<'a>(segment: &Segment<'a>, window: Vec<Member<'a>>, bytes: u64, directio
             None => runs.push(Group { members: vec![next], bytes }),
         }
     }
-    runs.retain(Group::is_full);
     runs
 }

@@ -1,7 +1,10 @@
 //! The search's outcome in words, for remarks. Each time is modelled.
 
-use kopt_dialects::{Axis, Function, Keyword, Remark};
-use kopt_runtime::plan::time::Bound;
+use kopt_dialects::{Axis, Candidate, Comparison, Function, Keyword, Remark};
+use kopt_runtime::plan::{
+    limits::CLEAR_GAIN,
+    time::{Bound, Bounds},
+};
 
 use super::{
     recipe::{Assumption, Recipe},
@@ -27,16 +30,45 @@ pub(super) fn outcome(kernel: Function<'_>, outcome: &Outcome, entries: &[(&Tria
         kernel.0.remark("coarsening", || entry(kernel, name, &trial.recipe));
         kernel.0.remark("time", || format!("by the model, `{name}` {}", gain(outcome, trial)));
     }
-    for trial in &outcome.losers {
-        kernel.0.remark("time", || {
-            format!("by the model, a candidate with {} lost: it {}", changes(&trial.recipe), gain(outcome, trial))
-        });
-    }
+    kernel.0.compared(comparison(kernel, outcome, entries));
     let times = entries.iter().map(|(trial, _)| Some(*trial)).chain([None]).filter_map(large);
     let fastest = times.min_by(|one, other| one.cycles().total_cmp(&other.cycles()));
     if let Some((bound, cure)) = fastest.and_then(|time| Some((time.largest(), cure(time.largest())?))) {
         kernel.0.missed("time", || format!("by the model, {} still bounds the fastest entry; {cure}", subject(bound)));
     }
+}
+
+/// Every candidate in every scenario, for the report.
+fn comparison(kernel: Function<'_>, outcome: &Outcome, entries: &[(&Trial, String)]) -> Comparison {
+    // The scenarios have the block of the likeliest entry.
+    let stated = kernel.block_size().map(|sides| sides.map(|side| side as u32));
+    let block = stated.or_else(|| entries.first()?.0.recipe.block);
+    let candidate = |trial: Option<&Trial>, entry: Option<&str>| {
+        let is_for_block =
+            trial.is_none_or(|it| it.recipe.block.is_none() || block.is_none() || it.recipe.block == block);
+        let time = |scenario| outcome.bench.time(trial, block, scenario).filter(|_| is_for_block);
+        let figures = |time: Bounds<f64>| ((1e3 * time.microseconds()) as u64, subject(time.largest()));
+        Candidate {
+            entry: entry.map(str::to_owned),
+            changes: trial.map(|trial| changes(&trial.recipe)).unwrap_or_default(),
+            conditions: trial.map(|trial| conditions(kernel, &trial.recipe)).unwrap_or_default(),
+            times: Scenario::ALL.iter().map(|scenario| time(scenario).map(figures)).collect(),
+        }
+    };
+    let named = entries.iter().map(|(trial, name)| candidate(Some(trial), Some(name)));
+    let lost = outcome.losers.iter().map(|trial| candidate(Some(trial), None));
+    let candidates: Vec<_> = [candidate(None, Some(kernel.0.symbol()))].into_iter().chain(named).chain(lost).collect();
+    let launch = |(number, scenario): (usize, &Scenario)| {
+        let cycles = |position: usize| {
+            let trial = position.checked_sub(1).map(|entry| entries[entry].0);
+            let time = candidates[position].times[number].and(outcome.bench.time(trial, block, scenario));
+            time.map_or(f64::INFINITY, |time| time.cycles())
+        };
+        let chosen = (1..=entries.len())
+            .fold(0, |best, next| if cycles(next) < CLEAR_GAIN * cycles(best) { next } else { best });
+        (scenario.name, scenario.description(), chosen)
+    };
+    Comparison { launches: Scenario::ALL.iter().enumerate().map(launch).collect(), candidates }
 }
 
 /// A trial's time in a large launch, and in the scenario that suits it best if that is another.
@@ -92,7 +124,7 @@ fn changes(recipe: &Recipe) -> String {
     if parts.is_empty() { "only its assumptions".to_owned() } else { parts.join(" and ") }
 }
 
-fn entry(kernel: Function<'_>, entry: &str, recipe: &Recipe) -> String {
+fn conditions(kernel: Function<'_>, recipe: &Recipe) -> String {
     let name = |parameter: usize| parameter_name(kernel.body().arguments()[parameter]);
     let condition = |&assumption: &Assumption| match assumption {
         Assumption::Aligned { parameter, bytes } => format!("{} is aligned to {bytes} bytes", name(parameter)),
@@ -103,17 +135,23 @@ fn entry(kernel: Function<'_>, entry: &str, recipe: &Recipe) -> String {
         Assumption::Matrix { rows, columns } => format!("the launch covers {} times {}", name(rows), name(columns)),
         Assumption::Covers { parameter, .. } => format!("the launch covers {}", name(parameter)),
         Assumption::Padded { parameter, bytes } => format!("{} has a multiple of {bytes} bytes", name(parameter)),
+        Assumption::WholeWarps => "the block's rows are whole warps".to_owned(),
         Assumption::Disjoint { .. } => "written buffers overlap no other".to_owned(),
     };
     let block = recipe.block.map(|[x, y, z]| format!("the block is {x} by {y} by {z}"));
     let mut conditions: Vec<_> = block.into_iter().chain(recipe.assumptions.iter().map(condition)).collect();
     conditions.dedup();
-    let verb = if recipe.layout.load() > 1.0 { "coarsened" } else { "specialised" };
+    conditions.join(", ")
+}
+
+fn entry(kernel: Function<'_>, entry: &str, recipe: &Recipe) -> String {
+    let conditions = conditions(kernel, recipe);
+    let verb = if recipe.layout.instances != [1; 3] { "coarsened" } else { "specialised" };
     let is_plain = recipe.layout.load() == 1.0 && recipe.layout.axes[0] == 0 && recipe.settings.is_empty();
     let text = if is_plain {
         format!("{verb} as `{entry}`")
     } else {
         format!("{verb} as `{entry}`, with {}", changes(recipe))
     };
-    if conditions.is_empty() { text } else { format!("{text}, for when {}", conditions.join(", ")) }
+    if conditions.is_empty() { text } else { format!("{text}, for when {conditions}") }
 }

@@ -17,14 +17,24 @@ pub(super) enum Freedom {
 
 /// The kernel's freedom, or the operation that makes coarsening illegal.
 pub(super) fn of<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) -> Result<Freedom, Obstacle<'a>> {
+    apart_from(kernel, addresses, |op| op.is_block_barrier())
+}
+
+/// The same for a step that knows how to rewrite some of the operations that concern gangs.
+pub(super) fn apart_from<'a>(
+    kernel: Function<'a>,
+    addresses: &Addresses<'a>,
+    is_known: impl Fn(Op<'a>) -> bool,
+) -> Result<Freedom, Obstacle<'a>> {
     let ops = kernel.0.walk();
     let has_copies = kernel.parameters().iter().any(|(_, facts)| Attr::among(facts, names::BY_VALUE).is_some());
-    if let Some(obstacle) = ops.iter().find_map(|&op| Some(Obstacle { op, reason: tie(op, addresses, has_copies)? })) {
+    let mut others = ops.iter().copied().filter(|&op| !is_known(op));
+    if let Some(obstacle) = others.find_map(|op| Some(Obstacle { op, reason: tie(op, addresses, has_copies)? })) {
         return Err(obstacle);
     }
     let is_shared = |op: &Op<'a>| op.operands().iter().any(|value| value.scalar().space() == Some(Space::Shared));
     let sees_blocks = |op: &Op<'a>| op.kind().is_launch_id() && !matches!(op.kind(), Kind::GlobalId | Kind::GlobalSize);
-    Ok(if ops.iter().any(|op| op.kind() == Kind::Barrier || is_shared(op)) {
+    Ok(if ops.iter().any(|op| op.is_block_barrier() || is_shared(op)) {
         Freedom::WithinBlocks
     } else if ops.iter().any(sees_blocks) {
         Freedom::Independent

@@ -63,6 +63,8 @@ pub(super) enum Assumption {
         parameter: usize,
         bytes: u64,
     },
+    /// The block's side along x is a multiple of 32.
+    WholeWarps,
 }
 
 /// How the kernel's instances map to the entry's threads.
@@ -124,6 +126,13 @@ impl Recipe {
         self.map_assumptions(|assumption| (!is_dropped(assumption)).then_some(assumption))
     }
 
+    /// The same recipe without what only lets a thread's neighbouring accesses merge.
+    pub fn unaligned(&self) -> Self {
+        self.without(|it| {
+            matches!(it, Assumption::Aligned { .. } | Assumption::Multiple { .. } | Assumption::Padded { .. })
+        })
+    }
+
     /// The same recipe with an optional step turned on.
     pub fn with(&self, step: &Transformation, setting: u32) -> Self {
         let others = self.settings.iter().filter(|(name, _)| name != step.pass.name()).cloned();
@@ -153,6 +162,7 @@ impl Recipe {
             Assumption::Thin { axis } => Requirement::Thin { axis },
             Assumption::Matrix { rows, columns } => Requirement::Matrix { rows, columns },
             Assumption::Covers { parameter, axis } => Requirement::Covers { parameter, axis },
+            Assumption::WholeWarps => Requirement::WholeWarps,
             Assumption::Padded { parameter, bytes } => Requirement::Padded { parameter, bytes },
         });
         let mut entry = Entry::new(name, launch.chain(arguments).collect());

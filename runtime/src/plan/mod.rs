@@ -113,6 +113,8 @@ pub enum Requirement {
     Block { sides: [u32; 3] },
     /// The block has one thread along `axis`.
     Thin { axis: u8 },
+    /// The block's side along x is a multiple of 32, so no warp spans two of its rows.
+    WholeWarps,
     /// Along each axis, the grid has fewer than `limit` instances.
     InstancesBelow { limit: u64 },
     /// The integer is from 0 to the number of instances along `axis`. Instances beyond it do nothing.

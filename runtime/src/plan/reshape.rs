@@ -35,6 +35,7 @@ impl fmt::Display for Unfit {
             Self::Requirement(Equal { parameter, value }) => format!("parameter {parameter} must be {value}"),
             Self::Requirement(Block { sides: [x, y, z] }) => format!("the block must be {x},{y},{z}"),
             Self::Requirement(Thin { axis }) => format!("the block must have one thread along axis {axis}"),
+            Self::Requirement(WholeWarps) => format!("the block's side along x must be a multiple of {WARP_SIZE}"),
             Self::Requirement(InstancesBelow { limit }) => format!("each axis must have fewer than {limit} instances"),
             Self::Requirement(Covers { parameter, axis }) => {
                 format!("the instances along axis {axis} must cover parameter {parameter}")
@@ -82,6 +83,7 @@ impl Requirement {
             Self::Equal { parameter, value } => integer(parameter) == Some(value),
             Self::Block { sides } => launch.block == sides,
             Self::Thin { axis } => launch.block.get(usize::from(axis)) == Some(&1),
+            Self::WholeWarps => launch.block[0].is_multiple_of(WARP_SIZE),
             Self::InstancesBelow { limit } => {
                 (0..3).all(|axis| u64::from(launch.grid[axis]) * u64::from(launch.block[axis]) < limit)
             }

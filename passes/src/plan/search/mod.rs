@@ -21,7 +21,7 @@ use super::{
     freedom::{self, Freedom},
     guards, matrix,
     recipe::{Assumption, Layout, Recipe},
-    steps::{SPECIALISATION, STEPS},
+    steps::{self, SPECIALISATION, STEPS},
     trial::{MAX_ENTRY_OPS, Trial, Trials},
 };
 use crate::{
@@ -83,11 +83,14 @@ pub(super) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Opti
     else {
         return Ok(None);
     };
-    trials.obstacle = freedom.err();
+    trials.obstacle = freedom::apart_from(kernel, &addresses, steps::can_coarsen_lanes).err();
     let bench = Bench::new(kernel, &tested.estimate.work);
     let mut search = Search { kernel, cx, freedom: freedom.ok(), trials, general, bench };
     let [entries, losers] = Remark::muted(|| search.entries(&assumptions))?;
-    if freedom.is_err() || entries.iter().all(|entry| entry.recipe.layout.load() == 1.0) {
+    let is_coarsened = |Trial { recipe: Recipe { layout, .. }, .. }: &Trial| {
+        layout.instances != [1; 3] || freedom.is_ok() && layout.load() != 1.0
+    };
+    if !entries.iter().any(is_coarsened) {
         let Obstacle { op, reason } = search.trials.obstacle.unwrap_or(Obstacle { op: kernel.0, reason: NO_GAIN });
         op.missed("coarsening", || format!("not coarsened: {reason}"));
     }

@@ -2,21 +2,26 @@
 //!
 //! After each, the draft must give its kernel's results when launched with `state.layout`. `kopt check` tests that.
 
+mod atomics;
 mod batch;
 mod coarsen;
 mod fold;
+mod gaps;
 mod keep_rows;
 mod launch_bounds;
 mod memory;
 mod merge;
 mod registers;
 mod regroup;
+mod rows;
 mod stage;
 mod tensor;
+mod threads;
 mod trees;
 
 use kopt_dialects::{Op, Pass, PassContext, Remark, Result};
 
+pub(super) use self::coarsen::can_coarsen_lanes;
 use super::{
     attribute,
     draft::{Draft, Failure, Obstacle},
@@ -34,11 +39,17 @@ pub(super) static STEPS: &[&Transformation] = &[
     &keep_rows::STEP,
     &stage::OPERANDS,
     &stage::TRANSPOSES,
+    &rows::TEAM,
+    &rows::STAGED,
+    &atomics::COUNTERS,
+    &coarsen::LANES,
     &coarsen::STEP,
     &merge::STEP,
+    &atomics::STEP,
     &launch_bounds::STEP,
     &memory::WIDEN,
     &memory::FORWARD,
+    &gaps::STEP,
     &batch::STEP,
     &registers::STEP,
 ];

@@ -9,6 +9,7 @@ pub(super) fn expand<'a>(builder: Builder<'a>, op: Op<'a>, gang_size: i64) -> Op
     let lane = || query(builder, LaneId);
     let ahead = |distance| builder.apply(AddI, &[lane(), distance]);
     Some(match (op.kind(), &op.operands()[..]) {
+        (GangSize, _) => builder.int(Scalar::I32, gang_size),
         (GangCount, _) => gang_count(builder, gang_size),
         (NoLane, &[condition]) => not(builder, builder.apply(Any, &[condition])),
         (LaneBroadcast, &[value]) => from_first_lane(builder, value),

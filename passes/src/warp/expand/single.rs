@@ -18,7 +18,7 @@ pub(super) fn trivialize(function: Function<'_>) {
                 continue;
             }
             LaneId | LanesBelow | CountBelow => builder.zero(Scalar::I32),
-            GangSize | ActiveMask | WarpConvergedMask | Match => builder.int(Scalar::I32, 1),
+            ActiveMask | WarpConvergedMask | Match => builder.int(Scalar::I32, 1),
             GangId => linear_thread(|kind, axis| builder.op(kind, &[]).keyword(axis).value(Scalar::I32), builder),
             Ballot => builder.resize(op.operand(0), Scalar::I32, false),
             Any | All | Shuffle | Reduce | InclusiveScan => op.operand(0),

@@ -6,6 +6,7 @@
 
 use kopt_dialects::{Block, Kind, Loop, Op, Predicate, Scalar, Value};
 
+use super::lanes::exchange::Exchange;
 use crate::analysis::{
     dataflow::{Dataflow, Solution},
     flow::{self, EdgeKind},
@@ -26,6 +27,8 @@ type Delta = Option<i64>;
 pub(in crate::plan::steps) struct Deltas<'a, 'r> {
     ranges: &'r Ranges<'a>,
     pub count: u32,
+    /// Whether the instances are neighbouring lanes of one gang, which its cross-lane operations connect.
+    are_lanes: bool,
     /// A value with no entry has delta 0.
     solution: Solution<'a, Delta>,
 }
@@ -79,7 +82,21 @@ struct LowBits {
 impl<'a, 'r> Deltas<'a, 'r> {
     /// `instance` is the instance's number among the thread's `count`.
     pub fn new(body: Block<'a>, instance: Value<'a>, count: u32, ranges: &'r Ranges<'a>) -> Self {
-        Self { ranges, count, solution: [(instance, Some(1))].into_iter().collect() }.solve(body)
+        Self::unsolved(instance, count, ranges).solve(body)
+    }
+
+    /// The same for instances that are neighbouring lanes.
+    pub fn of_lanes(body: Block<'a>, instance: Value<'a>, count: u32, ranges: &'r Ranges<'a>) -> Self {
+        Self { are_lanes: true, ..Self::unsolved(instance, count, ranges) }.solve(body)
+    }
+
+    fn unsolved(instance: Value<'a>, count: u32, ranges: &'r Ranges<'a>) -> Self {
+        Self { ranges, count, are_lanes: false, solution: [(instance, Some(1))].into_iter().collect() }
+    }
+
+    /// The view of an operation that connects the instances.
+    pub fn exchange(&self, op: Op<'a>) -> Option<Exchange<'a>> {
+        self.are_lanes.then(|| Exchange::of(op))?
     }
 
     pub fn of(&self, value: Value<'a>) -> Delta {
@@ -165,6 +182,9 @@ impl<'a, 'r> Deltas<'a, 'r> {
 
     fn after(&self, op: Op<'a>) -> Delta {
         use Kind::*;
+        if self.are_lanes && op.kind().is_convergent() {
+            return self.exchange(op)?.is_same(self).then_some(0);
+        }
         if self.is_shared(op) {
             return Some(0);
         }

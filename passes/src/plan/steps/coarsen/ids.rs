@@ -64,7 +64,7 @@ fn isolate_atomic_ending<'a>(function: Function<'a>) -> Result<FxHashSet<Op<'a>>
     let ending = || top[barrier + 1..].iter().flat_map(|&op| [op].into_iter().chain(op.walk()));
     let is_global = |op: &Op<'a>| op.operand(0).scalar().space() != Some(Space::Shared);
     let has_atomics = ending().any(|op| op.kind() == Kind::Atomic && is_global(&op));
-    if !has_atomics || ending().any(|op| op.kind() == Kind::Barrier || Access::of(op).is_some() && is_global(&op)) {
+    if !has_atomics || ending().any(|op| op.kind().is_convergent() || Access::of(op).is_some() && is_global(&op)) {
         return Ok(FxHashSet::default());
     }
     let mut needed: FxHashSet<_> = ending().flat_map(Op::operands).collect();

@@ -22,11 +22,16 @@ pub(super) struct Jam<'a, 's> {
 /// The barrier, or operation across a gang, that the instances might not reach together.
 pub(super) fn obstacle<'a>(function: Function<'a>, deltas: &Deltas<'a, '_>) -> Option<Obstacle<'a>> {
     let is_split = |op: &Op<'a>| {
-        op.kind().is_convergent()
-            && !(deltas.is_shared(*op) && op.enclosing().all(|ancestor| deltas.go_together(ancestor)))
+        let is_joint = deltas.is_shared(*op) || deltas.exchange(*op).is_some();
+        op.kind().is_convergent() && !(is_joint && op.enclosing().all(|ancestor| deltas.go_together(ancestor)))
     };
-    let reason = "neighbouring instances might not reach this barrier together; keep it out of conditions on the id";
-    function.0.walk().into_iter().find(is_split).map(|op| Obstacle { op, reason })
+    let reason = |op: Op<'a>| match op.kind() {
+        Kind::Barrier => {
+            "neighbouring instances might not reach this barrier together; keep it out of conditions on the id"
+        }
+        _ => "neighbouring lanes might not reach this operation together; keep it out of conditions on the lane",
+    };
+    function.0.walk().into_iter().find(is_split).map(|op| Obstacle { op, reason: reason(op) })
 }
 
 /// Returns [`Jam::fallbacks`].
@@ -71,6 +76,10 @@ impl<'a> Jam<'a, '_> {
                 If => self.divergent_branch(builder, op),
                 _ => self.one_by_one(builder, op),
             };
+        }
+        if let Some(exchange) = self.deltas.exchange(op) {
+            self.exchange(builder, exchange);
+            return Ok(());
         }
         // Most arithmetic is cloned per instance, to keep the overflow flags that address analysis needs. Masks,
         // remainders and selects would hide their delta from it, so they become the first instance's value plus a

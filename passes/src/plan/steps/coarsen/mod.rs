@@ -4,14 +4,16 @@ mod branches;
 pub(super) mod deltas;
 mod ids;
 pub(super) mod jam;
+mod lanes;
 
-use kopt_dialects::{Axis, Keyword, PassContext, Result};
+use kopt_dialects::{Access, Axis, Function, Keyword, PassContext, Result, target::MAX_ACCESS_BYTES};
 
-pub(super) use self::{branches::PREDICATED, ids::PHYSICAL_ID};
+pub(in crate::plan) use self::lanes::can_coarsen_lanes;
+pub(super) use self::{branches::PREDICATED, ids::PHYSICAL_ID, lanes::STEP as LANES};
 use self::{deltas::Deltas, ids::Coarsening};
 use super::Transformation;
 use crate::{
-    analysis::ranges::Ranges,
+    analysis::{ranges::Ranges, strides::Strides},
     memory::merge_branches::merge_branches,
     plan::draft::{Draft, Failure, Obstacle},
     simplify::simplify,
@@ -54,4 +56,12 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     }
     draft.state.layout.instances = instances;
     Ok(())
+}
+
+/// How many instances along x fill one wide access, for the loads that run along x.
+pub(super) fn widest_coarsening(function: Function<'_>) -> u32 {
+    let strides = Strides::new(function, Axis::X);
+    let loads = function.0.walk().into_iter().filter_map(Access::of).filter(|access| access.stored.is_none());
+    let runs = loads.map(|load| (strides.of(load.address), load.ty.bytes())).filter(|it| it.0 == it.1 as f64);
+    runs.map(|it| it.1.next_power_of_two()).max().map_or(1, |bytes| (MAX_ACCESS_BYTES / bytes).max(1) as u32)
 }
