@@ -38,6 +38,6 @@ pub use kopt_target::{self as target, Chip, WARP_SIZE};
 pub use melior;
 pub use module::Module;
 pub use pass::{Analysis, CANONICALIZE, Invocation, OnFunction, OnModule, Pass, PassContext, RegistryError};
-pub use remark::{ENode, Remark, Saturation};
+pub use remark::{Candidate, Comparison, ENode, Remark, Saturation};
 pub use translate::{Cloner, Mapping, Translate, Types};
 pub use views::{Access, Function, Hints, Loop, names, padded_size};

@@ -21,6 +21,31 @@ pub struct Remark {
     /// The figures behind a remark on the topic `saturation`.
     #[doc(hidden)]
     pub saturation: Option<Saturation>,
+    /// The figures behind a remark on the topic `candidates`.
+    #[doc(hidden)]
+    pub comparison: Option<Comparison>,
+}
+
+/// A kernel's entries and the candidates that lost, by the model of time.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Comparison {
+    /// Each launch's name and description, and the position of the candidate that it would take.
+    pub launches: Vec<(&'static str, String, usize)>,
+    /// The general entry comes first.
+    pub candidates: Vec<Candidate>,
+}
+
+/// One way to run a kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Candidate {
+    /// Its name, unless it lost.
+    pub entry: Option<String>,
+    /// What was done to it.
+    pub changes: String,
+    /// What it requires.
+    pub conditions: String,
+    /// In each launch that it applies to: its nanoseconds, and what bounds them.
+    pub times: Vec<Option<(u64, &'static str)>>,
 }
 
 /// What equality saturation made of one block.
@@ -81,6 +106,12 @@ impl Remark {
         work()
     }
 
+    /// Whether it only carries figures, which the report draws.
+    #[doc(hidden)]
+    pub fn is_figures(&self) -> bool {
+        self.saturation.is_some() || self.comparison.is_some()
+    }
+
     /// Whether anyone reads remarks, for work that serves only them.
     #[doc(hidden)]
     pub fn is_wanted() -> bool {
@@ -91,33 +122,42 @@ impl Remark {
 impl Op<'_> {
     /// Reports an optimisation that was applied here.
     pub fn remark(self, topic: &'static str, message: impl FnOnce() -> String) {
-        self.add_remark(topic, false, None, message);
+        self.add_remark(topic, message, |remark| remark);
     }
 
     /// Reports a missed optimisation here, and what would enable it.
     pub fn missed(self, topic: &'static str, message: impl FnOnce() -> String) {
-        self.add_remark(topic, true, None, message);
+        self.add_remark(topic, message, |remark| Remark { is_missed: true, ..remark });
     }
 
     /// Tells what saturation made of the block that starts here.
     pub fn saturated(self, figures: Saturation) {
         let [before, after] = [figures.cost_before, figures.cost_after].map(|cost| cost as f64 / 100.0);
         let message = || format!("saturation took this block's cost from {before:.1} to {after:.1} instructions");
-        self.add_remark("saturation", false, Some(figures), message);
+        self.add_remark("saturation", message, |remark| Remark { saturation: Some(figures), ..remark });
     }
 
-    fn add_remark(
-        self,
-        topic: &'static str,
-        is_missed: bool,
-        saturation: Option<Saturation>,
-        message: impl FnOnce() -> String,
-    ) {
+    /// Tells how the entries of this kernel compare.
+    pub fn compared(self, figures: Comparison) {
+        let count = figures.candidates.len();
+        let message = || format!("the model of time compared {count} ways to run this kernel");
+        self.add_remark("candidates", message, |remark| Remark { comparison: Some(figures), ..remark });
+    }
+
+    fn add_remark(self, topic: &'static str, message: impl FnOnce() -> String, finish: impl FnOnce(Remark) -> Remark) {
         if Remark::is_wanted() {
             let parent = [self].into_iter().chain(self.ancestors()).find(|op| op.attr("sym_name").is_some());
             let function = parent.map(|op| op.symbol().to_owned()).unwrap_or_default();
-            let remark =
-                Remark { topic, is_missed, function, place: self.location().place(), message: message(), saturation };
+            let (place, message) = (self.location().place(), message());
+            let remark = finish(Remark {
+                topic,
+                is_missed: false,
+                function,
+                place,
+                message,
+                saturation: None,
+                comparison: None,
+            });
             COLLECTED.with_borrow_mut(|collected| collected.as_mut().map(|all| all.push(remark)));
         }
     }

@@ -11,7 +11,7 @@
 // Each entry gives what the interpreter gives for the plain kernel.
 // RUN: launch='--kernel=add --grid=2 --block=32 zeros:f32:60 iota:f32:60 5 60'; ON=interp run %s $launch > want; \
 // RUN:   for n in 1 2; do ON="sim $GPU" run %s $launch --entry=add__plan$n | diff want -; done
-// RUN: launch='--kernel=columns --block=32 iota:f32:32 iota:f32:3x32 32 3'; ON=interp run %s $launch > want; \
+// RUN: launch='--kernel=columns --block=128 iota:f32:128 iota:f32:70x128 128 70'; ON=interp run %s $launch > want; \
 // RUN:   for n in 1 2; do ON="sim $GPU" run %s $launch --entry=columns__plan$n | diff want -; done
 
 // Neither the buffers' overlap nor `addend` matters.

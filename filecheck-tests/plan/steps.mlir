@@ -5,7 +5,7 @@
 // DUMPS-NEXT: plan-fold.mlir
 // DUMPS-NEXT: plan-shuffle-trees.mlir
 // DUMPS-NEXT: plan-accumulate.mlir
-// DUMPS-NEXT: plan-regroup.mlir
+// DUMPS: plan-regroup.mlir
 // DUMPS: plan-coarsen.mlir
 // DUMPS: plan-launch-bounds.mlir
 // DUMPS: plan-reuse.mlir
@@ -25,7 +25,7 @@
 // `kopt check` runs the entry after each. The kernel reads its thread id, so a recipe that regroups it is wrong.
 // RUN: kopt check %s --grid=2 --block=128 zeros:i32:256 | grep 'and of number__plan1$'
 // RUN: sed 's/\[4, 1, 1\], regroup = false/[4, 1, 1], regroup = true/' dumps/*-plan-search.mlir > wrong.mlir
-// RUN: exits 1 kopt check wrong.mlir --start-after=plan-search --grid=2 --block=128 zeros:i32:256 \
+// RUN: exits 1 kopt check wrong.mlir --start-after=plan-search --grid=16 --block=128 zeros:i32:2048 \
 // RUN:   | FileCheck %s --check-prefix=BLAME
 // BLAME: the pass plan-regroup, in number__plan1, changes a result
 

@@ -73,8 +73,7 @@ impl Program {
         let mut options = self.options.clone();
         options.remarks = true;
         let remarks = py.detach(|| COMPILER.compile(&self.source, &options).remarks).into_iter();
-        // The figures of saturation are for the report.
-        let told = remarks.filter(|remark| remark.saturation.is_none());
+        let told = remarks.filter(|remark| !remark.is_figures());
         told.map(|it| (it.topic, it.is_missed, it.function, it.message, location(it.place))).collect()
     }
 

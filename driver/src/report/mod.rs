@@ -49,6 +49,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("page/passes.js"),
     include_str!("page/remarks.js"),
     include_str!("page/saturation.js"),
+    include_str!("page/time.js"),
     include_str!("page/header.js"),
     include_str!("page/main.js"),
 ];

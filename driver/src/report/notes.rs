@@ -1,6 +1,6 @@
 //! Diagnostics and remarks, as the page lists them.
 
-use kopt_dialects::{ENode, Place, Remark, Saturation};
+use kopt_dialects::{Candidate, Comparison, ENode, Place, Remark, Saturation};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -21,6 +21,7 @@ pub(super) struct Note {
     column: Option<usize>,
     message: String,
     saturation: Option<Value>,
+    comparison: Option<Value>,
 }
 
 pub(super) fn all(compilation: &Compilation, files: &mut Files) -> Vec<Note> {
@@ -40,7 +41,7 @@ impl Note {
         };
         let (origin, message) = (files.origin_of(diagnostic.place.as_ref()), diagnostic.message.clone());
         let column = diagnostic.place.as_ref().map(|place| place.column).filter(|&column| column > 0);
-        Self { kind, topic: "", function: String::new(), origin, column, message, saturation: None }
+        Self { kind, topic: "", function: String::new(), origin, column, message, saturation: None, comparison: None }
     }
 
     fn of_remark(remark: &Remark, files: &mut Files) -> Self {
@@ -52,6 +53,7 @@ impl Note {
             column: None,
             message: remark.message.clone(),
             saturation: remark.saturation.as_ref().map(|saturation| figures(saturation, files)),
+            comparison: remark.comparison.as_ref().map(times),
         }
     }
 }
@@ -69,4 +71,17 @@ fn figures(saturation: &Saturation, files: &mut Files) -> Value {
         "nodeCount": saturation.node_count,
         "graph": Packed::of(&json!({ "classes": classes, "places": places })),
     })
+}
+
+fn times(comparison: &Comparison) -> Value {
+    let time = |(nanoseconds, bound): (u64, &str)| json!({ "microseconds": nanoseconds as f64 / 1e3, "bound": bound });
+    let candidate = |Candidate { entry, changes, conditions, times }: &Candidate| {
+        let times: Vec<_> = times.iter().map(|it| it.map(time)).collect();
+        json!({ "entry": entry, "changes": changes, "conditions": conditions, "times": times })
+    };
+    let launches = comparison
+        .launches
+        .iter()
+        .map(|(name, sizes, chosen)| json!({ "name": name, "sizes": sizes, "chosen": chosen }));
+    json!({ "launches": launches.collect::<Value>(), "candidates": comparison.candidates.iter().map(candidate).collect::<Value>() })
 }

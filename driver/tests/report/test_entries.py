@@ -8,7 +8,7 @@ from browser import wait_until_shown
 from reader import GEMM_TILED, PANES, ROTATE, SAXPY, InBrowser
 
 PLAN = "--plan=plan.json"
-GENERAL, PLAN1 = "gemm_tiled", "gemm_tiled__plan1"
+GENERAL, PLAN1 = "gemm_tiled", "gemm_tiled__plan2"
 DEFINITION = re.compile(r"(?:func @|\.entry |^)(\w+)(?:\(|:$)", re.MULTILINE)
 
 
@@ -41,7 +41,7 @@ class Entries(InBrowser):
         self.go_to("Code")
         self.assert_panes_show(PLAN1)
         self.choose_entry("All")
-        self.assert_panes_show("all entries", [GENERAL, PLAN1])
+        self.assert_panes_show("all entries", [GENERAL, *(f"{GENERAL}__plan{n}" for n in (1, 2, 3))])
         self.page.go_back()
         self.assert_panes_show(PLAN1)
 

@@ -113,7 +113,7 @@ fn declare<'a>(kernel: Function<'a>, name: &str, recipe: &Recipe) -> Function<'a
         parameters.iter().map(|(value, facts)| (value.type_(), builder.dictionary_attr(facts))).collect();
     let function = Function::build(builder, name, &typed, &[]);
     // Whatever else the kernel declares may describe the launch, which changes.
-    for name in [names::KERNEL, names::FLUSH_SUBNORMALS, names::MAX_REGISTERS] {
+    for name in [names::KERNEL, names::FLUSH_SUBNORMALS, names::TF32, names::MAX_REGISTERS] {
         kernel.0.attr(name).inspect(|&value| function.0.set_attr(name, value));
     }
     recipe.block.inspect(|sides| function.set_block_size(sides.map(i64::from)));

@@ -93,6 +93,60 @@ fn every_instance_runs_once() {
 }
 
 #[test]
+fn tiles_round_up_only_where_the_launch_covers_a_parameter() {
+    let tiled =
+        |requires| Entry { tile: Some([16, 8, 1]), groups: [2, 2, 1], regroup: true, ..Entry::new("fast", requires) };
+    let sides = |entry: Entry, grid, block, integers: &[i64]| {
+        let parameters: Vec<_> = integers.iter().copied().map(Parameter::Integer).collect();
+        entry.launch(&Launch::new("k", grid, block), &parameters).ok().map(|new| [new.grid, new.block])
+    };
+    let covers = || tiled(vec![Requirement::Covers { parameter: 0, axis: 0 }]);
+    assert_eq!(sides(tiled(Vec::new()), [4, 2, 1], [16, 16, 1], &[]), Some([[2, 2, 1], [16, 8, 1]]));
+    assert_eq!(sides(tiled(Vec::new()), [5, 2, 1], [16, 16, 1], &[]), None);
+    assert_eq!(sides(covers(), [5, 2, 1], [16, 16, 1], &[80]), Some([[3, 2, 1], [16, 8, 1]]));
+    assert_eq!(sides(covers(), [5, 2, 1], [16, 16, 1], &[81]), None);
+    assert_eq!(sides(covers(), [5, 2, 1], [16, 16, 1], &[-1]), None);
+
+    let matrix = || tiled(vec![Requirement::Matrix { rows: 0, columns: 1 }]);
+    assert_eq!(sides(matrix(), [9, 1, 1], [64, 1, 1], &[17, 33]), Some([[2, 2, 1], [16, 8, 1]]));
+    assert_eq!(sides(matrix(), [8, 1, 1], [64, 1, 1], &[17, 33]), None);
+    assert_eq!(sides(matrix(), [9, 2, 1], [64, 1, 1], &[17, 33]), None);
+    assert_eq!(sides(matrix(), [9, 1, 1], [64, 1, 1], &[0, 33]), None);
+}
+
+/// A warp's work in a loop up to parameter 0, in cycles for each iteration.
+fn work(issue: f64, latency: f64) -> Option<Work> {
+    let [issue, latency] = [issue, latency].map(|cycles| (cycles * time::UNIT) as u64);
+    Some(Work::new(32, 0, vec![time::Term { times: vec![0], issue, latency, ..Default::default() }]))
+}
+
+fn fastest(entry: Entry, blocks: u32, block: u32, device: Option<Device>) -> String {
+    let kernel = Kernel { work: work(10.0, 100.0), ..Kernel::new("k", vec![entry]) };
+    let launch = Launch::new("k", [blocks, 1, 1], [block, 1, 1]);
+    Plan::new(vec![kernel]).choose(&launch, &[Parameter::Integer(1000)], device).entry
+}
+
+#[test]
+fn the_model_decides_for_the_launch_and_the_device() {
+    // Four instances in half their instructions, with a longer chain.
+    let entry = || Entry { work: work(20.0, 300.0), ..coarse([4, 1, 1], false) };
+    let device = Some(Device::new(100));
+    assert_eq!(fastest(entry(), 10_000, 256, device), "fast");
+    assert_eq!(fastest(entry(), 100, 256, device), "k");
+    assert_eq!(fastest(entry(), 100, 256, Some(Device::new(1))), "fast");
+    assert_eq!(fastest(entry(), 1, 256, None), "fast");
+    // Blocks of 4 issue as many warps as blocks of 16.
+    assert_eq!(fastest(entry(), 100_000, 16, device), "k");
+}
+
+#[test]
+fn a_gain_within_the_error_keeps_the_general_entry() {
+    let gaining = |factor: f64| Entry { work: work(10.0 * factor, 100.0 * factor), ..coarse([1; 3], false) };
+    assert_eq!(fastest(gaining(0.99), 10_000, 256, None), "k");
+    assert_eq!(fastest(gaining(0.95), 10_000, 256, None), "fast");
+}
+
+#[test]
 fn only_a_plan_that_is_understood_is_read() {
     let written = plan(Entry::new("fast", vec![Requirement::Disjoint { parameters: [0, 1] }]));
     let text = written.to_json();

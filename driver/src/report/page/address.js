@@ -6,6 +6,7 @@
 const ADDRESS_KEYS = new Map([
   ["code", ["line", "entry", "file", "hide", "only"]],
   ["passes", ["step", "entry", "line", "show", "list", "find"]],
+  ["time", ["launch", "entry", "line"]],
   ["remarks", ["filter", "entry", "line"]],
   ["saturation", ["block", "entry", "line", "value", "size", "zoom"]],
 ]);

@@ -11,9 +11,17 @@ for (const note of data.notes) note.origin = originKey(note.origin);
 
 const saturations = data.notes.filter((note) => note.saturation);
 
-/** The diagnostics, and then the remarks but for saturation's. One that several functions share is told once. */
+/** For each kernel that has a plan: its candidates, and the launches in which they are compared. */
+const comparisons = data.notes.filter((note) => note.comparison).map((note) => ({ kernel: note.function, ...note.comparison }));
+const launches = comparisons[0]?.launches ?? [];
+
+/** A candidate's time over the general entry's. */
+const timeRatio = (candidate, general, launch) =>
+  `${(candidate.times[launch].microseconds / general.times[launch].microseconds).toFixed(2)}×`;
+
+/** The diagnostics, and then the remarks that are more than figures. One that several functions share is told once. */
 const notes = Array.from(
-  groupBy(data.notes.filter((note) => !note.saturation), (note) => (note.topic ? `${note.origin} ${note.message}` : note)).values(),
+  groupBy(data.notes.filter((note) => !note.saturation && !note.comparison), (note) => (note.topic ? `${note.origin} ${note.message}` : note)).values(),
   (same) => ({ ...same[0], functions: [...new Set(same.map((note) => note.function))].filter(Boolean) }),
 );
 

@@ -16,9 +16,18 @@ const entryBar = {
 };
 
 function entryCard(name, title, figures) {
-  const parts = [element("b", { class: "entry-name" }, nameParts(title)), figures && span("figures", entryFigures(figures))];
+  const parts = [element("b", { class: "entry-name" }, nameParts(title)), figures && span("figures", entryTime(name), entryFigures(figures))];
   if (entries.size === 1) return element("div", { class: "entry alone", title }, parts);
   return link(() => choosingEntry(name), { class: "entry", title }, parts);
+}
+
+/** Its modelled time over the general entry's, in the first launch that takes it. */
+function entryTime(name) {
+  const { launches, candidates } = comparisons.find(({ kernel }) => kernel === kernelOf(name) && kernel !== name) ?? {};
+  const launch = launches?.findIndex(({ chosen }) => candidates[chosen].entry === name) ?? -1;
+  if (launch < 0) return null;
+  const ratio = timeRatio(candidates[launches[launch].chosen], candidates[0], launch);
+  return element("span", { class: "tag done", title: `Modelled, over the general entry's, in ${launches[launch].name}` }, `${ratio} time`);
 }
 
 function entryFigures({ registers, spillStores, spillLoads, stack, shared }) {

@@ -9,7 +9,7 @@ const header = {
     document.querySelector(".brand").title = `kopt ${data.version}`;
     byId("theme").onclick = switchTheme;
 
-    const titles = Object.entries({ code: "Code", passes: "Passes", remarks: "Remarks", saturation: "Saturation" });
+    const titles = Object.entries({ code: "Code", time: "Time", passes: "Passes", remarks: "Remarks", saturation: "Saturation" });
     this.links = Object.fromEntries(titles.map(([view, title]) => [view, link(() => ({ view }), {}, title)]));
     fill(this.links.remarks, {}, noteTags());
     setChildren(byId("views"), Object.values(this.links));

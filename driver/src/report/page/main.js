@@ -1,7 +1,7 @@
 // Starts the page, and keeps it in step with its address.
 
 /** `resolve` puts defaults in the state, `build` runs once, and `show` follows the state. */
-const VIEWS = { code: codeView, passes: passesView, remarks: remarksView, saturation: saturationView };
+const VIEWS = { code: codeView, time: timeView, passes: passesView, remarks: remarksView, saturation: saturationView };
 
 /** Settles when the page shows the state. A view may have to unpack first, so each change waits for the one before. */
 let rendered = Promise.resolve();

@@ -87,8 +87,9 @@ pub(super) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Opti
     let bench = Bench::new(kernel, &tested.estimate.work);
     let mut search = Search { kernel, cx, freedom: freedom.ok(), trials, general, bench };
     let [entries, losers] = Remark::muted(|| search.entries(&assumptions))?;
-    let is_coarsened = |Trial { recipe: Recipe { layout, .. }, .. }: &Trial| {
-        layout.instances != [1; 3] || freedom.is_ok() && layout.load() != 1.0
+    let is_coarsened = |Trial { recipe, .. }: &Trial| {
+        recipe.layout.instances != [1; 3]
+            || freedom.is_ok() && recipe.layout.load() != 1.0 && !recipe.settings.is_empty()
     };
     if !entries.iter().any(is_coarsened) {
         let Obstacle { op, reason } = search.trials.obstacle.unwrap_or(Obstacle { op: kernel.0, reason: NO_GAIN });

@@ -50,13 +50,22 @@ impl Scenario {
 
     pub const ALL: [Self; 7] = [
         Self::LARGE,
-        Self { size: 8192, weight: 1.0, name: "a large launch with long loops", ..Self::LARGE },
+        Self { size: 8192, weight: 1.0, name: "a launch with long loops", ..Self::LARGE },
         Self { instances: 1 << 11, weight: 0.5, name: "a middling launch", ..Self::LARGE },
         Self { instances: 1 << 7, size: 4096, weight: 1.0, name: "a small launch", ..Self::LARGE },
         Self { raggedness: Raggedness::Grid, weight: 1.0, name: "an odd number of blocks", ..Self::LARGE },
         Self { raggedness: Raggedness::Arguments, weight: 1.0, name: "odd sizes", ..Self::LARGE },
         Self { raggedness: Raggedness::Block, weight: 0.25, name: "an odd block", ..Self::LARGE },
     ];
+
+    /// Its sizes, in words.
+    pub fn description(&self) -> String {
+        let instances = self.instances * MULTIPROCESSORS;
+        format!(
+            "{instances} instances on {MULTIPROCESSORS} multiprocessors, with {} for each parameter that bounds a loop",
+            self.size
+        )
+    }
 
     pub fn is_regular(&self) -> bool {
         self.raggedness == Raggedness::None

@@ -14,13 +14,15 @@ pub(super) struct Copier<'a> {
     /// The work-group's number in its block.
     group: Value<'a>,
     count: u64,
+    /// Not if a thread has neighbouring instances, whose accesses would then no longer merge.
+    may_interleave: bool,
     /// The arrays that hold a copy for each work-group.
     copies: Vec<&'a str>,
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(function: Function<'a>, group: Value<'a>, count: u32) -> Self {
-        Self { function, group, count: count.into(), copies: Vec::new() }
+    pub fn new(function: Function<'a>, group: Value<'a>, count: u32, may_interleave: bool) -> Self {
+        Self { function, group, count: count.into(), may_interleave, copies: Vec::new() }
     }
 
     /// Copies one array that the work-groups write differently. Returns whether there was one.
@@ -59,7 +61,7 @@ impl<'a> Copier<'a> {
             copy.set_attr(ops::Storage::ALIGN, Builder::before(*copy).number_attr(array.align()));
         }
 
-        let pattern = Pattern::of(&starts, addresses);
+        let pattern = Pattern::of(&starts, addresses).filter(|_| self.may_interleave);
         let (element, ways) =
             pattern.as_ref().map_or((1, 1), |it| (it.element, self.count.min(MAX_ACCESS_BYTES / it.element)));
         for sum in pattern.into_iter().flat_map(|pattern| pattern.sums) {

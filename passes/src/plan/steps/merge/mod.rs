@@ -42,7 +42,7 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     for (&axis, count) in Axis::ALL.iter().zip(groups).rev().filter(|&(_, count)| count > 1) {
         let group = renumber(function, axis, count);
         // A copied array makes the values that are loaded from it differ, which may call for more copies.
-        let mut copier = arrays::Copier::new(function, group, count);
+        let mut copier = arrays::Copier::new(function, group, count, draft.state.layout.instances == [1; 3]);
         loop {
             let addresses = cx.analysis::<Addresses>(function);
             let deltas = Deltas::new(function.body(), group, count, &addresses.ranges);

@@ -27,7 +27,7 @@ pub(super) fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
     let is_tiled = survey.freedom == Some(Freedom::WithinBlocks) && Ids::read_in(survey.kernel).blocks & 0b11 == 0b11;
     if is_tiled && matches!(survey.bound(), Bound::L1 | Bound::L2 | Bound::Issue) {
         let block = survey.start.block.or_else(|| blocks::likely_tile(survey.kernel));
-        let start = Recipe { block, ..survey.start.clone() };
+        let start = Recipe { block, ..survey.start.unaligned() };
         recipes.extend(block.iter().flat_map(|_| TILES).map(|groups| start.in_groups(groups)));
     }
     let best = &survey.best.recipe;

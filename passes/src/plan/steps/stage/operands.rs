@@ -30,18 +30,34 @@ const HEIGHT: u32 = SIDE / 2;
 /// Three blocks of 128 threads fit on a multiprocessor, with registers enough for 64 sums in each thread.
 const WORK_GROUP: [u32; 3] = [SIDE, HEIGHT, 1];
 
-/// The work-groups of a block, which are the sums of a thread.
-const GROUPS: [[u32; 3]; 3] = [[8, 8, 1], [4, 8, 1], [2, 4, 1]];
+/// The work-groups of a block, which are the sums of a thread. The first whose sums fit is tried.
+const LARGE: [[u32; 3]; 3] = [[8, 8, 1], [4, 8, 1], [4, 4, 1]];
+const MAX_CARRIED_BYTES: u64 = 256;
+
+/// For a launch that has too few large tiles to fill a GPU.
+const SMALL: [u32; 3] = [2, 4, 1];
 
 /// So that the loads of one iteration overlap the arithmetic of another.
 const UNROLL: u64 = 4;
 
 fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
     let Some(tiled) = survey.in_tiles(WORK_GROUP).filter(|_| survey.has_loops()) else { return Ok(Vec::new()) };
-    let tiled = tiled.without(|it| matches!(it, Assumption::Aligned { .. } | Assumption::Multiple { .. }));
-    let is_found = |function| Contraction::find(function, &survey.cx.analysis::<Addresses>(function)).is_some();
-    let groups = GROUPS.into_iter().take(if survey.prepared(&tiled, is_found)? { GROUPS.len() } else { 0 });
-    Ok(groups.map(|groups| tiled.with(&STEP, SIDE).in_groups(groups)).collect())
+    let carried_bytes = |function| {
+        let contraction = Contraction::find(function, &survey.cx.analysis::<Addresses>(function))?;
+        Some(contraction.counted.initial.iter().map(|value| value.ty().bytes()).sum::<u64>())
+    };
+    // Buffers need be disjoint only if the kernel writes before the loop ends.
+    for recipe in [tiled.unaligned().without(|it| matches!(it, Assumption::Disjoint { .. })), tiled.unaligned()] {
+        if let Some(bytes) = survey.prepared(&recipe, carried_bytes)? {
+            let largest = LARGE.into_iter().find(|[x, y, _]| u64::from(x * y) * bytes <= MAX_CARRIED_BYTES);
+            return Ok(largest
+                .into_iter()
+                .chain([SMALL])
+                .map(|groups| recipe.with(&STEP, SIDE).in_groups(groups))
+                .collect());
+        }
+    }
+    Ok(Vec::new())
 }
 
 fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<'a>> {

@@ -17,7 +17,7 @@ use crate::{
         contraction::is_unwritten,
         draft::{Draft, Failure},
         guards::Guard,
-        recipe::{Assumption, Recipe},
+        recipe::Recipe,
         search::Survey,
         slice::{Position, Slice},
         steps::Transformation,
@@ -42,7 +42,7 @@ struct Transposed<'a> {
 
 fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
     let Some(tiled) = survey.in_tiles([SIDE, SIDE, 1]) else { return Ok(Vec::new()) };
-    let tiled = tiled.without(|it| matches!(it, Assumption::Aligned { .. } | Assumption::Multiple { .. }));
+    let tiled = tiled.unaligned();
     let is_found = survey.prepared(&tiled, |function| !find(function, survey.cx).is_empty())?;
     Ok(GROUPS.into_iter().filter(|_| is_found).map(|groups| tiled.with(&STEP, SIDE).in_groups(groups)).collect())
 }
