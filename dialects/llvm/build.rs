@@ -3,6 +3,7 @@
 fn main() {
     println!("cargo::rerun-if-changed=cpp");
     let sources = [
+        "back_ends",
         "bridge",
         "calls",
         "chains",
@@ -18,5 +19,6 @@ fn main() {
     ]
     .map(|name| format!("cpp/{name}.cpp"));
     let flags = kopt_preflight::CXX_FLAGS.split('\t');
-    cc::Build::new().cpp(true).flags(flags).warnings(false).files(sources).compile("kopt-llvm");
+    let all = cfg!(feature = "all-back-ends").then_some("-DKOPT_ALL_BACK_ENDS");
+    cc::Build::new().cpp(true).flags(flags.chain(all)).warnings(false).files(sources).compile("kopt-llvm");
 }

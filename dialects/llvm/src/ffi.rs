@@ -21,6 +21,7 @@ unsafe extern "C" {
         name: *const c_char,
         failure: *mut Failure,
     ) -> LLVMModuleRef;
+    pub(crate) fn koptOmitBackEnds();
     pub(crate) fn koptPrintLlvm(module: LLVMModuleRef) -> *mut c_char;
     pub(crate) fn koptClearFastMath(module: LLVMModuleRef);
     pub(crate) fn koptPrepareForNvptx(module: LLVMModuleRef, forward_prefix: *const c_char);

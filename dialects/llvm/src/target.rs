@@ -22,6 +22,7 @@ impl Target {
         static REGISTER: Once = Once::new();
         REGISTER.call_once(|| {
             llvm!({
+                crate::ffi::koptOmitBackEnds();
                 LLVMInitializeNVPTXTargetInfo();
                 LLVMInitializeNVPTXTarget();
                 LLVMInitializeNVPTXTargetMC();
