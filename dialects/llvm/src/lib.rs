@@ -11,6 +11,7 @@ mod calls;
 mod constants;
 mod convergence;
 mod error;
+mod excerpts;
 mod ffi;
 mod function;
 mod guard;

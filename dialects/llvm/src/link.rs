@@ -1,13 +1,10 @@
 //! Linking libraries, and linkage.
 
-use std::{iter::successors, ptr::null_mut};
+use std::iter::successors;
 
-use llvm_sys::{
-    LLVMLinkage, LLVMTypeKind, bit_reader::LLVMGetBitcodeModuleInContext2, core::*, linker::LLVMLinkModules2,
-    prelude::*,
-};
+use llvm_sys::{LLVMLinkage, LLVMTypeKind, core::*, linker::LLVMLinkModules2, prelude::*};
 
-use super::{Context, Function, Module, Result, llvm, name_of, non_null};
+use super::{Function, Module, Result, excerpts, llvm, name_of, non_null};
 
 impl Module<'_> {
     /// Deletes the lists that keep symbols alive, so that unused functions can be dropped.
@@ -41,21 +38,7 @@ impl Module<'_> {
 
     /// Links these functions from a bitcode library, as internal ones. What they do not use is never decoded.
     pub fn link_named(&mut self, bitcode: &[u8], names: &[String]) -> Result<()> {
-        let mut raw = null_mut();
-        // The module takes over the buffer.
-        let failed =
-            llvm!(LLVMGetBitcodeModuleInContext2(self.context.raw, Context::buffer(bitcode, "library"), &mut raw));
-        self.context.check(failed != 0)?;
-        let library = Module { raw, context: self.context };
-        // The linker brings in an internal definition only if the library's own code uses it.
-        let variables = library.globals().filter(|&global| llvm!(LLVMIsDeclaration(global)) == 0);
-        for value in library.definitions().chain(variables) {
-            let name = name_of(value);
-            if !names.contains(&name) && !name.starts_with("llvm.") {
-                llvm!(LLVMSetLinkage(value, LLVMLinkage::LLVMInternalLinkage));
-            }
-        }
-        self.link(library)?;
+        self.link(excerpts::read_lazily(self.context, &excerpts::of(bitcode, names)?)?)?;
         for function in self.definitions().filter(|&function| names.contains(&name_of(function))) {
             llvm!(LLVMSetLinkage(function, LLVMLinkage::LLVMInternalLinkage));
         }
@@ -83,7 +66,7 @@ impl Module<'_> {
         self.link(self.context.parse(text.as_bytes(), "definitions")?)
     }
 
-    fn link(&mut self, other: Module<'_>) -> Result<()> {
+    pub(crate) fn link(&mut self, other: Module<'_>) -> Result<()> {
         llvm!(LLVMSetTarget(other.raw, LLVMGetTarget(self.raw)));
         llvm!(LLVMSetDataLayout(other.raw, LLVMGetDataLayoutStr(self.raw)));
         self.context.check(llvm!(LLVMLinkModules2(self.raw, other.into_raw())) != 0)
