@@ -54,7 +54,9 @@ class Nvrtc:
 
     def compile(self, text: bytes) -> bytes:
         """The PTX of some CUDA. A virtual architecture keeps NVRTC from running ptxas."""
-        words = c_strings([f"-arch={CHIP.replace('sm', 'compute')}", "--no-cache", "-w", f"-I{self.headers}"])
+        # NVRTC has no <math.h>.
+        headers = [f"-I{self.headers}", "-DINFINITY=__int_as_float(0x7f800000)"]
+        words = c_strings([f"-arch={CHIP.replace('sm', 'compute')}", "--no-cache", "-w", *headers])
         program, size = c_void_p(), c_size_t()
         self.api.nvrtcCreateProgram(ctypes.byref(program), text, b"kernel.cu", 0, None, None)
         if status := self.api.nvrtcCompileProgram(program, len(words), words):

@@ -165,6 +165,31 @@ fn a_header_that_changes_during_the_compilation_is_not_trusted() {
 }
 
 #[test]
+fn precompiled_headers_serve_later_processes_until_they_are_damaged() {
+    let fixture = Fixture::new();
+    let file = fixture.write("k.cu", "#include <cuda_fp16.h>\n__global__ void k(half *x) { *x = half(N); }");
+    let compile = |number: u32, cache: Option<&str>| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kopt"));
+        command.current_dir(fixture.folder.path()).arg(&file).arg(format!("-DN={number}")).args(cache);
+        String::from_utf8(command.output().unwrap().stdout).unwrap()
+    };
+    let large = || fixture.entries().into_iter().filter(|path| path.metadata().unwrap().len() > 1 << 19);
+    let inodes = || large().map(|path| path.metadata().unwrap().ino()).collect::<Vec<_>>();
+
+    assert!(compile(1, Some("--cache=cache")).contains(".entry"));
+    let first = inodes();
+    assert_eq!(compile(2, Some("--cache=cache")), compile(2, None));
+    assert!(!first.is_empty() && inodes() == first);
+    for path in large() {
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[100_000] ^= 1;
+        fs::write(path, bytes).unwrap();
+    }
+    assert!(compile(3, Some("--cache=cache")).contains(".entry"));
+    assert_ne!(inodes(), first);
+}
+
+#[test]
 fn headers_in_memory_are_in_the_key() {
     let mut fixture = Fixture::new();
     for number in [1001, 1002] {

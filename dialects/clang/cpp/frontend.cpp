@@ -124,6 +124,10 @@ public:
         faulty.push_back(const_cast<FunctionDecl *>(&*function));
     llvm::sort(faulty, [](Decl *first, Decl *second) { return first->getLocation() < second->getLocation(); });
     sema.DeclsToCheckForDeferredDiags.insert_range(faulty);
+    // A reader would load each of these, to give a warning that system headers do not get.
+    if (sema.getDiagnostics().getSuppressSystemWarnings())
+      sema.UnusedFileScopedDecls.erase(sema.UnusedFileScopedDecls.begin(nullptr, /*LocalOnly=*/true),
+                                       sema.UnusedFileScopedDecls.end());
     PCHGenerator::HandleTranslationUnit(context);
   }
 

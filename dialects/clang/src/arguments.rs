@@ -1,6 +1,7 @@
 //! From the arguments of the `clang` command to those of the compiler proper, `clang -cc1`.
 
 use std::{
+    borrow::Cow,
     env,
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
@@ -18,13 +19,14 @@ use crate::{
 pub const SEARCH_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
 
 /// A `-D` or `-U`, as one word.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Macro(OsString);
 
 impl Macro {
-    pub fn name(&self) -> &[u8] {
+    pub fn name(&self) -> Cow<'_, str> {
         let text = self.0.as_bytes()[2..].trim_ascii_start();
-        text.split(|byte| b"=( \t".contains(byte)).next().unwrap_or(text)
+        let is_of_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte) || !byte.is_ascii();
+        String::from_utf8_lossy(&text[..text.iter().take_while(is_of_name).count()])
     }
 }
 

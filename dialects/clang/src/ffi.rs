@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "this module calls clang")]
 
 use std::{
+    collections::BTreeSet,
     ffi::{CString, OsStr, OsString, c_char},
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -96,9 +97,9 @@ pub(crate) struct Results {
     pub user_headers: Vec<PathBuf>,
     pub system_headers: Vec<PathBuf>,
     /// For a precompiled header: what `#include` and `__has_include` asked for.
-    pub sought_names: FxHashSet<PathBuf>,
+    pub sought_names: BTreeSet<PathBuf>,
     /// For a precompiled header: the identifiers that a macro could have replaced.
-    pub identifiers: FxHashSet<Box<[u8]>>,
+    pub identifiers: FxHashSet<String>,
     pub is_over_limit: bool,
 }
 
@@ -126,7 +127,7 @@ unsafe extern "C" fn add(results: &mut Results, part: Part, bytes: Bytes) {
         Part::UserHeader => results.user_headers.push(text.into()),
         Part::SystemHeader => results.system_headers.push(text.into()),
         Part::SoughtName => _ = results.sought_names.insert(text.into()),
-        Part::Identifier => _ = results.identifiers.insert(bytes.into()),
+        Part::Identifier => _ = results.identifiers.insert(text.to_string_lossy().into()),
     }
 }
 

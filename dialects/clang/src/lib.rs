@@ -10,6 +10,7 @@ mod arguments;
 mod ffi;
 mod files;
 mod leading;
+mod precompiled;
 mod prelude;
 mod recent;
 mod stamp;
@@ -23,6 +24,7 @@ pub use self::{
     arguments::SEARCH_VARIABLES,
     ffi::catch_crashes,
     files::{ROOT, normal},
+    precompiled::Store,
     stamp::Stamp,
 };
 use self::{
@@ -53,6 +55,8 @@ pub struct Request<'r> {
     pub hidden_macros: &'r [&'r str],
     /// Whether more sources may follow, so that it pays to precompile what they all include.
     pub precompiles: bool,
+    /// Where what is precompiled may outlast the process.
+    pub store: Option<&'r dyn Store>,
 }
 
 /// What clang gave.

@@ -52,6 +52,12 @@ impl Key {
         }
         Some(Self(hasher.finalize()))
     }
+
+    /// That of a precompiled header, from clang's own key for it.
+    pub fn of_precompiled(key: &[u8]) -> Option<Self> {
+        let build = format!("precompiled {:?} ", (*BUILD)?);
+        Some(Self(blake3::Hasher::new().update(build.as_bytes()).update(key).finalize()))
+    }
 }
 
 /// Each tool that the compilation may use, if it is there.

@@ -14,7 +14,7 @@ use std::{
     time::SystemTime,
 };
 
-use kopt_frontends::tools;
+use kopt_frontends::{clang, tools};
 
 use self::{headers::Headers, key::Key, store::Store};
 use crate::{Compilation, Diagnostic, Options, Pipeline, Severity, Source};
@@ -77,6 +77,21 @@ impl Cache {
             cache.max_bytes = megabytes.saturating_mul(1 << 20);
         }
         Ok(cache)
+    }
+}
+
+/// The cache, as a place for what clang precompiles. One that cannot be used gets its warning elsewhere.
+pub(crate) struct PrecompiledHeaders<'c>(pub &'c Cache);
+
+impl clang::Store for PrecompiledHeaders<'_> {
+    fn read(&self, key: &[u8]) -> Option<Vec<u8>> {
+        Store::open(self.0).ok()?.read(&Key::of_precompiled(key)?)
+    }
+
+    fn write(&self, key: &[u8], bytes: &[u8]) {
+        if let (Ok(store), Some(key)) = (Store::open(self.0), Key::of_precompiled(key)) {
+            _ = store.write(&key, bytes);
+        }
     }
 }
 

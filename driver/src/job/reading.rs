@@ -9,6 +9,7 @@ use kopt_lowering::cuda::Toolkit;
 use super::{Extras, Job};
 use crate::{
     Diagnostic, FpMode, Language, Options, Pipeline, Place, Severity, Source, binary,
+    cache::PrecompiledHeaders,
     contexts::Lease,
     isolation,
     outcome::{Halt, Outcome},
@@ -51,6 +52,7 @@ fn run_clang(source: &Source, options: &Options) -> Result<clang::Compiled> {
         },
         _ => clang::Dialect::OpenCl { contracts: options.fp.is_some_and(|mode| mode != FpMode::Strict) },
     };
+    let store = options.cache.as_ref().map(PrecompiledHeaders);
     let input = clang::Source {
         text: if source.path.is_some() { &source.bytes } else { &text },
         path: source.path.as_deref(),
@@ -58,6 +60,7 @@ fn run_clang(source: &Source, options: &Options) -> Result<clang::Compiled> {
         arguments: &options.clang_arguments,
         dialect,
         is_last: options.is_last,
+        store: store.as_ref().map(|it| it as _),
     };
     clang::compile(options.clang.as_deref(), &input)
 }

@@ -10,7 +10,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-pub use kopt_clang::{Compiled, SEARCH_VARIABLES, Stamp, catch_crashes};
+pub use kopt_clang::{Compiled, SEARCH_VARIABLES, Stamp, Store, catch_crashes};
 use kopt_clang::{File, Request, normal};
 use kopt_dialects::{Chip, Diagnostic, Result};
 
@@ -63,8 +63,10 @@ pub struct Source<'s> {
     pub arguments: &'s [OsString],
     /// Its language.
     pub dialect: Dialect<'s>,
-    /// Whether no other will follow in this process, so that precompiling the built-in headers would not pay.
+    /// Whether no other will follow in this process.
     pub is_last: bool,
+    /// Keeps precompiled headers for later processes.
+    pub store: Option<&'s dyn Store>,
 }
 
 impl<'s> Source<'s> {
@@ -110,7 +112,8 @@ pub fn compile(clang: Option<&Path>, source: &Source<'_>) -> Result<Compiled> {
                 .filter(|it| it.0 != path)
                 .collect::<Vec<_>>(),
             hidden_macros: if is_cuda { cuda::HIDDEN_MACROS } else { &[] },
-            precompiles: !source.is_last,
+            precompiles: !source.is_last || is_cuda && source.store.is_some(),
+            store: source.store,
         };
         clang.as_ref().map_or_else(|| Ok(kopt_clang::compile(request)), |clang| command::run(clang, request))
     };

@@ -31,7 +31,7 @@ pub(crate) fn apply<'a>(builder: Builder<'a>, kind: Kind, operands: &[Value<'a>]
     let factors = exponent.and_then(|y| match (kind, y.scalar(), y.constant()?) {
         // Each product costs up to an ulp, and OpenCL allows 4 in `half`.
         (Kind::PowI, _, count @ 1..=4) => Some(count),
-        (Kind::PowF, Scalar::F32, bits) if bits == 2f32.to_bits().into() => Some(2),
+        (Kind::PowF, Scalar::F32, bits) if bits == u64::from(2f32.to_bits()) => Some(2),
         (Kind::PowF, Scalar::F64, bits) if bits == 2f64.to_bits() => Some(2),
         _ => None,
     });
