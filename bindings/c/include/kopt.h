@@ -27,8 +27,8 @@ typedef enum kopt_status {
 typedef enum kopt_language {
   KOPT_MLIR = 0,   /* Text or bytecode: spmd, simt, or upstream gpu kernels. */
   KOPT_LLVM = 1,   /* LLVM IR or bitcode. */
-  KOPT_OPENCL = 2, /* OpenCL C, which needs clang. */
-  KOPT_CUDA = 3    /* CUDA C++, which needs clang and the toolkit's headers. */
+  KOPT_OPENCL = 2, /* OpenCL C. */
+  KOPT_CUDA = 3    /* CUDA C++, which needs the toolkit's headers. */
 } kopt_language;
 
 typedef enum kopt_severity { KOPT_ERROR = 0, KOPT_WARNING = 1, KOPT_NOTE = 2, KOPT_REMARK = 3 } kopt_severity;
