@@ -8,6 +8,8 @@ mod check;
 mod code;
 mod dlpack;
 mod errors;
+#[cfg(target_env = "gnu")]
+mod glibc;
 mod gpu;
 mod kernel;
 mod launcher;

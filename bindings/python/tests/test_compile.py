@@ -17,10 +17,16 @@ from support import EXAMPLES, FOLDER, ONE, Case, cuda, opencl
 class Compiling(Case):
     def test_the_documented_examples_run(self):
         self.assertEqual(doctest.testmod(kopt), (0, 6))
-        page = (EXAMPLES.parent / "docs/python.md").read_text()
-        names = {}
-        exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names)
-        self.assert_equal(names["y"], 2 * names["x"] + 1)
+        for page in ("README.md", "docs/python.md"):
+            example, names = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / page).read_text(), re.DOTALL)[0], {}
+            with contextlib.redirect_stdout(None):
+                exec(example, names)
+            self.assert_equal(names["y"], 2 * names["x"] + 1)
+
+    def test_headers_come_from_memory(self):
+        source, x = '#include "n.h"\n__global__ void k(T *x) { *x = N + M; }', np.zeros(1, np.int32)
+        kopt.compile(source, "cuda", headers={"n.h": "#define M 3"}, defines={"N": 4, "T": "int"}).k[1, 1](x)
+        self.assertEqual(x[0], 7)
 
     def test_options_shape_the_code(self):
         source = "kernel void k(global float *x) { *x = x[1] * x[2] + N + ON; }"

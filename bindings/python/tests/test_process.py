@@ -1,6 +1,7 @@
 """The package as a guest among threads, processes and signals."""
 
 import multiprocessing
+import resource
 import signal
 import subprocess
 import sys
@@ -49,7 +50,7 @@ class Guest(Case):
 
     def test_long_work_releases_the_gil(self):
         saxpy, y, x = opencl().saxpy, floats(1 << 18), floats(1 << 18)
-        self.assert_releases_the_gil(lambda: kopt.compile(ONE, "opencl", cache=False))
+        self.assert_releases_the_gil(lambda: kopt.compile("#if 1\n#endif\n" * 200_000 + ONE, "opencl", cache=False))
         self.assert_releases_the_gil(lambda: saxpy.configure(1 << 10, 256, on="sim")(y, x, 2.0, len(y)))
         self.assert_releases_the_gil(lambda: saxpy[1, 32].check(y[:32], x[:32], 2.0, 32))
 
@@ -77,6 +78,12 @@ class Guest(Case):
             signal.setitimer(signal.ITIMER_REAL, 0.1)
             endless(counter)
         self.assertEqual(counter[0], 0)
+
+    def test_compiling_starts_no_process(self):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        kopt.compile("__global__ void k(float *x) { *x = expf(*x); }", "cuda", cache=False)
+        kopt.compile("kernel void k(global float *x) { *x = lgamma(*x); }", "opencl", cache=False)
+        self.assertEqual(resource.getrusage(resource.RUSAGE_CHILDREN), before)
 
     def test_the_library_hides_its_llvm_and_needs_no_libpython(self):
         def output(*command):
