@@ -1,5 +1,7 @@
 //! A kernel with its grid and block: picks the machine and the entry for each call's arguments, and launches.
 
+use std::num::NonZeroU32;
+
 use kopt::{
     check::{Choice, Request},
     runtime::{Argument, Launch, Limits, plan},
@@ -13,7 +15,7 @@ use crate::{
     gpu::{Gpu, Streams},
     kernel::Kernel,
     program::Program,
-    simulator::{self, Simulation},
+    simulator::{self, Purpose, Simulation},
     staging::Staging,
 };
 
@@ -97,7 +99,7 @@ impl Launcher {
                 }
                 None => {
                     let staging = Staging::new(&binding)?;
-                    let simulation = self.simulate(&binding, &staging)?;
+                    let simulation = self.simulate(&binding, &staging, Purpose::Values)?;
                     if simulation.fault.is_none() {
                         staging.write_back(&simulation.buffers);
                     }
@@ -114,7 +116,7 @@ impl Launcher {
         let values: Vec<_> = values.iter().map(Value::read).collect();
         py.detach(|| {
             let binding = self.bind(&values)?;
-            Ok(self.simulate(&binding, &Staging::new(&binding)?)?.fault)
+            Ok(self.simulate(&binding, &Staging::new(&binding)?, Purpose::Values)?.fault)
         })
     }
 
@@ -129,6 +131,25 @@ impl Launcher {
             };
             let machine = if gpu.is_some() { "cuda" } else { "sim" };
             Ok((machine, launch.entry, launch.grid, launch.block, launch.shared_bytes))
+        })
+    }
+
+    /// The entry that the simulator takes, and its modelled time as JSON. No array changes.
+    fn estimate(&self, py: Python<'_>, values: Vec<Bound<'_, PyAny>>) -> PyResult<(String, String)> {
+        let values: Vec<_> = values.iter().map(Value::read).collect();
+        py.detach(|| {
+            let binding = self.bind(&values)?;
+            if binding.device().is_some() {
+                return Err(self
+                    .unfit("an estimate comes from the simulator, so its arrays must be on the host")
+                    .into());
+            }
+            let size = if let Choice::ForSize(size) = self.choice { NonZeroU32::new(size) } else { None };
+            let staging = Staging::new(&binding)?;
+            let simulation = self.simulate(&binding, &staging, Purpose::Estimate(size))?;
+            let estimate = simulation.estimate.ok_or_else(|| Error::Launch(simulation.fault.unwrap_or_default()))?;
+            let entry = self.choose_staged(&binding, &staging, None)?.0.entry;
+            Ok((entry, serde_json::json!(estimate).to_string()))
         })
     }
 
@@ -168,10 +189,10 @@ impl Launcher {
         }
     }
 
-    fn simulate(&self, binding: &Binding<'_>, staging: &Staging<'_>) -> PyResult<Simulation> {
+    fn simulate(&self, binding: &Binding<'_>, staging: &Staging<'_>, purpose: Purpose) -> PyResult<Simulation> {
         let (launch, arguments) = self.choose_staged(binding, staging, None)?;
         let module = self.kernel.get().module.parsed()?;
-        let mut simulation = simulator::run(module, &launch, &arguments, staging, self.step_limit)?;
+        let mut simulation = simulator::run(module, &launch, &arguments, staging, self.step_limit, purpose)?;
         if let Some(fault) = simulation.fault.as_mut().filter(|_| launch.entry != self.general.entry) {
             *fault +=
                 &format!(", in the entry {}; plan=False gives the source's own threads and accesses", launch.entry);

@@ -1,6 +1,7 @@
 //! Runs a launch on the simulator, which Ctrl-C can stop between blocks.
 
 use std::{
+    num::NonZeroU32,
     panic::{self, AssertUnwindSafe},
     time::{Duration, Instant},
 };
@@ -19,6 +20,15 @@ pub(crate) struct Simulation {
     pub printed: Vec<u8>,
     /// The fault that stopped it, in words.
     pub fault: Option<String>,
+    pub estimate: Option<sim::Estimate>,
+}
+
+/// What is wanted of a run.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Values,
+    /// The modelled time too, on a GPU of this size or else a whole one.
+    Estimate(Option<NonZeroU32>),
 }
 
 /// An error is what a signal handler raised.
@@ -28,6 +38,7 @@ pub(crate) fn run(
     arguments: &[Argument],
     staging: &Staging<'_>,
     step_limit: Option<u64>,
+    purpose: Purpose,
 ) -> PyResult<Simulation> {
     let (mut buffers, mut printed, mut asked) = (staging.buffers.clone(), Vec::new(), Instant::now());
     let mut check_signals = |_, _| {
@@ -41,11 +52,15 @@ pub(crate) fn run(
     options.step_limit = step_limit.unwrap_or(options.step_limit);
     options.barriers_by_source = true;
     options.buffer_names = staging.owners().map(|position| format!("argument {position}")).collect();
+    if let Purpose::Estimate(multiprocessors) = purpose {
+        (options.counts, options.estimates, options.multiprocessors) = (true, true, multiprocessors);
+    }
     options.output = Some(&mut printed);
     options.progress = Some(&mut check_signals);
     let run = AssertUnwindSafe(|| sim::run(module, launch, arguments, &mut buffers, options));
     match panic::catch_unwind(run) {
-        Ok(outcome) => Ok(Simulation { buffers, printed, fault: outcome.err().map(|fault| describe(&fault)) }),
+        Ok(Ok(stats)) => Ok(Simulation { buffers, printed, fault: None, estimate: stats.estimate }),
+        Ok(Err(fault)) => Ok(Simulation { buffers, printed, fault: Some(describe(&fault)), estimate: None }),
         Err(payload) => Err(*payload.downcast::<PyErr>().unwrap_or_else(|other| panic::resume_unwind(other))),
     }
 }

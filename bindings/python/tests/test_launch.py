@@ -126,6 +126,22 @@ class Plans(Case):
         self.assertNotEqual(saxpy.configure(4, 256, on="sim").dry_run(y, x, 2.0, 1023).entry, fast.entry)
         self.assertNotEqual(saxpy.configure(4, 256, multiprocessors=132).dry_run(y, x, 2.0, 1024).entry, fast.entry)
 
+    def test_an_estimate_grows_with_the_work_and_changes_no_array(self):
+        def estimate(count):
+            y = floats(count)
+            found = (
+                opencl().saxpy.configure(count // 256, 256, multiprocessors=1).estimate(y, floats(count), 2.0, count)
+            )
+            self.assert_equal(y, floats(count))
+            return found
+
+        small, large = estimate(1 << 10), estimate(1 << 16)
+        self.assertGreater(large.microseconds, 2 * small.microseconds)
+        self.assertEqual(large.bound, max(large.bounds, key=large.bounds.get))
+        self.assertIn(large.entry, opencl().saxpy.entries)
+        with self.raises(kopt.LaunchError, "argument 0"):
+            opencl().saxpy[1, 8].estimate(floats(4), floats(8), 2.0, 8)
+
     def test_a_named_entry_must_fit(self):
         saxpy, y = opencl().saxpy, floats(4)
         self.assertEqual(saxpy.configure(1, 4, entry="saxpy").dry_run(y, y, 2.0, 4).entry, "saxpy")

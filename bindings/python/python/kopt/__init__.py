@@ -17,7 +17,7 @@ from ._launcher import Launcher
 from ._module import Module
 from ._native import VERSION, Local, synchronize
 from ._options import Language, Options
-from ._records import Check, Diagnostic, Launch, Place, Remark, Step
+from ._records import Check, Diagnostic, Estimate, Launch, Place, Remark, Step
 from ._report import Report
 
 __version__ = VERSION
@@ -30,6 +30,7 @@ __all__ = [
     "CompileWarning",
     "Diagnostic",
     "Error",
+    "Estimate",
     "Kernel",
     "Language",
     "Launch",

@@ -1,12 +1,13 @@
 """A kernel with its grid and block, ready for arguments."""
 
+import json
 import sys
 from typing import TYPE_CHECKING, Any, Self
 
 from . import _native
 from ._arrays import READERS, Deferred, reader_for
 from ._errors import ArgumentError, LaunchError
-from ._records import Check, Launch
+from ._records import Check, Estimate, Launch
 from ._streams import Streams
 
 if TYPE_CHECKING:
@@ -48,6 +49,13 @@ class Launcher:
         values, _streams = self._read(arguments)
         on, entry, grid, block, shared_bytes = self._native.dry_run(values)
         return Launch(on, entry, tuple(grid), tuple(block), shared_bytes)
+
+    def estimate(self, *arguments: object) -> Estimate:
+        """The launch's modelled time, from a run of the simulator on copies of arrays that are on the host."""
+        values, _streams = self._read(arguments)
+        entry, text = self._native.estimate(values)
+        found = json.loads(text)
+        return Estimate(entry, found["microseconds"], found["bound"], found["bounds"], found["model"])
 
     def check(self, *arguments: object) -> Check:
         """As `kopt check`: runs the kernel after each pass and as PTX, on copies of arrays that are on the host.

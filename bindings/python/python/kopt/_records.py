@@ -73,6 +73,17 @@ class Launch:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """An entry's time by a model, never on a GPU. `bounds` has the microseconds under each; `bound` is the largest."""
+
+    entry: str
+    microseconds: float
+    bound: str
+    bounds: dict[str, float]
+    model: str
+
+
+@dataclass(frozen=True)
 class Check:
     """A check that passed: how many runs it compared, any specialised entry among them, and what it let pass."""
 

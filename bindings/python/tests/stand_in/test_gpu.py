@@ -93,7 +93,13 @@ class Gpu(Case):
         chosen = saxpy.dry_run(y, x, 2.0, count)
         self.assertEqual((chosen.on, chosen.entry), ("cuda", "saxpy__plan1"))
         self.assertNotEqual(saxpy.dry_run(y, kopt.Pointer(x.address + 4, 4), 2.0, count).entry, chosen.entry)
-        self.assertNotEqual(opencl().saxpy[1, 256].dry_run(y, x, 2.0, 256).entry, chosen.entry)
+
+        def entries(size):
+            launchers = {256 << n: opencl().saxpy.configure(1 << n, 256, multiprocessors=size) for n in range(12)}
+            return [launcher.dry_run(y, x, 2.0, threads).entry for threads, launcher in launchers.items()]
+
+        self.assertEqual(entries(None), entries(132))
+        self.assertNotEqual(entries(None), entries(1))
         saxpy(y, x, 2.0, count)
         self.assertEqual(spy.take_log(), [launch(chosen.grid[0] * chosen.block[0], stream=70)])
         self.assert_equal(y.get(), 3 * floats(count))
