@@ -70,7 +70,7 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn of(arguments: &[OsString]) -> Arc<Self> {
-        static PLANS: Recent<Plan> = Recent::new(64);
+        static PLANS: Recent<Plan> = Recent::new(64, |_| 1);
         let key = (arguments.to_vec(), SEARCH_VARIABLES.map(env::var_os));
         PLANS.find(|plan| plan.key == key).unwrap_or_else(|| {
             let program = format!("{ROOT}/bin/clang");

@@ -25,7 +25,8 @@ use crate::{
 };
 
 /// CUDA's first layer takes about 10 MB.
-static LAYERS: Recent<Layer> = Recent::new(16);
+static LAYERS: Recent<Layer> =
+    Recent::new(192 << 20, |layer| (1 << 20) + layer.header.contents.as_ref().map_or(0, Vec::len));
 
 const PATHS: [&str; 2] = ["/<kopt>/prelude.pch", "/<kopt>/includes.pch"];
 

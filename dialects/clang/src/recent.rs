@@ -6,12 +6,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(crate) struct Recent<T> {
     /// The newest is first.
     items: Mutex<Vec<Arc<T>>>,
+    /// The most that all but the newest may weigh.
     capacity: usize,
+    weigh: fn(&T) -> usize,
 }
 
 impl<T> Recent<T> {
-    pub const fn new(capacity: usize) -> Self {
-        Self { items: Mutex::new(Vec::new()), capacity }
+    pub const fn new(capacity: usize, weigh: fn(&T) -> usize) -> Self {
+        Self { items: Mutex::new(Vec::new()), capacity, weigh }
     }
 
     pub fn find(&self, is_wanted: impl Fn(&T) -> bool) -> Option<Arc<T>> {
@@ -28,8 +30,12 @@ impl<T> Recent<T> {
     fn put_first(&self, item: &Arc<T>) {
         let mut items = self.items();
         items.retain(|other| !Arc::ptr_eq(other, item));
+        let mut total = 0;
+        items.retain(|other| {
+            total += (self.weigh)(other);
+            total <= self.capacity
+        });
         items.insert(0, Arc::clone(item));
-        items.truncate(self.capacity);
     }
 
     fn items(&self) -> MutexGuard<'_, Vec<Arc<T>>> {
