@@ -204,6 +204,7 @@ impl<'a> Chooser<'a> {
             }
             Requirement::Multiple { parameter, of } => vec![self.divides(self.number(of), integer(parameter)?)],
             Requirement::Equal { parameter, value } => vec![self.is(integer(parameter)?, Predicate::Eq, value as u64)],
+            Requirement::Positive { parameter } => vec![self.is(integer(parameter)?, Predicate::Sgt, 0)],
             Requirement::Block { sides } => {
                 (0..3).map(|axis| self.is(self.block[axis], Predicate::Eq, sides[axis].into())).collect()
             }

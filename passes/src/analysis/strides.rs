@@ -41,6 +41,7 @@ impl<'a> Dataflow<'a> for Strides<'a> {
     fn transfer(&self, op: Op<'a>) -> Option<f64> {
         let moves = match op.kind() {
             Kind::ThreadId | Kind::GlobalId => true,
+            Kind::LaneId => return Some((self.axis == Axis::X).into()),
             Kind::BlockId => self.has_one_thread_blocks,
             _ => return Some(self.after(op)),
         };
@@ -101,6 +102,8 @@ impl<'a> Strides<'a> {
             SubI => Some(self.of(operands[0]) - self.of(operands[1])),
             MulI => number(1).or(number(0)).map(|factor| factor * self.largest(&operands)),
             ShLI => power().map(|factor| factor * self.of(operands[0])),
+            // As for `thread_id / 32`.
+            ShRSI | ShRUI if power() >= Some(WARP_SIZE.into()) && self.of(operands[0]).abs() <= 8.0 => Some(0.0),
             ShRSI | ShRUI => power().map(|divisor| self.of(operands[0]) / divisor),
             // A quotient by a large or unknown size is nearly constant in a warp.
             DivSI | DivUI => Some(

@@ -1,6 +1,7 @@
 //! The facts about a kernel's arguments that an entry could assume.
 
-use kopt_dialects::{Attr, Function, Kind, Op, Scalar, Space, Value, names, target::MAX_ACCESS_BYTES};
+use indexmap::IndexSet;
+use kopt_dialects::{Attr, Function, Kind, Op, Predicate, Scalar, Space, Ty, Value, names, target::MAX_ACCESS_BYTES};
 
 use super::recipe::Assumption;
 use crate::analysis::{address::Addresses, writes::Writes};
@@ -38,8 +39,25 @@ pub(super) fn candidates<'a>(kernel: Function<'a>, addresses: &Addresses<'a>) ->
             found.extend((of.ilog2() > zeros).then_some(Assumption::Multiple { parameter, of }));
         }
     }
+    let guards = kernel.0.walk().into_iter().filter(|op| op.kind() == Kind::MaxUI);
+    let divisors: IndexSet<_> = guards.filter_map(guarded_divisor).collect();
+    found.extend(divisors.into_iter().map(|parameter| Assumption::Positive { parameter }));
     found.extend(separations(kernel, addresses));
     found
+}
+
+/// The parameter that `op` keeps from being 0 or tests for -1, as OpenCL C's division does. That hides its factors.
+pub(super) fn guarded_divisor(op: Op<'_>) -> Option<usize> {
+    let guard = match op.kind() {
+        Kind::MaxUI => 1,
+        Kind::CmpI if op.keyword::<Predicate>() == Predicate::Eq => -1,
+        _ => return None,
+    };
+    let extension = op.operand(0).def_of(Kind::ExtSI).or(op.operand(0).def_of(Kind::ExtUI));
+    let divisor = extension.map_or(op.operand(0), |it| it.operand(0));
+    let is_parameter = divisor.def().is_none() && divisor.block()?.parent()?.kind() == Kind::Func;
+    let fits = matches!(divisor.ty(), Ty { scalar: Scalar::Int(16 | 32 | 64), length: None });
+    (is_parameter && fits && op.operand(1).signed_constant() == Some(guard)).then(|| divisor.position())
 }
 
 /// The pairs of buffers that must not overlap for all of them to be `restrict`.

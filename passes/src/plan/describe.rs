@@ -135,6 +135,7 @@ fn conditions(kernel: Function<'_>, recipe: &Recipe) -> String {
         Assumption::Matrix { rows, columns } => format!("the launch covers {} times {}", name(rows), name(columns)),
         Assumption::Covers { parameter, .. } => format!("the launch covers {}", name(parameter)),
         Assumption::Padded { parameter, bytes } => format!("{} has a multiple of {bytes} bytes", name(parameter)),
+        Assumption::Positive { parameter } => format!("{} is positive", name(parameter)),
         Assumption::WholeWarps => "the block's rows are whole warps".to_owned(),
         Assumption::Disjoint { .. } => "written buffers overlap no other".to_owned(),
     };

@@ -60,7 +60,7 @@ fn search<'a>(module: Op<'a>, cx: &PassContext<'a>) -> Result<()> {
         let name = |number| free_name(&mut taken, format!("{}__plan{number}", kernel.0.symbol()));
         let entries: Vec<_> = outcome.entries.iter().zip((1..).map(name)).collect();
         describe::outcome(kernel, &outcome, &entries);
-        attribute::save_work(kernel, outcome.bench.work());
+        attribute::save_work(kernel, &outcome.work);
         // Each goes straight after its kernel, so the last comes first.
         for (trial, name) in entries.iter().rev() {
             let draft = Draft::new(kernel, name, &trial.recipe, Detail::Full)?;

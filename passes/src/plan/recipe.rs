@@ -49,6 +49,10 @@ pub(super) enum Assumption {
         columns: usize,
     },
     /// It is not negative either.
+    /// It is a divisor that needs no guard.
+    Positive {
+        parameter: usize,
+    },
     AtMost {
         parameter: usize,
         value: i64,
@@ -162,6 +166,7 @@ impl Recipe {
             Assumption::Thin { axis } => Requirement::Thin { axis },
             Assumption::Matrix { rows, columns } => Requirement::Matrix { rows, columns },
             Assumption::Covers { parameter, axis } => Requirement::Covers { parameter, axis },
+            Assumption::Positive { parameter } => Requirement::Positive { parameter },
             Assumption::WholeWarps => Requirement::WholeWarps,
             Assumption::Padded { parameter, bytes } => Requirement::Padded { parameter, bytes },
         });

@@ -109,6 +109,8 @@ pub enum Requirement {
     Multiple { parameter: usize, of: u64 },
     /// The integer, read as signed, is `value`.
     Equal { parameter: usize, value: i64 },
+    /// The integer, read as signed, is more than 0.
+    Positive { parameter: usize },
     /// The block has these sides.
     Block { sides: [u32; 3] },
     /// The block has one thread along `axis`.

@@ -33,6 +33,7 @@ impl fmt::Display for Unfit {
                 format!("parameter {parameter} must be a multiple of {of}")
             }
             Self::Requirement(Equal { parameter, value }) => format!("parameter {parameter} must be {value}"),
+            Self::Requirement(Positive { parameter }) => format!("parameter {parameter} must be positive"),
             Self::Requirement(Block { sides: [x, y, z] }) => format!("the block must be {x},{y},{z}"),
             Self::Requirement(Thin { axis }) => format!("the block must have one thread along axis {axis}"),
             Self::Requirement(WholeWarps) => format!("the block's side along x must be a multiple of {WARP_SIZE}"),
@@ -81,6 +82,7 @@ impl Requirement {
             }
             Self::Multiple { parameter, of } => integer(parameter).is_some_and(|n| n.unsigned_abs().is_multiple_of(of)),
             Self::Equal { parameter, value } => integer(parameter) == Some(value),
+            Self::Positive { parameter } => integer(parameter).is_some_and(|number| number > 0),
             Self::Block { sides } => launch.block == sides,
             Self::Thin { axis } => launch.block.get(usize::from(axis)) == Some(&1),
             Self::WholeWarps => launch.block[0].is_multiple_of(WARP_SIZE),

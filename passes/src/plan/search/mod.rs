@@ -9,6 +9,7 @@ use kopt_dialects::{
     Axis, Diagnostic, Function, Keyword, Kind, PassContext, Remark, Result, WARP_SIZE, names, padded_size,
     target::MAX_BLOCK_THREADS,
 };
+use kopt_runtime::plan::time::Work;
 
 pub(super) use self::{
     scenarios::{Bench, Scenario},
@@ -51,6 +52,8 @@ const NO_GAIN: &str = "neighbouring instances have too few accesses that merge, 
 /// What the search found for a kernel.
 pub(super) struct Outcome {
     pub bench: Bench,
+    /// What the plan says that the general entry does.
+    pub work: Work,
     /// The most useful first.
     pub entries: Vec<Trial>,
     /// The candidates that the model of time did not favour.
@@ -84,9 +87,18 @@ pub(super) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Opti
         return Ok(None);
     };
     trials.obstacle = freedom::apart_from(kernel, &addresses, steps::can_coarsen_lanes).err();
-    let bench = Bench::new(kernel, &tested.estimate.work);
+    let odd = tested.recipe.without(|it| matches!(it, Assumption::Multiple { .. }));
+    let has_rows = odd != tested.recipe && !tested.estimate.widths.is_empty();
+    let misaligned = if has_rows { Remark::muted(|| trials.run(&odd))? } else { None };
+    let bench = Bench::new(kernel, &tested.estimate.work, &misaligned.as_ref().unwrap_or(&tested).estimate.work);
     let mut search = Search { kernel, cx, freedom: freedom.ok(), trials, general, bench };
-    let [entries, losers] = Remark::muted(|| search.entries(&assumptions))?;
+    let [mut entries, losers] = Remark::muted(|| search.entries(&assumptions))?;
+    // A plan has one figure for the general entry. If that is the misaligned one, an entry must stand for the other.
+    let is_misaligned = entries.iter().any(|entry| search.bench.gains_by_misalignment(entry));
+    if is_misaligned && !entries.iter().any(|entry| search.bench.can_stand_in(entry)) {
+        entries.insert(0, Remark::muted(|| search.relax(tested))?);
+    }
+    let work = if is_misaligned { search.bench.misaligned_work() } else { search.bench.work() }.clone();
     let is_coarsened = |Trial { recipe, .. }: &Trial| {
         recipe.layout.instances != [1; 3]
             || freedom.is_ok() && recipe.layout.load() != 1.0 && !recipe.settings.is_empty()
@@ -95,7 +107,7 @@ pub(super) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Opti
         let Obstacle { op, reason } = search.trials.obstacle.unwrap_or(Obstacle { op: kernel.0, reason: NO_GAIN });
         op.missed("coarsening", || format!("not coarsened: {reason}"));
     }
-    Ok(Some(Outcome { bench: search.bench, entries, losers }))
+    Ok(Some(Outcome { bench: search.bench, work, entries, losers }))
 }
 
 struct Search<'a, 'c> {
@@ -340,7 +352,7 @@ impl Search<'_, '_> {
         let replace = |old, new: Option<Assumption>| move |other| if other == old { new } else { Some(other) };
         for assumption in best.recipe.assumptions.clone() {
             match assumption {
-                Equal { .. } => _ = attempt(&mut best, &replace(assumption, None))?,
+                Equal { .. } | Positive { .. } => _ = attempt(&mut best, &replace(assumption, None))?,
                 Multiple { parameter, mut of } if !attempt(&mut best, &replace(assumption, None))? => {
                     let multiple = |of| Multiple { parameter, of };
                     while of > 2 && attempt(&mut best, &replace(multiple(of), Some(multiple(of / 2))))? {

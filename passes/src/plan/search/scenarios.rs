@@ -5,12 +5,14 @@ use kopt_runtime::{
     Launch,
     plan::{
         Device, Kernel, Parameter, Requirement,
+        limits::CLEAR_GAIN,
         time::{Bounds, Work},
     },
 };
 
 use crate::{
     analysis::axes::Ids,
+    cost::thresholds::WORTH_AN_ENTRY,
     plan::{blocks, recipe::Assumption, trial::Trial},
 };
 
@@ -76,7 +78,7 @@ impl Scenario {
         self.raggedness == Raggedness::Block
     }
 
-    fn admits(&self, trial: &Trial) -> bool {
+    fn admits(&self, trial: &Trial, block: [u32; 3]) -> bool {
         let (recipe, layout) = (&trial.recipe, trial.recipe.layout);
         let rounds_up = |axis: usize| {
             let covers = |it: &Assumption| {
@@ -86,10 +88,15 @@ impl Scenario {
             layout.tile.is_some() && recipe.assumptions.iter().any(covers)
         };
         let needs = |counts: [u32; 3]| (0..3).any(|axis| counts[axis] > 1 && !rounds_up(axis));
+        // An odd number of the kernel's blocks still divides into tiles that are no larger.
+        let outgrows_block = match layout.tile {
+            Some(sides) => needs([0, 1, 2].map(|axis| (sides[axis] * layout.groups[axis]).div_ceil(block[axis]))),
+            None => needs(layout.groups),
+        };
         let demands = [
-            (Raggedness::Grid, needs(layout.groups) || layout.tile.is_some_and(needs)),
+            (Raggedness::Grid, outgrows_block),
             (Raggedness::Arguments, recipe.assumptions.iter().any(|it| matches!(it, Assumption::Multiple { .. }))),
-            (Raggedness::Block, needs(layout.instances)),
+            (Raggedness::Block, needs(layout.tile.unwrap_or(layout.instances))),
         ];
         demands.into_iter().all(|(limit, is_needed)| !is_needed || self.raggedness < limit)
     }
@@ -98,6 +105,8 @@ impl Scenario {
 /// Models a kernel's entries in a scenario.
 pub(in crate::plan) struct Bench {
     general: Kernel,
+    /// The same where odd sizes misalign its rows, so that its accesses do not merge.
+    misaligned: Kernel,
     /// How many of x and y the kernel reads.
     rank: u32,
     usual_block: [u32; 3],
@@ -105,15 +114,45 @@ pub(in crate::plan) struct Bench {
 }
 
 impl Bench {
-    pub(super) fn new(kernel: Function<'_>, work: &Work) -> Self {
-        let mut general = Kernel::new("", Vec::new());
-        general.work = Some(work.clone());
+    pub(super) fn new(kernel: Function<'_>, work: &Work, misaligned: &Work) -> Self {
+        let [general, misaligned] = [work, misaligned].map(|work| {
+            let mut general = Kernel::new("", Vec::new());
+            general.work = Some(work.clone());
+            general
+        });
         let rank = if Ids::read_in(kernel).blocks & 0b10 == 0 { 1 } else { 2 };
-        Self { general, rank, usual_block: blocks::usual(kernel), parameters: kernel.body().arguments().len() }
+        Self {
+            general,
+            misaligned,
+            rank,
+            usual_block: blocks::usual(kernel),
+            parameters: kernel.body().arguments().len(),
+        }
     }
 
     pub fn work(&self) -> &Work {
         self.general.work.as_ref().expect("a bench has the general entry's work")
+    }
+
+    pub fn misaligned_work(&self) -> &Work {
+        self.misaligned.work.as_ref().expect("a bench has the general entry's work")
+    }
+
+    /// Whether a trial gains much for odd sizes, which a chooser that took the general entry as aligned would not see.
+    pub(super) fn gains_by_misalignment(&self, trial: &Trial) -> bool {
+        let odd = Scenario { raggedness: Raggedness::Arguments, ..Scenario::LARGE };
+        let cycles =
+            |trial_or_general, scenario| Some(self.time(trial_or_general, trial.recipe.block, scenario)?.cycles());
+        let times = cycles(Some(trial), &odd).zip(cycles(None, &Scenario::LARGE).zip(cycles(None, &odd)));
+        times.is_some_and(|(own, (aligned, misaligned))| {
+            own >= CLEAR_GAIN * aligned && own < WORTH_AN_ENTRY * misaligned
+        })
+    }
+
+    /// Whether a trial is as fast as the general entry wherever sizes divide.
+    pub(super) fn can_stand_in(&self, trial: &Trial) -> bool {
+        let [own, general] = [Some(trial), None].map(|it| self.cycles(it, trial.recipe.block));
+        (0..own.len()).filter(|&it| Scenario::ALL[it].is_regular()).all(|it| CLEAR_GAIN * own[it] <= general[it])
     }
 
     /// The time of a trial, or with `None` of the general entry, if it applies. `block` is the kernel's, if known.
@@ -148,8 +187,9 @@ impl Bench {
             entry.work = Some(trial.estimate.work.clone());
             entry
         });
-        trial.is_none_or(|trial| scenario.admits(trial)).then_some(())?;
-        self.general.estimate(entry.as_ref(), &launch, &parameters, Some(Device::new(MULTIPROCESSORS)))
+        trial.is_none_or(|trial| scenario.admits(trial, block)).then_some(())?;
+        let general = if scenario.raggedness < Raggedness::Arguments { &self.general } else { &self.misaligned };
+        general.estimate(entry.as_ref(), &launch, &parameters, Some(Device::new(MULTIPROCESSORS)))
     }
 
     /// The cycles in each scenario, which are infinite where the trial does not apply.

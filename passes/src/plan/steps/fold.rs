@@ -1,6 +1,6 @@
 //! `plan-fold`: constant propagation and unrolling, once a block or an argument is constant.
 
-use kopt_dialects::{Axis, PassContext, Result};
+use kopt_dialects::{Axis, Builder, Kind, PassContext, Result};
 
 use super::{Transformation, regroup::thin_out};
 use crate::{
@@ -8,6 +8,7 @@ use crate::{
     ids::raise_with_block,
     loops::unroll::unroll_loops,
     plan::{
+        assume::guarded_divisor,
         draft::{Draft, Failure},
         freedom::{self, Freedom},
         recipe::Assumption,
@@ -24,6 +25,16 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         if recipe.assumptions.contains(&Assumption::Thin { axis: op.keyword::<Axis>() as u8 }) {
             thin_out(op);
         }
+    }
+    let is_positive = |parameter| recipe.assumptions.contains(&Assumption::Positive { parameter });
+    let guards = draft.function.0.walk().into_iter().filter(|&op| guarded_divisor(op).is_some_and(is_positive));
+    let guards: Vec<_> = guards.collect();
+    for &op in &guards {
+        let fails = || Builder::before(op).zero(op.result().ty());
+        op.replace_with(&[if op.kind() == Kind::MaxUI { op.operand(0) } else { fails() }]);
+    }
+    if !guards.is_empty() {
+        simplify(draft.function, cx);
     }
     if recipe.block.is_some() || recipe.assumptions.iter().any(|it| matches!(it, Assumption::Equal { .. })) {
         simplify(draft.function, cx);

@@ -9,6 +9,7 @@ use kopt_dialects::{Access, Flags, Kind, Loop, Op, Space, Value, target::CACHE_L
 pub(super) use self::{staged::STEP as STAGED, team::STEP as TEAM};
 use crate::analysis::{
     address::{Addresses, no_alias},
+    operator::Operator,
     strides::Strides,
 };
 
@@ -72,6 +73,8 @@ fn step<'a>(value: Value<'a>, walk: Op<'a>, index: Value<'a>, depth: u32) -> Opt
             of(0)?.checked_mul(op.operand(1).signed_constant()?)
         }
         Cast | ExtSI | ExtUI => of(0),
-        _ => None,
+        _ => {
+            (Operator::of(op).is_some() && (0..op.operands().len()).all(|operand| of(operand) == Some(0))).then_some(0)
+        }
     }
 }
