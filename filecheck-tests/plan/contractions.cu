@@ -4,7 +4,7 @@
 // A ragged product in tiles has the bits of the plain one, with a last strip of 3 iterations.
 // RUN: launch='--kernel=shortest --grid=6 --block=256 random:f32:1365 random:f32:399 random:f32:1235 21 65 19'; \
 // RUN:   ON=interp run %s $launch --no-plan > want; ON="sim $GPU" run %s $launch --entry=shortest__plan1 | diff want -
-// RUN: exits 2 kopt run %s --kernel=shortest --entry=shortest__plan1 --grid=5 --block=256 \
+// RUN: exits 1 kopt run %s --kernel=shortest --entry=shortest__plan1 --grid=5 --block=256 \
 // RUN:   zeros:f32:1365 zeros:f32:399 zeros:f32:1235 21 65 19 | grep 'cover parameter 3 times parameter 4'
 
 // One id stands for a row and a column, and the arithmetic is no sum of products.

@@ -1,4 +1,4 @@
-"""Pairs of f16 in one register. Arithmetic is done in f64 and then rounded."""
+"""Pairs of f16 or bf16 in one register. Arithmetic is done in f64 and then rounded."""
 
 import re
 from functools import reduce
@@ -15,35 +15,47 @@ ONE = 0x3C00  # The bits of 1.0.
 SWIZZLED = re.compile(r"(.*)\.H([01])_H([01])")
 
 
-def pair(machine: Machine, operand: str) -> np.ndarray:
+def is_bfloat(instruction: Instruction) -> bool:
+    """Whether its pairs are of bf16."""
+    return instruction.has("BF16") or instruction.has("BF16_V2")
+
+
+def pair(machine: Machine, operand: str, bfloat: bool) -> np.ndarray:
     """A register's or a constant's two halves as rows, the low one first. `.H1_H1` takes the high one twice."""
     if swizzle := SWIZZLED.fullmatch(operand):
-        return pair(machine, swizzle[1])[[int(swizzle[3]), int(swizzle[2])]]
+        return pair(machine, swizzle[1], bfloat)[[int(swizzle[3]), int(swizzle[2])]]
     if operand[0] == "-":
-        return -pair(machine, operand[1:])
+        return -pair(machine, operand[1:], bfloat)
     if operand[0] == "|":
-        return np.abs(pair(machine, operand[1:-1]))
-    return machine.u32(operand).view(float16).reshape(-1, 2).T.astype(float64)
+        return np.abs(pair(machine, operand[1:-1], bfloat))
+    bits = machine.u32(operand).view(uint16).reshape(-1, 2).T
+    return ((bits.astype(uint32) << 16).view(np.float32) if bfloat else bits.view(float16)).astype(float64)
 
 
 def sources(machine: Machine, instruction: Instruction) -> list[np.ndarray]:
     """The pairs that an instruction reads. An immediate is two operands, the high half first."""
     operands = (operand for operand in instruction.operands[1:] if not is_predicate(operand))
+    dtype = np.float32 if is_bfloat(instruction) else float16
     return [
-        np.array([machine.real(next(operands), float16), machine.real(operand, float16)], float64)
+        np.array([machine.real(next(operands), dtype), machine.real(operand, dtype)], float64)
         if NUMBER.fullmatch(operand)
-        else pair(machine, operand)
+        else pair(machine, operand, is_bfloat(instruction))
         for operand in operands
     ]
 
 
 def write(machine: Machine, instruction: Instruction, value: np.ndarray) -> None:
     """Rounds a pair into the result."""
-    low, high = value.astype(float16).view(uint16).astype(uint32)
+    if is_bfloat(instruction):
+        # Scaled so that the last place of a bf16 is 1, the nearest even integer is its rounding.
+        place = np.exp2(np.maximum(np.frexp(value)[1] - 8, -133))
+        low, high = (np.rint(value / place) * place).astype(np.float32).view(uint32) >> 16
+    else:
+        low, high = value.astype(float16).view(uint16).astype(uint32)
     machine.write(instruction.operands[0], high << 16 | low)
 
 
-@opcode("HADD2", "F32")
+@opcode("HADD2", "F32 BF16_V2")
 def add(machine: Machine, instruction: Instruction) -> None:
     """`x + y`. Under F32 the result is the low sum as a float, which is how ptxas widens a half."""
     x, y = sources(machine, instruction)
@@ -53,14 +65,14 @@ def add(machine: Machine, instruction: Instruction) -> None:
         write(machine, instruction, x + y)
 
 
-@opcode("HMUL2 HFMA2", "MMA")
+@opcode("HMUL2 HFMA2", "MMA BF16_V2")
 def multiply(machine: Machine, instruction: Instruction) -> None:
     """`x * y` or `x * y + z`. ptxas also loads a constant as `-0 * 0 + z`, on an idle pipe."""
     x, y, *addend = sources(machine, instruction)
     write(machine, instruction, x * y + addend[0] if addend else x * y)
 
 
-@opcode("HMNMX2 VHMNMX", "NAN")
+@opcode("HMNMX2 VHMNMX", "NAN BF16_V2")
 def extreme(machine: Machine, instruction: Instruction) -> None:
     """The minimum of two or three pairs if the last operand is true, else the maximum."""
     values = sources(machine, instruction)
@@ -87,7 +99,7 @@ def compare_to_register(machine: Machine, instruction: Instruction) -> None:
     machine.write(instruction.operands[0], (high << 16 | low) * (ONE if instruction.has("BF") else 0xFFFF))
 
 
-@opcode("F2FP", "F16 F32 PACK_AB")
+@opcode("F2FP", "F16 BF16 F32 PACK_AB")
 def pack(machine: Machine, instruction: Instruction) -> None:
     """Two floats as a pair, the high one first."""
     high, low = (machine.real(operand) for operand in instruction.operands[1:])

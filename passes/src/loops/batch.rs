@@ -29,6 +29,9 @@ const MAX_ITERATIONS: u64 = 64;
 /// The most operations that a batch may hold.
 const MAX_OPS: usize = 1536;
 
+/// On the loop after a deep batch: its average trip count.
+pub(crate) const LEFT_OVER: &str = "kopt.left_over";
+
 const MAX_STEP: u64 = 1 << 16;
 
 /// A loop whose iterations can start their loads together.
@@ -43,10 +46,9 @@ struct Candidate<'a> {
 pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
     let addresses = cx.analysis::<Addresses>(function);
     let gains = |it: &Candidate<'a>| {
-        let strides = Loop::of(it.op).is_none_or(|counted| counted.step.constant() >= Some(WARP_SIZE.into()));
         // By the model of time, an iteration this long keeps a multiprocessor's warps busy for a load's latency.
         let hides_latency = f64::from(GPU.latency.dram) * GPU.pipes.issue / f64::from(GPU.capacity.warps);
-        strides && it.cost <= hides_latency && it.iterations(SPARE_REGISTERS) >= ITERATIONS
+        it.strides() && it.cost <= hides_latency && it.iterations(SPARE_REGISTERS) >= ITERATIONS
     };
     for candidate in candidates(function, &addresses).filter(gains).collect::<Vec<_>>() {
         candidate.batch(ITERATIONS)?;
@@ -59,8 +61,17 @@ pub(crate) fn batch_deeply<'a>(function: Function<'a>, cx: &PassContext<'a>, reg
     let addresses = cx.analysis::<Addresses>(function);
     let found: Vec<_> = candidates(function, &addresses).filter(|it| it.iterations(registers) > 1).collect();
     for candidate in &found {
-        let new = candidate.batch(candidate.iterations(registers))?;
-        new.set_attr(names::UNROLL, Builder::before(new).number_attr(1));
+        let (iterations, builder) = (candidate.iterations(registers), Builder::before(candidate.op));
+        candidate.batch(iterations)?.set_attr(names::UNROLL, builder.number_attr(1));
+        // A short loop has no whole deep batch, and must be no slower than in the general entry.
+        if iterations > ITERATIONS {
+            let rest = if candidate.strides() { candidate.batch(ITERATIONS)? } else { candidate.op };
+            rest.remove_attr(names::UNROLL);
+            rest.set_attr(
+                LEFT_OVER,
+                builder.number_attr(iterations / if candidate.strides() { 2 * ITERATIONS } else { 2 }),
+            );
+        }
     }
     Ok(!found.is_empty())
 }
@@ -85,6 +96,11 @@ fn candidates<'a>(function: Function<'a>, addresses: &Addresses<'a>) -> impl Ite
 }
 
 impl<'a> Candidate<'a> {
+    /// Whether it is of the kind that LLVM and ptxas leave whole.
+    fn strides(&self) -> bool {
+        Loop::of(self.op).is_none_or(|counted| counted.step.constant() >= Some(WARP_SIZE.into()))
+    }
+
     /// How many iterations' loads fit in `registers`. It is a power of two.
     fn iterations(&self, registers: u64) -> u64 {
         let words = self.loads.iter().map(|load| load.ty.bytes()).sum::<u64>().div_ceil(4);
@@ -103,10 +119,6 @@ impl<'a> Candidate<'a> {
                     Grouping { op: self.op, step: step.expect("it is a candidate"), iterations, is_exact: false };
                 let new = grouping.build()?;
                 grouping.finish(new);
-                // So much may be left that it is worth unrolling in its turn.
-                if iterations > ITERATIONS {
-                    self.op.remove_attr(names::UNROLL);
-                }
                 new
             }
         };

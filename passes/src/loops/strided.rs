@@ -40,9 +40,11 @@ impl<'a> Strided<'a> {
             .then_some(strided)
     }
 
-    /// For a loop over whole batches: the iterations in each, and the loop that runs the rest.
+    /// For a loop over whole batches: the iterations in each, and the loop that it was made from.
     pub fn of_batches(op: Op<'a>) -> Option<(u64, Self)> {
-        Some((op.number(BATCH)?, op.results().iter().flat_map(|it| it.uses()).find_map(|(user, _)| Self::of(user))?))
+        let iterations = op.number(BATCH)?;
+        let mut users = op.results().into_iter().flat_map(Value::uses).map(|(user, _)| user);
+        Some((iterations, users.find_map(|user| Self::of(user).or_else(|| Some(Self::of_batches(user)?.1)))?))
     }
 
     /// The counter's first value.

@@ -1,6 +1,6 @@
 //! Legality: which changes to its launch a kernel cannot observe. The kernel is assumed to have no data race.
 
-use kopt_dialects::{Access, Attr, Function, Kind, Op, Space, Value, names};
+use kopt_dialects::{Access, Attr, Function, Kind, Op, Space, Value, names, ops};
 
 use super::draft::Obstacle;
 use crate::analysis::address::{Addresses, Root};
@@ -49,6 +49,7 @@ pub(super) fn can_merge_groups<'a>(kernel: Function<'a>, addresses: &Addresses<'
     let is_free = |op: Op<'a>| match op.kind() {
         // Each work-group would need its own, and the plan does not know the size.
         Kind::DynamicShared => false,
+        _ if orders_grids(op) => true,
         Kind::Call | Kind::Opaque => false,
         // An operation across a gang that touches memory may write an array unseen.
         kind if kind.sees_gangs() => op.operands().iter().all(|operand| operand.scalar().space().is_none()),
@@ -56,6 +57,17 @@ pub(super) fn can_merge_groups<'a>(kernel: Function<'a>, addresses: &Addresses<'
     };
     let is_shared = |parameter: &Value<'a>| parameter.scalar().space() == Some(Space::Shared);
     !kernel.body().arguments().iter().any(is_shared) && kernel.0.walk().into_iter().all(is_free)
+}
+
+/// Whether it waits for the grid before, or lets the next one start. One thread can do that for any of its instances.
+pub(super) fn orders_grids(op: Op<'_>) -> bool {
+    let code = ops::AnyOpaque::of(op)
+        .and_then(|it| str::from_utf8(it.code()).ok())
+        .map(|code| code.trim().trim_start_matches("llvm.nvvm.").trim_end_matches(';'));
+    matches!(
+        code,
+        Some("griddepcontrol.wait" | "griddepcontrol.launch_dependents" | "griddepcontrol.launch.dependents")
+    )
 }
 
 fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a>, has_copies: bool) -> Option<&'static str> {
@@ -77,6 +89,7 @@ fn tie<'a>(op: Op<'a>, addresses: &Addresses<'a>, has_copies: bool) -> Option<&'
             Some("this loop may spin on an atomic until another instance acts")
         }
         (Barrier, _) if op.is_block_barrier() => None,
+        _ if orders_grids(op) => None,
         (Call, _) => Some("this call is not inlined, and the callee may read its thread's position"),
         (Opaque, _) => Some("kopt does not model this instruction, which may concern its thread or warp"),
         _ if kind.sees_gangs() => Some("this operation depends on which instances share a warp"),

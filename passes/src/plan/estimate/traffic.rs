@@ -17,6 +17,10 @@ use crate::analysis::{
     axes::{Axes, Ids},
     strides::{SCATTERED, Strides},
 };
+use crate::{
+    cost,
+    loops::{batch::LEFT_OVER, strided::Strided},
+};
 
 /// The passes that random words take through the 32 banks of shared memory.
 const RANDOM_CONFLICTS: f64 = 3.5;
@@ -186,11 +190,19 @@ impl<'a, 't> Traffic<'a, 't> {
         if is_streamed && enclosing.is_none_or(|op| op.defines_inside(first.address)) {
             let (cycles, key) = (useful / memory.dram_bytes_per_cycle, (address.root, first.writes));
             match self.streams.get(&key) {
-                Some(&earlier) if earlier != enclosing && earlier.and(enclosing).is_some() && !first.writes => {
+                Some(&earlier)
+                    if earlier != enclosing
+                        && earlier.and(enclosing).is_some()
+                        && !first.writes
+                        && !enclosing.is_some_and(is_remainder) =>
+                {
                     (demand.kept, demand.reread) = (useful, demand.reread + cycles);
+                    (demand.l2, demand.latency) = (0.0, GPU.latency.l1.into());
                 }
                 // A stencil's other rows are its neighbours' own.
                 Some(_) => demand.latency = GPU.latency.dram.into(),
+                // What the block has just written is in L2.
+                None if self.streams.contains_key(&(address.root, true)) => {}
                 None => (demand.dram, demand.latency) = (cycles, GPU.latency.dram.into()),
             }
             self.streams.entry(key).or_insert(enclosing);
@@ -213,6 +225,13 @@ impl<'a, 't> Traffic<'a, 't> {
         let warps = [x / f64::from(WARP_SIZE), y / rows_in_a_warp, z].into_iter().enumerate();
         warps.filter(|(axis, _)| ids.threads >> axis & 1 == 0).map(|(_, count)| count.max(1.0)).product()
     }
+}
+
+/// Whether a loop goes on from where another stopped.
+fn is_remainder(op: Op<'_>) -> bool {
+    let is_rest =
+        Loop::of(op).is_some() && cost::is_remainder_loop(op) || Strided::of(op).is_some_and(|it| it.is_remainder());
+    is_rest || op.attr(LEFT_OVER).is_some()
 }
 
 /// The bytes of the aligned units that sorted spans touch. Each span is a start and a length.

@@ -4,7 +4,11 @@
 
 use kopt_dialects::{Axis, Block, Kind, Loop, Op, Predicate, Value, WARP_SIZE};
 
-use crate::{analysis::conditions::Literal, cost, loops::strided::Strided};
+use crate::{
+    analysis::conditions::Literal,
+    cost,
+    loops::{batch::LEFT_OVER, strided::Strided},
+};
 
 /// How far back a bound is followed.
 const MAX_DEPTH: u32 = 12;
@@ -62,6 +66,9 @@ impl Count {
 
     /// The iterations of a loop.
     pub fn of_loop(op: Op<'_>) -> Self {
+        if let Some(trips) = op.number(LEFT_OVER) {
+            return Self::number(trips as f64);
+        }
         let Some(Loop { lower, upper, step, .. }) = Loop::of(op) else {
             return Self::of_while(op).unwrap_or_else(|| Self::number(cost::trip_count(op)));
         };

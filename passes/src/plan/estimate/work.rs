@@ -4,7 +4,7 @@
 //! that of its longest chain of dependent loads.
 
 use indexmap::IndexMap;
-use kopt_dialects::{Access, Block, Function, Kind, Loop, Op, Value, names, padded_size};
+use kopt_dialects::{Access, Block, Function, Kind, Loop, Op, Value, WARP_SIZE, names, padded_size};
 use kopt_runtime::plan::time::{GPU, Term, UNIT, Work};
 use rustc_hash::FxHashMap;
 
@@ -142,7 +142,8 @@ impl<'a> Tally<'a, '_> {
         if op.kind() != Kind::If {
             let count = count.times(&Count::of_loop(op));
             let is_plain = |inner: &Op<'a>| !matches!(inner.kind(), Kind::For | Kind::While | Kind::Barrier);
-            let counts_evenly = Loop::of(op).is_some_and(|counted| counted.step.constant().is_some());
+            let counts_evenly =
+                Loop::of(op).is_some_and(|counted| counted.step.constant().is_some_and(|step| step < WARP_SIZE.into()));
             let will_unroll = op.attr(names::UNROLL).is_none() && op.walk().iter().all(is_plain);
             let overlap = if counts_evenly { MAX_OVERLAP } else { STRIDED_OVERLAP };
             self.instructions(&count, cost::BACK_EDGE);

@@ -6,7 +6,10 @@
 use kopt_dialects::{Block, Builder, Cloner, Function, Kind, Loop, Op, Result, Translate, Types, Value, Values};
 
 use super::deltas::Deltas;
-use crate::plan::draft::{Detail, Obstacle};
+use crate::plan::{
+    draft::{Detail, Obstacle},
+    freedom::orders_grids,
+};
 
 pub(super) struct Jam<'a, 's> {
     pub deltas: &'s Deltas<'a, 's>,
@@ -23,7 +26,9 @@ pub(super) struct Jam<'a, 's> {
 pub(super) fn obstacle<'a>(function: Function<'a>, deltas: &Deltas<'a, '_>) -> Option<Obstacle<'a>> {
     let is_split = |op: &Op<'a>| {
         let is_joint = deltas.is_shared(*op) || deltas.exchange(*op).is_some();
-        op.kind().is_convergent() && !(is_joint && op.enclosing().all(|ancestor| deltas.go_together(ancestor)))
+        op.kind().is_convergent()
+            && !orders_grids(*op)
+            && !(is_joint && op.enclosing().all(|ancestor| deltas.go_together(ancestor)))
     };
     let reason = |op: Op<'a>| match op.kind() {
         Kind::Barrier => {

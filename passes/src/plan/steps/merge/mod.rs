@@ -20,6 +20,7 @@ use crate::{
     analysis::{address::Addresses, ranges::Ranges},
     plan::{
         draft::{Draft, Failure},
+        freedom::orders_grids,
         shared,
     },
     simplify::simplify,
@@ -55,7 +56,9 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         }
         let ranges = cx.analysis::<Ranges>(function);
         let deltas = Deltas::new(function.body(), group, count, &ranges);
-        let is_split = |op: &Op<'a>| op.kind().is_convergent() && !op.enclosing().all(|it| deltas.go_together(it));
+        let is_split = |op: &Op<'a>| {
+            op.kind().is_convergent() && !orders_grids(*op) && !op.enclosing().all(|it| deltas.go_together(it))
+        };
         if let Some(op) = function.0.walk().into_iter().find(is_split) {
             return Err(draft.blocked(op, "neighbouring work-groups might not reach this operation together"));
         }

@@ -1,6 +1,6 @@
 //! Where merging work-groups is worth a trial.
 
-use kopt_dialects::{Result, WARP_SIZE};
+use kopt_dialects::{Kind, Op, Result, WARP_SIZE};
 use kopt_runtime::plan::time::Bound;
 
 use crate::{
@@ -19,6 +19,9 @@ const TILES: [[u32; 3]; 2] = [[8, 8, 1], [4, 4, 1]];
 /// For work-groups that only do too little.
 const ROWS: [[u32; 3]; 2] = [[2, 1, 1], [4, 1, 1]];
 
+/// Four such work-groups make a usual block, so any number of those divides.
+const NARROW_ROW: u32 = 64;
+
 pub(super) fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
     if !freedom::can_merge_groups(survey.kernel, &survey.addresses()) {
         return Ok(Vec::new());
@@ -36,6 +39,11 @@ pub(super) fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
     if matches!(survey.bound(), Bound::Launch | Bound::Latency) && !survey.has_long_loops() && threads >= WARP_SIZE {
         let row = survey.in_rows(best).unwrap_or_else(|| best.clone());
         recipes.extend(ROWS.map(|groups| row.in_groups(groups)));
+    }
+    // Neighbouring instances share a row only if its length divides. Work-groups need nothing of it.
+    let divides = |op: &Op<'_>| matches!(op.kind(), Kind::DivSI | Kind::DivUI | Kind::RemSI | Kind::RemUI);
+    if !survey.has_loops() && survey.kernel.0.walk().iter().any(divides) {
+        recipes.extend(survey.in_rows_of(&survey.start.unaligned(), NARROW_ROW).map(|row| row.in_groups(ROWS[1])));
     }
     Ok(recipes)
 }

@@ -65,8 +65,9 @@ pub(super) fn run<'a>(draft: &Draft<'a>, cx: &PassContext<'a>) -> Result<(), Fai
     let instance = Coarsening { axis: Axis::X, count: WARP_SIZE }.rewrite(copy)?;
     let ranges = cx.analysis::<Ranges>(copy);
     let deltas = Deltas::of_lanes(copy.body(), instance, WARP_SIZE, &ranges);
-    let reach =
-        |op: Op<'a>| [op.enclosing().all(|it| deltas.go_together(it)), others_finish(op, |it| deltas.go_together(it))];
+    let reach = |op: Op<'a>| {
+        [op.enclosing().all(|it| deltas.go_together(it)), others_finish(op, |it| deltas.go_together(it), waits)]
+    };
     let reaches: Vec<_> = convergent(copy).map(reach).collect();
     copy.0.erase();
 
@@ -77,7 +78,8 @@ pub(super) fn run<'a>(draft: &Draft<'a>, cx: &PassContext<'a>) -> Result<(), Fai
             if !others_leave {
                 return Err(draft.blocked(op, "some lanes of a warp may be at another warp operation"));
             }
-            if others_finish(op, |it| uniformity.of_control(it) == Uniformity::Block) {
+            // A thread with work left would wait for the others where their paths join, and so never finish.
+            if others_finish(op, |it| uniformity.of_control(it) == Uniformity::Block, works) {
                 op.set_attr(WHOLE_WARP, Builder::before(op).unit_attr());
             }
         } else if is_scan(op) {
@@ -90,10 +92,17 @@ pub(super) fn run<'a>(draft: &Draft<'a>, cx: &PassContext<'a>) -> Result<(), Fai
     Ok(())
 }
 
-/// Whether a thread that does not reach `op` with the others finishes without waiting for any.
-fn others_finish<'a>(op: Op<'a>, is_uniform: impl Fn(Op<'a>) -> bool) -> bool {
-    let waits = |op: Op<'a>| [op].into_iter().chain(op.walk()).any(|inner| inner.kind().is_convergent());
-    let is_last = |op: Op<'a>| !std::iter::successors(op.next(), |it| it.next()).any(waits);
+fn waits(op: Op<'_>) -> bool {
+    [op].into_iter().chain(op.walk()).any(|inner| inner.kind().is_convergent())
+}
+
+fn works(op: Op<'_>) -> bool {
+    op.next().is_some() && !op.is_pure()
+}
+
+/// Whether a thread that does not reach `op` with the others finishes without an operation that `delays` it.
+fn others_finish<'a>(op: Op<'a>, is_uniform: impl Fn(Op<'a>) -> bool, delays: fn(Op<'a>) -> bool) -> bool {
+    let is_last = |op: Op<'a>| !std::iter::successors(op.next(), |it| it.next()).any(delays);
     op.ancestors().all(|inner| {
         let Some(branch) = inner.parent().filter(|parent| parent.kind() != Kind::Func && parent.region_count() > 0)
         else {
@@ -104,7 +113,7 @@ fn others_finish<'a>(op: Op<'a>, is_uniform: impl Fn(Op<'a>) -> bool) -> bool {
         }
         let mut other_arms = branch.blocks().into_iter().filter(|&arm| Some(arm) != inner.block());
         let ends = [branch].into_iter().chain(branch.enclosing()).all(|it| it.kind() == Kind::If && is_last(it));
-        ends && other_arms.all(|arm| !arm.ops().into_iter().any(waits))
+        ends && other_arms.all(|arm| !arm.ops().into_iter().any(delays))
     })
 }
 
