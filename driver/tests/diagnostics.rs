@@ -41,7 +41,7 @@ refusals! {
     unsupported_gpu_operation: "k.mlir",
         "gpu.module @m {\n  gpu.func @k() kernel {\n    gpu.wait\n    gpu.return\n  }\n}\n";
     unsupported_type: "k.mlir",
-        "gpu.module @m {\n  gpu.func @k(%m: memref<4xf8E4M3FN>) kernel {\n    gpu.return\n  }\n}\n";
+        "gpu.module @m {\n  gpu.func @k(%m: memref<4xf6E3M2FN>) kernel {\n    gpu.return\n  }\n}\n";
     dynamic_bare_pointer: "k.mlir" "--bare-ptr",
         "gpu.module @m {\n  gpu.func @k(%m: memref<?xf32>) kernel {\n    gpu.return\n  }\n}\n";
     unknown_module: "k.mlir" "--module=third", "gpu.module @first {}\ngpu.module @second {}\n";

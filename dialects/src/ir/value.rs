@@ -22,6 +22,11 @@ impl<'a> Value<'a> {
         Type::expect(mlir!(mlirValueGetType(self.raw)))
     }
 
+    /// Changes its type, and nothing else.
+    pub fn set_type(self, ty: Type<'a>) {
+        change!(mlirValueSetType(self.raw, ty.raw));
+    }
+
     /// Its type's plain description.
     pub fn ty(self) -> Ty {
         self.type_().ty()

@@ -4,7 +4,7 @@ use kopt_dialects::{CANONICALIZE, Invocation};
 use kopt_frontends::gpu::{CHECK_OUTLINING, READ_LAUNCHES, Reductions, SHIELD, TO_FUNC, TO_SPMD};
 
 use super::{fp_mode, inline_all, list, select, structure, upstream::*};
-use crate::Options;
+use crate::{FpMode, Options};
 
 pub(super) fn import(options: &Options, needs: Reductions) -> Vec<Invocation> {
     let gather = options.module.as_ref().map_or((&TO_FUNC).into(), |name| TO_FUNC.with("module", name));
@@ -14,7 +14,9 @@ pub(super) fn import(options: &Options, needs: Reductions) -> Vec<Invocation> {
     }
     // Structuring refuses unreachable blocks, and canonicalizing removes them.
     let middle = [list(&[&SHIELD, &CANONICALIZE]), structure(), inline_all(), reduce(needs)].concat();
-    let translate = vec![TO_SPMD.with("bare-ptr", options.bare_pointers)];
+    let regroups = options.fp == Some(FpMode::Fast);
+    let translate =
+        vec![TO_SPMD.with("bare-ptr", options.bare_pointers).and("regroup", regroups).and("tf32", options.tf32)];
     [start, fp_mode(options), middle, translate, fp_mode(options), list(&[&CANONICALIZE])].concat()
 }
 

@@ -1,6 +1,6 @@
 """Runs matrix products for tensor cores, and compares them with NumPy's. Small integers make every type exact.
 
-products.py wmma|mma-sync|generated
+products.py wmma|mma-sync|generated|contract
 """
 
 import os
@@ -45,17 +45,17 @@ def kernel(arrays, body, attributions=""):
     }} }}"""
 
 
-def check(name, text, arrays, want, instruction, chip="sm_80"):
+def check(name, text, arrays, want, instruction, chip="sm_80", options=()):
     """The PTX must hold `instruction` and assemble, and the kernel must leave `want` in its last argument."""
     Path("k.mlir").write_text(text)
-    subprocess.run(["kopt", "k.mlir", f"--chip={chip}", "-o", "k.ptx"], check=True)
+    subprocess.run(["kopt", "k.mlir", f"--chip={chip}", *options, "-o", "k.ptx"], check=True)
     assert instruction in Path("k.ptx").read_text(), f"{name}: no {instruction}"
     subprocess.run(["ptxas", "-O0", f"-arch={chip}", "k.ptx", "-o", os.devnull], check=True)
     files = [f"{letter}.npy" for letter in "abc"]
     for file, array in zip(files, arrays, strict=True):
         np.save(file, np.ascontiguousarray(array.view("i1") if array.dtype == "u1" else array))
     for machine in ["sim", *os.environ.get("GPU", "").split()]:
-        flags = [f"--chip={chip}", f"--on={machine}", "--block=32", "--out-dir=out"]
+        flags = [f"--chip={chip}", f"--on={machine}", "--block=32", "--out-dir=out", *options]
         subprocess.run(["kopt", "run", "k.mlir", *flags, *files], check=True)
         np.testing.assert_array_equal(np.load("out/arg2.npy"), want, f"{name} on {machine}")
 
@@ -125,7 +125,9 @@ def mma_sync(shape, factor, total, chip="sm_80"):
     check(f"{instruction} {factor}", kernel(arrays, body), arrays, by_lane(product(a, b, c), 2), instruction, chip)
 
 
-def generated(shape, factor, total, instruction, *, nvgpu=False, shared=False, by_columns=True, extend="", steps=1):
+def generated(
+    shape, factor, total, instruction, *, nvgpu=False, shared=False, by_columns=True, extend="", steps=1, converts=True
+):
     """A loop of `steps` contractions along K, through upstream's `convert-vector-to-gpu`."""
     m, n, k = shape
     a, b, c = matrices((m, n, k * steps), factor, total)
@@ -171,6 +173,10 @@ def generated(shape, factor, total, instruction, *, nvgpu=False, shared=False, b
           scf.yield %next : {sums}
         }}
         vector.transfer_write %d, %c[%i0, %i0] {{in_bounds = [true, true]}} : {sums}, {types[2]}"""
+    if not converts:
+        name, options = f"contract {shape} {factor} {total}", ["--fp=fast", "--tf32"]
+        check(name, kernel(arrays, body, attributions), arrays, product(a, b, c), instruction, options=options)
+        return
     command = ["mlir-opt", f"--convert-vector-to-gpu=use-nvgpu={str(nvgpu).lower()}", "--canonicalize"]
     text = subprocess.check_output(command, input=kernel(arrays, body, attributions), text=True)
     if factor == "f32":
@@ -220,4 +226,11 @@ def all_generated():
     generated((16, 8, 32), "i8", "i32", "ldmatrix", nvgpu=True, shared=True)
 
 
-{"wmma": all_wmma, "mma-sync": all_mma_sync, "generated": all_generated}[sys.argv[1]]()
+def all_contract():
+    generated((16, 16, 16), "f16", "f16", "mma.sync", converts=False)
+    generated((32, 16, 16), "f16", "f32", "mma.sync", converts=False, by_columns=False, extend="extf", steps=2)
+    generated((16, 16, 8), "f32", "f32", "tf32", converts=False, steps=3)
+    generated((16, 16, 32), "i8", "i32", "mma.sync", converts=False)
+
+
+{"wmma": all_wmma, "mma-sync": all_mma_sync, "generated": all_generated, "contract": all_contract}[sys.argv[1]]()

@@ -6,6 +6,7 @@
 mod affine;
 mod atomics;
 mod block_reduction;
+mod fp8;
 mod functions;
 mod launches;
 mod loops;
@@ -35,7 +36,7 @@ passes! {
     TO_FUNC = Pass::new("gpu-to-func", "Replace the module by the contents of its gpu.modules, as func.funcs", functions::to_func)
         .with_options(&["module"]);
     TO_SPMD = Pass::new("gpu-to-spmd", "Translate gpu, memref and vector operations to spmd", translation::to_spmd)
-        .with_options(&["bare-ptr"]);
+        .with_options(&["bare-ptr", "regroup", "tf32"]);
 }
 
 /// Whether a module's kernels are upstream's: in a `gpu.module`, or still in a `gpu.launch`.

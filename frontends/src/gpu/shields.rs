@@ -3,7 +3,7 @@
 //! Those passes fold as they go. `math` folds with the host's libm, `complex` takes `(a + b) - b` for `a`, and `vector`
 //! crashes on poison, and `memref` loses track of the dimensions that a view drops. `gpu-to-spmd` removes the shields.
 
-use kopt_dialects::{Builder, Kind, Op, PassContext, Result, Scalar, Value, Values};
+use kopt_dialects::{Builder, Function, Kind, Op, PassContext, Result, Scalar, Value, Values};
 
 use super::{affine, views};
 
@@ -43,4 +43,9 @@ fn needs_shield(op: Op<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// Takes the shields away again, once nothing of upstream's will fold.
+pub(super) fn remove(kernel: Function<'_>) {
+    kernel.0.walk().into_iter().filter(|op| op.kind() == Kind::Freeze).for_each(|op| op.replace_with(&op.operands()));
 }

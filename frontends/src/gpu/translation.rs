@@ -8,7 +8,16 @@ use kopt_dialects::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{affine, launches, memrefs::Shape, scalars, tensor_cores, vectors};
+use super::{
+    affine, fp8, launches,
+    memrefs::Shape,
+    scalars, shields,
+    tensor_cores::{
+        self,
+        contractions::{self, Contraction, Permissions},
+    },
+    vectors,
+};
 use crate::{UNTRANSLATED_KERNEL, llvm, numbers::rounding::Rounding, objects};
 
 pub(crate) fn to_spmd(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
@@ -29,8 +38,15 @@ pub(crate) fn to_spmd(module: Op<'_>, cx: &PassContext<'_>) -> Result<()> {
         kernel: module,
         symbols: old.iter().map(|&op| (op.symbol(), op)).collect(),
         defined: FxHashSet::default(),
+        fp8_formats: FxHashMap::default(),
+        contractions: Vec::new(),
     };
+    let permissions =
+        Permissions { regroups: cx.option("regroup")?.unwrap_or(false), has_tf32: cx.option("tf32")?.unwrap_or(false) };
     for kernel in Function::all(module).into_iter().filter(|function| function.0.attr(UNTRANSLATED_KERNEL).is_some()) {
+        shields::remove(kernel);
+        importer.fp8_formats = fp8::make_bytes(kernel)?;
+        importer.contractions = contractions::find(kernel, cx.chip(), permissions);
         importer.kernel(kernel)?;
     }
     importer.llvm.define_external(&old)?;
@@ -50,6 +66,10 @@ pub(super) struct Importer<'a> {
     pub symbols: FxHashMap<&'a str, Op<'a>>,
     /// The names of the `spmd.global`s so far.
     pub defined: FxHashSet<String>,
+    /// The kernel's conversions and constants of 8-bit floats.
+    fp8_formats: FxHashMap<Op<'a>, fp8::Format>,
+    /// Those of its contractions for the tensor cores that are not translated yet.
+    contractions: Vec<Contraction<'a>>,
 }
 
 impl<'a> Importer<'a> {
@@ -155,9 +175,19 @@ impl<'a> Translate<'a> for Importer<'a> {
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {
+        if let Some(position) = self.contractions.iter().position(|it| it.ops.contains(&op)) {
+            if self.contractions[position].write() != op {
+                return Ok(());
+            }
+            let contraction = self.contractions.swap_remove(position);
+            return self.contraction(builder, &contraction);
+        }
         let (operands, results) = (op.operands(), op.results());
         let parts = match op.kind() {
-            Kind::Freeze => self.mapping.parts(operands[0]),
+            _ if let Some(format) = self.fp8_formats.get(&op) => {
+                let ty = self.types_of(builder, &results)?[0].ty();
+                one(format.translate(builder, op, &self.mapping.all(&operands), ty).ok_or_else(|| op.unsupported())?)
+            }
             Kind::Poison => {
                 let types = self.types_of(builder, &results)?;
                 types.into_iter().map(|ty| builder.op(Kind::Poison, &[]).typed_value(ty)).collect()

@@ -1,7 +1,9 @@
-//! Tensor cores, and the copies that feed them. Each operation passes through as an NVVM intrinsic.
+//! Tensor cores, and the copies that feed them. Each of upstream's operations on them passes through as an NVVM
+//! intrinsic.
 //!
 //! Upstream's patterns convert the types of a whole function to LLVM's, so they cannot lower these operations alone.
 
+pub(super) mod contractions;
 mod copies;
 mod fragments;
 mod mma;
