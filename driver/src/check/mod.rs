@@ -8,8 +8,8 @@ mod compare;
 use kopt_dialects::{Op, Result};
 use kopt_interpreter::Tolerances;
 use kopt_lowering::TO_SIMT;
-use kopt_passes::FP_MODE;
 use kopt_passes::plan;
+use kopt_passes::{ALLOW_TF32, FP_MODE};
 use kopt_runtime::{Launch, cuda, host::Bound, plan::Plan};
 
 use self::compare::{Run, compare};
@@ -73,6 +73,11 @@ struct Tracks {
 
 type Progress<'p> = &'p mut dyn FnMut(u64, u64);
 
+/// What `--fp` and `--tf32` leave is what the user asked for, whatever came before.
+fn sets_rules(step: &Step<'_>) -> bool {
+    step.is(&FP_MODE) || step.is(&ALLOW_TF32)
+}
+
 impl Checker {
     pub fn new(request: Request, options: &Options, step_limit: Option<u64>) -> Self {
         let (plan, last_text, report) = Default::default();
@@ -90,7 +95,7 @@ impl Checker {
     }
 
     pub fn observe(&mut self, step: &Step<'_>, progress: Progress<'_>) {
-        let is_skipped = self.request.skips_passes && !(step.is_input() || step.is(&FP_MODE) || step.is(&TO_SIMT));
+        let is_skipped = self.request.skips_passes && !(step.is_input() || sets_rules(step) || step.is(&TO_SIMT));
         if self.failure.is_none() && !is_skipped {
             self.failure = step.with_module(|module| self.step(step, module, progress).err()).flatten();
         }
@@ -142,8 +147,7 @@ impl Checker {
         };
         let start = match self.tracks.take() {
             None => self.request.bind(&signatures)?,
-            // What `--fp` leaves is what the user asked for, whatever came before.
-            Some(tracks) if step.is(&FP_MODE) => tracks.start,
+            Some(tracks) if sets_rules(step) => tracks.start,
             tracks => {
                 self.tracks = tracks;
                 if self.is_planned {

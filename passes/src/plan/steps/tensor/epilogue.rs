@@ -4,6 +4,8 @@
 //! lanes have neighbouring columns, whatever the layout of the fragments. A lane takes a few instances side by side, so
 //! that their accesses merge.
 
+use std::ops::Range;
+
 use kopt_dialects::{
     Access, Axis, Block, Builder, Cloner, Function, Kind, Op, Predicate, Result, Scope, Translate, Types, Value,
     Values, WARP_SIZE,
@@ -17,7 +19,7 @@ use super::{
     tile::{BAND, Split},
     times,
 };
-use crate::{analysis::ranges::Ranges, warp::expand::when};
+use crate::analysis::ranges::Ranges;
 
 /// The most columns that a lane takes at once.
 const MAX_COLUMNS: i64 = 8;
@@ -70,12 +72,7 @@ impl<'a, 'p> Epilogue<'a, 'p> {
     pub fn build(&self, builder: Builder<'a>, memory: &Sums<'a, '_>, sums: &[Value<'a>]) -> Result<()> {
         let (place, bands) = (memory.place, memory.place.side / 2 / BAND);
         repeat(builder, builder.int(place.thread.ty(), bands), &[], |inside, band, _| {
-            for (number, sums) in (0..).zip(sums.chunks(sums.len() / bands as usize)) {
-                when(inside, Some(inside.compare_with(Predicate::Eq, band, number)), &[], |inside| {
-                    memory.store(inside, sums);
-                    Values::new()
-                });
-            }
+            store_band(inside, memory, band, 0..bands, sums)?;
             barrier(inside, Scope::Gang);
             self.run_band(inside, memory, band)?;
             barrier(inside, Scope::Gang);
@@ -176,4 +173,25 @@ impl<'a, 'p> Epilogue<'a, 'p> {
             cloner.0.set(result, value);
         }
     }
+}
+
+/// Stores the sums of `band`, one of `bands`. Tests of equality would become a jump through a table in memory.
+fn store_band<'a>(
+    builder: Builder<'a>,
+    memory: &Sums<'a, '_>,
+    band: Value<'a>,
+    bands: Range<i64>,
+    sums: &[Value<'a>],
+) -> Result<()> {
+    let middle = (bands.start + bands.end) / 2;
+    if middle == bands.start {
+        memory.store(builder, sums);
+        return Ok(());
+    }
+    let (first, second) = sums.split_at(sums.len() / 2);
+    let arm = |inside, is_first| {
+        let (bands, sums) = if is_first { (bands.start..middle, first) } else { (middle..bands.end, second) };
+        store_band(inside, memory, band, bands, sums).map(|()| Values::new())
+    };
+    builder.branch(builder.compare_with(Predicate::Ult, band, middle), &[], arm).map(drop)
 }
