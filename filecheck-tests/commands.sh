@@ -44,3 +44,15 @@ cases() {
 expect() {
     python3 -B "$ROOT/filecheck-tests/expect.py" "$1"
 }
+
+# Prints the first entry of the launched kernel whose remark holds these words.
+entry_with() {
+    kopt run --on=sim --dry-run --remarks "${@:2}" 2>&1 | sed -nE "s/.* as \`(\w+)\`.*$1.*/\1/p" | grep -m1 .
+}
+
+# Launches that entry, which must print what the interpreter does; then prints that.
+run_with() {
+    local entry want
+    entry=$(entry_with "$@") && want=$(ON=interp run "${@:2}") || return
+    ON="sim $GPU" run "${@:2}" --entry="$entry" | diff <(echo "$want") - >&2 && echo "$want"
+}

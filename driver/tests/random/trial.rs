@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use kopt::{
     Language, Options, Source,
-    check::{Failure, Report, Request, check},
+    check::{Choice, Failure, Report, Request, check},
 };
 use kopt_runtime::host::Value;
 
@@ -23,15 +23,42 @@ pub fn options(case: &Case) -> Options {
 
 /// `passes` run in place of the optimiser.
 pub fn run(case: &Case, passes: Option<&str>) -> Result<Report, String> {
-    attempt(case, passes, false)
+    attempt(case, passes, false, Choice::default())
 }
 
 /// Compares only the input, the `simt` and the PTX, unless they differ.
 pub fn run_quickly(case: &Case) -> Result<Report, String> {
-    attempt(case, None, true).map_err(|message| run(case, None).err().unwrap_or(message))
+    attempt(case, None, true, Choice::default()).map_err(|message| run(case, None).err().unwrap_or(message))
 }
 
-fn attempt(case: &Case, passes: Option<&str>, skips_passes: bool) -> Result<Report, String> {
+/// Checks each entry that fits the launch, whichever the plan would choose. Returns the remarks that describe them.
+pub fn run_each_entry(case: &Case, skips_passes: bool) -> Result<Vec<String>, String> {
+    run_entries_with(case, "", skips_passes)
+}
+
+/// The same for the entries whose remarks have these words.
+pub fn run_entries_with(case: &Case, words: &str, skips_passes: bool) -> Result<Vec<String>, String> {
+    let mut options = options(case);
+    (options.pipeline, options.remarks) = (kopt::Pipeline::SpmdOpt, true);
+    let compilation = kopt::compile(&Source::text(&*case.text, Language::Mlir), &options);
+    let plan = compilation.plan.ok_or_else(|| format!("there is no plan: {:?}", compilation.diagnostics))?;
+    let mut remarks = Vec::new();
+    for entry in &plan.kernels[0].entries {
+        let messages = compilation.remarks.iter().map(|remark| remark.message.as_str());
+        let own: String = messages.filter(|message| message.contains(&format!("as `{}`", entry.name))).collect();
+        if !own.contains(words) {
+            continue;
+        }
+        match attempt(case, None, skips_passes, Choice::Named(entry.name.clone())) {
+            Err(message) if message.contains("does not fit this launch") => continue,
+            outcome => outcome?,
+        };
+        remarks.push(own);
+    }
+    Ok(remarks)
+}
+
+fn attempt(case: &Case, passes: Option<&str>, skips_passes: bool, choice: Choice) -> Result<Report, String> {
     let mut options = options(case);
     if passes.is_some() {
         (options.pipeline, options.plan) = (kopt::Pipeline::Import, false);
@@ -41,6 +68,7 @@ fn attempt(case: &Case, passes: Option<&str>, skips_passes: bool) -> Result<Repo
         grid: case.grid,
         block: Some(case.block),
         values: values.collect(),
+        choice,
         skips_passes,
         allows_non_finite: true,
         ..Request::default()

@@ -49,7 +49,9 @@ impl Count {
 
     /// The quotient, where a divisor that depends on parameters is taken to have the usual size.
     fn over(&self, other: &Self) -> Self {
-        let divisor = other.factor.max(1.0) * USUAL_SIZE.powi(other.parameters.len() as i32);
+        // A side of the launch makes up for a small factor, as in `gridDim.x * blockDim.x / 32`.
+        let least = if other.powers == [0; 6] { 1.0 } else { 1.0 / USUAL_SIZE };
+        let divisor = other.factor.max(least) * USUAL_SIZE.powi(other.parameters.len() as i32);
         self.times(&Self {
             factor: 1.0 / divisor,
             parameters: Vec::new(),

@@ -1,7 +1,7 @@
 //! What an atomic does to memory, and when a block may do that for its threads.
 
 use kopt_dialects::{
-    Access, Builder, Cloner, Combiner, Flags, Function, Kind, Op, PassContext, Predicate, Result, Scalar, Space,
+    Access, Axis, Builder, Cloner, Combiner, Flags, Function, Kind, Op, PassContext, Predicate, Result, Scalar, Space,
     Translate, Value, ops,
 };
 use rustc_hash::FxHashSet;
@@ -99,7 +99,12 @@ impl<'a> Invariants<'a> {
         let values = function.body().arguments().into_iter().filter(is_common).collect();
         let mut found = Self { values, ops: Vec::new() };
         for op in function.0.walk() {
-            let varies = matches!(op.kind(), Kind::ThreadId | Kind::GlobalId | Kind::Freeze) || op.kind().sees_gangs();
+            let varies = match op.kind() {
+                Kind::ThreadId | Kind::GlobalId => {
+                    function.block_size().is_none_or(|sides| sides[op.keyword::<Axis>() as usize] > 1)
+                }
+                kind => kind == Kind::Freeze || kind.sees_gangs(),
+            };
             let is_plain = op.region_count() == 0 && op.results().len() == 1 && op.is_pure();
             if is_plain && !varies && op.operands().into_iter().all(|operand| found.contains(operand)) {
                 found.values.insert(op.result());
