@@ -3,7 +3,7 @@
 #![no_main]
 
 use kopt_runtime::Launch;
-use kopt_runtime::plan::{Device, Parameter, Plan};
+use kopt_runtime::plan::{Device, Entry, Parameter, Plan};
 
 const LAUNCHES: [[[u32; 3]; 2]; 5] = [
     [[8, 1, 1], [256, 1, 1]],
@@ -36,8 +36,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             let launch = Launch::new(&kernel.name, grid, block);
             let chosen = plan.choose(&launch, &PARAMETERS, device);
             let mut entries = plan.kernels.iter().flat_map(|kernel| &kernel.entries);
-            let covers = |instances| product(&[chosen.grid, chosen.block, instances]) == product(&[grid, block]);
-            assert!(chosen == launch || entries.any(|entry| entry.name == chosen.entry && covers(entry.instances)));
+            let covers = |entry: &Entry| {
+                let run = product(&[chosen.grid, chosen.block, entry.instances, entry.groups]);
+                // Tiles that round up leave it to the kernel's guards.
+                (0..3).any(|axis| entry.rounds_up(axis)) || run == product(&[grid, block, [entry.team, 1, 1]])
+            };
+            assert!(chosen == launch || entries.any(|entry| entry.name == chosen.entry && covers(entry)));
         }
     }
 });

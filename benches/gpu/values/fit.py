@@ -35,6 +35,8 @@ def fit_arguments(old: Sequence[str], requirements: Sequence[dict[str, Any]]) ->
             words[at] = str(multiple(int(words[at]), each["of"]))
         elif each["kind"] == "equal":
             words[at] = str(each["value"])
+        elif each["kind"] == "at_most" and re.fullmatch(r"-?\d+", words[at]):
+            words[at] = str(min(max(int(words[at]), 0), each["value"]))
         elif each["kind"] == "disjoint":
             for at in each["parameters"]:
                 if same := SAME.fullmatch(words[at]):
@@ -66,6 +68,11 @@ def fit_shapes(grid: Sides, block: Sides, entry: dict[str, Any]) -> Iterator[tup
             for side, count, by in zip(sides, counts, instances, strict=True)
         ]
 
+    # Smaller blocks, so that the same threads make a whole number of merged ones.
+    groups = [entry["groups"][entry["axes"].index(axis)] for axis in range(3)]
+    if prod(groups) > 1:
+        yield [multiple(count, by) for count, by in zip(grid, groups, strict=True)], block
+        yield regrouped([max(side // by, 1) for side, by in zip(block, groups, strict=True)])
     for required in (each["sides"] for each in entry["requires"] if each["kind"] == "block"):
         yield regrouped(required)
         yield [max(count, by) for count, by in zip(regrouped(required)[0], instances, strict=True)], required

@@ -1,5 +1,6 @@
 //! `gpu-to-binary`: compiles each `gpu.module` alone, and puts a `gpu.binary` of its PTX in its place.
 
+mod chooser;
 mod dispatch;
 mod parameters;
 mod real;

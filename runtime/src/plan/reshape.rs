@@ -162,7 +162,7 @@ impl Entry {
                 None => (divide(grid[axis], groups)?, divide(block[axis], instances)?),
             };
         }
-        block[0] *= u64::from(self.team);
+        block[0] = block[0].saturating_mul(self.team.into());
         let narrow = |sides: [u64; 3]| sides.map(|side| side as u32);
         let mut new = Launch::new(&self.name, narrow(grid), narrow(block));
         new.shared_bytes = if self.takes_dynamic_shared() { launch.shared_bytes } else { 0 };

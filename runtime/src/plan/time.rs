@@ -50,7 +50,7 @@ pub struct Term {
     pub l1: u64,
     /// Moving sectors to and from L2.
     pub l2: u64,
-    /// Moving each byte to or from DRAM once. Only the general entry has it, since it is the same for all.
+    /// Moving each byte to or from DRAM once. Only the general entry's counts, since it is the same for all.
     pub dram: u64,
     /// Updating memory atomically.
     pub atomic: u64,

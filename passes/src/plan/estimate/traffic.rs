@@ -33,6 +33,8 @@ pub(super) struct Demand {
     pub l1: f64,
     pub l2: f64,
     pub dram: f64,
+    /// The same for a window that slides over what the thread's neighbours load, so that only one execution counts.
+    pub dram_once: f64,
     pub atomic: f64,
     /// How long its result takes to arrive.
     pub latency: f64,
@@ -173,6 +175,9 @@ impl<'a, 't> Traffic<'a, 't> {
 
         let mut demand = Demand::default();
         let step = enclosing.and_then(|op| self.step(first.address, op)).filter(|&step| step < SECTOR);
+        // Threads that start within a sector of each other go over the same bytes.
+        let stride = self.strides[0].of(first.address).abs();
+        let slides = !first.writes && step.is_some() && (1.0..=SECTOR).contains(&stride);
         useful = step.map_or(useful, |step| useful.min(step * lanes.len() as f64));
         let moved = if step.is_some() && !first.writes { useful } else { touched };
         if touched > 2.0 * moved {
@@ -187,6 +192,9 @@ impl<'a, 't> Traffic<'a, 't> {
         } else if !is_table {
             demand.l2 = moved / self.sharers(ids) / memory.l2_bytes_per_cycle;
         }
+        if slides {
+            (demand.l2, demand.unfinished, demand.reread) = (0.0, 0.0, 0.0);
+        }
         if is_streamed && enclosing.is_none_or(|op| op.defines_inside(first.address)) {
             let (cycles, key) = (useful / memory.dram_bytes_per_cycle, (address.root, first.writes));
             match self.streams.get(&key) {
@@ -200,7 +208,13 @@ impl<'a, 't> Traffic<'a, 't> {
                     (demand.l2, demand.latency) = (0.0, GPU.latency.l1.into());
                 }
                 // A stencil's other rows are its neighbours' own.
+                Some(_) if !first.writes && ids.threads & 0b10 != 0 && self.block[1] > 1 => {
+                    (demand.l2, demand.latency) = (demand.l2 / f64::from(self.block[1]), GPU.latency.dram.into());
+                }
                 Some(_) => demand.latency = GPU.latency.dram.into(),
+                None if slides => {
+                    demand = Demand { dram_once: cycles, latency: GPU.latency.l1.into(), ..Demand::default() }
+                }
                 // What the block has just written is in L2.
                 None if self.streams.contains_key(&(address.root, true)) => {}
                 None => (demand.dram, demand.latency) = (cycles, GPU.latency.dram.into()),

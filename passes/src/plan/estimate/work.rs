@@ -92,6 +92,7 @@ impl<'a> Tally<'a, '_> {
                 self.add(count, |term| &mut term.l1, demand.l1);
                 self.add(count, |term| &mut term.l2, demand.l2);
                 self.add(count, |term| &mut term.dram, demand.dram);
+                self.add(&Count::number(1.0), |term| &mut term.dram, demand.dram_once);
                 self.add(count, |term| &mut term.atomic, demand.atomic);
                 self.add(count, |term| &mut term.kept, demand.kept);
                 self.add(count, |term| &mut term.reread, demand.reread);

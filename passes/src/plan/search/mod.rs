@@ -9,7 +9,10 @@ use kopt_dialects::{
     Axis, Diagnostic, Function, Keyword, Kind, PassContext, Remark, Result, WARP_SIZE, names, padded_size,
     target::MAX_BLOCK_THREADS,
 };
-use kopt_runtime::plan::time::Work;
+use kopt_runtime::plan::{
+    limits::CLEAR_GAIN,
+    time::{Bound, Bounds, Work},
+};
 
 pub(super) use self::{
     scenarios::{Bench, Scenario},
@@ -27,7 +30,7 @@ use super::{
 };
 use crate::{
     analysis::{address::Addresses, axes::Ids, ranges::Ranges},
-    cost::thresholds::{NOT_WORTH_AN_ASSUMPTION, WORTH_AN_ENTRY, WORTH_MORE_INSTANCES},
+    cost::thresholds::{NOT_WORTH_AN_ASSUMPTION, WORTH_AN_ENTRY, WORTH_ANOTHER_ENTRY, WORTH_MORE_INSTANCES},
     warp::trees,
 };
 
@@ -37,7 +40,7 @@ const LIKELY_BLOCK: &str = "plan.likely_block";
 const MAX_ENTRIES: usize = 4;
 
 /// The coarsening factors along x and y that are tried, the smallest first.
-const SHAPES: [[u32; 2]; 7] = [[2, 1], [1, 2], [4, 1], [2, 2], [1, 4], [8, 1], [4, 2]];
+const SHAPES: [[u32; 2]; 9] = [[2, 1], [1, 2], [4, 1], [2, 2], [1, 4], [8, 1], [4, 2], [1, 8], [4, 4]];
 
 /// The block widths that are tried where a reduction tree's depth depends on the width.
 const USUAL_WIDTHS: [u32; 3] = [256, 128, 512];
@@ -223,7 +226,8 @@ impl Search<'_, '_> {
                 Survey { kernel, cx, freedom, start: &start, best: &best, covers: &covers, matrix, trials, bench };
             let proposals = STEPS.iter().filter_map(|step| step.propose).map(|propose| propose(&survey));
             let mut recipes = proposals.collect::<Result<Vec<_>>>()?.concat();
-            // For sizes that do not divide.
+            // For trip counts, and then for any sizes, that do not divide.
+            recipes.push(best.recipe.without(|it| bench.rounds_a_loop(it)));
             recipes.push(best.recipe.without(|it| matches!(it, Assumption::Multiple { .. })));
             // For launches that do not divide, or that are too small to coarsen.
             let is_reshaped = has_one_thread_blocks || start.layout.axes[0] != 0;
@@ -282,7 +286,9 @@ impl Search<'_, '_> {
         let register_limit = self.kernel.0.number(names::MAX_REGISTERS).unwrap_or(u64::MAX);
         for [x, y] in SHAPES {
             recipe.layout.instances = [x, y, 1];
-            if !self.is_plausible(&recipe) {
+            // The largest tiles take long to compile, so they are tried only for reuse between rows.
+            let is_large = y > 2 && x * y >= 8;
+            if !self.is_plausible(&recipe) || is_large && !self.wants_reuse(&best) {
                 continue;
             }
             if padded_size(&arrays).saturating_mul((x * y).into()) > MAX_PRIVATE_BYTES {
@@ -292,9 +298,12 @@ impl Search<'_, '_> {
             }
             let is_coarser = x * y > best.recipe.layout.instances_per_thread();
             let max_cost = best.estimate.cost * if is_coarser { WORTH_MORE_INSTANCES } else { 1.0 };
-            let Some(trial) = self.trials.run(&recipe)?.filter(|trial| trial.estimate.cost < max_cost) else {
+            let Some(trial) = self.trials.run(&recipe)? else { continue };
+            // Where the model of time cannot tell two apart, their instructions decide.
+            let ratio = self.cycles(&trial) / self.cycles(&best);
+            if ratio >= WORTH_ANOTHER_ENTRY && (ratio * CLEAR_GAIN > 1.0 || trial.estimate.cost >= max_cost) {
                 continue;
-            };
+            }
             if trial.estimate.sectors > max_sectors {
                 let reason = "a warp would touch more sectors of memory, since its accesses would not all merge";
                 self.trials.block(self.kernel.0, reason);
@@ -307,6 +316,19 @@ impl Search<'_, '_> {
             }
         }
         Ok(best)
+    }
+
+    fn time(&self, trial: &Trial) -> Option<Bounds<f64>> {
+        self.bench.time(Some(trial), trial.recipe.block, &Scenario::LARGE)
+    }
+
+    fn cycles(&self, trial: &Trial) -> f64 {
+        self.time(trial).map_or(f64::INFINITY, |time| time.cycles())
+    }
+
+    fn wants_reuse(&self, best: &Trial) -> bool {
+        let is_rereading = self.time(best).is_some_and(|time| matches!(time.largest(), Bound::L1 | Bound::L2));
+        is_rereading && !self.kernel.0.walk().iter().any(|op| op.kind() == Kind::For)
     }
 
     /// Whether a layout leaves whole warps, uses only axes that the kernel has, and keeps the code within its size

@@ -28,7 +28,9 @@ pub(super) enum Raggedness {
     None,
     /// The number of blocks is odd.
     Grid,
-    /// So are the arguments.
+    /// So are the loops' trip counts, as a filter's is.
+    Loops,
+    /// So are all the arguments.
     Arguments,
     /// So are the sides of a block.
     Block,
@@ -50,12 +52,13 @@ impl Scenario {
     pub const LARGE: Self =
         Self { instances: 1 << 16, size: 1024, raggedness: Raggedness::None, weight: 4.0, name: "a large launch" };
 
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::LARGE,
         Self { size: 8192, weight: 1.0, name: "a launch with long loops", ..Self::LARGE },
         Self { instances: 1 << 11, weight: 0.5, name: "a middling launch", ..Self::LARGE },
         Self { instances: 1 << 7, size: 4096, weight: 1.0, name: "a small launch", ..Self::LARGE },
         Self { raggedness: Raggedness::Grid, weight: 1.0, name: "an odd number of blocks", ..Self::LARGE },
+        Self { raggedness: Raggedness::Loops, weight: 1.0, name: "odd trip counts", ..Self::LARGE },
         Self { raggedness: Raggedness::Arguments, weight: 1.0, name: "odd sizes", ..Self::LARGE },
         Self { raggedness: Raggedness::Block, weight: 0.25, name: "an odd block", ..Self::LARGE },
     ];
@@ -78,7 +81,7 @@ impl Scenario {
         self.raggedness == Raggedness::Block
     }
 
-    fn admits(&self, trial: &Trial, block: [u32; 3]) -> bool {
+    fn admits(&self, trial: &Trial, block: [u32; 3], bench: &Bench) -> bool {
         let (recipe, layout) = (&trial.recipe, trial.recipe.layout);
         let rounds_up = |axis: usize| {
             let covers = |it: &Assumption| {
@@ -95,6 +98,7 @@ impl Scenario {
         };
         let demands = [
             (Raggedness::Grid, outgrows_block),
+            (Raggedness::Loops, recipe.assumptions.iter().any(|&it| bench.rounds_a_loop(it))),
             (Raggedness::Arguments, recipe.assumptions.iter().any(|it| matches!(it, Assumption::Multiple { .. }))),
             (Raggedness::Block, needs(layout.tile.unwrap_or(layout.instances))),
         ];
@@ -155,6 +159,12 @@ impl Bench {
         (0..own.len()).filter(|&it| Scenario::ALL[it].is_regular()).all(|it| CLEAR_GAIN * own[it] <= general[it])
     }
 
+    /// Whether an assumption makes a loop's trip count a multiple.
+    pub(super) fn rounds_a_loop(&self, assumption: Assumption) -> bool {
+        let Assumption::Multiple { parameter, .. } = assumption else { return false };
+        self.work().terms.iter().any(|term| term.over.is_empty() && term.times.contains(&parameter))
+    }
+
     /// The time of a trial, or with `None` of the general entry, if it applies. `block` is the kernel's, if known.
     pub fn time(&self, trial: Option<&Trial>, block: Option<[u32; 3]>, scenario: &Scenario) -> Option<Bounds<f64>> {
         let block = trial.and_then(|trial| trial.recipe.block).or(block).unwrap_or(self.usual_block);
@@ -187,7 +197,7 @@ impl Bench {
             entry.work = Some(trial.estimate.work.clone());
             entry
         });
-        trial.is_none_or(|trial| scenario.admits(trial, block)).then_some(())?;
+        trial.is_none_or(|trial| scenario.admits(trial, block, self)).then_some(())?;
         let general = if scenario.raggedness < Raggedness::Arguments { &self.general } else { &self.misaligned };
         general.estimate(entry.as_ref(), &launch, &parameters, Some(Device::new(MULTIPROCESSORS)))
     }

@@ -40,7 +40,8 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
             return Err(draft.blocked(obstacle.op, obstacle.reason));
         }
         draft.fallbacks += jam::jam(function, instance, &deltas, draft.detail)?;
-        if draft.fallbacks > 0 && axis != Axis::X {
+        // Coarsening along x would copy the fallback again for each of its cases.
+        if draft.fallbacks > 0 && axis != Axis::X && instances[0] > 1 {
             return Err(Failure::Blocked(Obstacle {
                 op: draft.kernel.0,
                 reason: "rows would diverge at a bounds check",
