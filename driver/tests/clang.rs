@@ -80,7 +80,10 @@ fn long_lists_are_not_deep() {
 #[test]
 fn precompiling_changes_no_result() {
     let halves = "// Halves.\n#include <cuda_fp16.h>\n__global__ void k(T *x) { assert(*x > T(0)); *x = *x * T(N); }";
-    let cases: [(&str, &[&str]); 5] = [
+    let cases: [(&str, &[&str]); 8] = [
+        ("__global__ void k(int *x) { int y[] = {x[1] * 0.5}; x[0] == 1; *x = y[0]; }", &[]),
+        ("#warning mind\n__global__ void k() {}", &[]),
+        ("#pragma clang diagnostic warning \"-Wunused-variable\"\n__global__ void k() { int y; }", &[]),
         (halves, &["-DT=half", "-DN=3"]),
         (halves, &["-DT=float", "-DN=4", "-DNDEBUG"]),
         (halves, &["-DT=half", "-DN=3", "-D__CUDA_NO_HALF_OPERATORS__"]),

@@ -11,6 +11,7 @@
 #include "clang/Sema/EnterExpressionEvaluationContext.h"
 #include "clang/Serialization/ASTWriter.h"
 #include "host.h"
+#include "quiet.h"
 #include "watch.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
@@ -128,6 +129,11 @@ public:
     if (sema.getDiagnostics().getSuppressSystemWarnings())
       sema.UnusedFileScopedDecls.erase(sema.UnusedFileScopedDecls.begin(nullptr, /*LocalOnly=*/true),
                                        sema.UnusedFileScopedDecls.end());
+    // And each of these, to find that another unit defines its table.
+    llvm::erase_if(sema.VTableUses, [&](const Sema::VTableUse &use) {
+      const CXXMethodDecl *key = context.getCurrentKeyFunction(use.first);
+      return key && !key->hasBody();
+    });
     PCHGenerator::HandleTranslationUnit(context);
   }
 
@@ -154,7 +160,7 @@ public:
   void perform() {
     if (!configure())
       return;
-    compiler.createDiagnostics(new TextDiagnosticPrinter(stream, compiler.getDiagnosticOpts()));
+    createDiagnostics();
     compiler.setVerboseOutputStream(stream);
     if (compiler.createTarget() && BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs[0])) {
       llvm::consumeError(Execute());
@@ -213,6 +219,17 @@ private:
     return true;
   }
 
+  void createDiagnostics() {
+    DiagnosticOptions &options = compiler.getDiagnosticOpts();
+    // Only then is a source with any message compiled again, so that one too many does no harm.
+    bool isRepeatable = !request.precompiles && !compiler.getPreprocessorOpts().ImplicitPCHInclude.empty();
+    if (!isRepeatable || !QuietPrinter::standsFor(options.Warnings))
+      return compiler.createDiagnostics(new TextDiagnosticPrinter(stream, options));
+    options.Warnings.clear();
+    compiler.createDiagnostics(quiet = new QuietPrinter(stream, options));
+    QuietPrinter::ignoreFatalWarnings(compiler.getDiagnostics());
+  }
+
   TranslationUnitKind getTranslationUnitKind() override { return request.precompiles ? TU_Prefix : TU_Complete; }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &, StringRef name) override {
@@ -232,6 +249,8 @@ private:
     preprocessor.addPPCallbacks(std::make_unique<Includes>(compiler.getSourceManager(), host, request.precompiles));
     if (request.precompiles)
       preprocessor.addPPCallbacks(std::unique_ptr<PPCallbacks>(mentions = new Mentions));
+    if (quiet)
+      preprocessor.addPPCallbacks(quiet->watchPragmas(compiler.getSourceManager()));
     watch.attach(sema);
     preprocessor.setPreprocessToken(true);
     preprocessor.setTokenWatcher([this, &preprocessor](const Token &token) {
@@ -289,9 +308,10 @@ private:
   Watch watch{budget};
   llvm::LLVMContext context;
   std::shared_ptr<PCHBuffer> header = std::make_shared<PCHBuffer>();
-  // The compiler owns these two.
+  // The compiler owns these three.
   CodeGenerator *generator = nullptr;
   Mentions *mentions = nullptr;
+  QuietPrinter *quiet = nullptr;
   // Last, since each refers to what is above it until it is destroyed.
   CompilerInstance compiler;
   std::unique_ptr<Parser> parser;

@@ -24,19 +24,22 @@ pub(crate) enum Entry<'f> {
 pub(crate) struct Files<'f>(pub &'f [File<'f>]);
 
 impl<'f> Files<'f> {
+    /// `path` is [`normal`], so bytes can be compared, which is much quicker than comparing paths.
     pub fn find(&self, path: &Path) -> Entry<'f> {
-        let path = path.strip_prefix(".").unwrap_or(path);
-        if let Some((_, contents)) = self.0.iter().find(|(own, _)| *own == path) {
+        let path = bytes(path);
+        if let Some((_, contents)) = self.0.iter().find(|(own, _)| bytes(own) == path) {
             return Entry::File(contents);
         }
-        if let Ok(name) = path.strip_prefix(RESOURCES).and_then(|it| it.strip_prefix("include")) {
-            return built_in(&name.to_string_lossy());
+        if let Some(name) = below(path, RESOURCES.as_bytes()).and_then(|it| below(it, b"include")) {
+            return built_in(&String::from_utf8_lossy(name));
         }
-        let mut paths = self.0.iter().map(|(own, _)| *own).chain([Path::new(RESOURCES)]);
-        match path.parent() {
-            Some(_) if paths.any(|own| own.starts_with(path)) => Entry::Folder,
-            _ if path.starts_with(ROOT) => Entry::Missing,
-            _ => Entry::Elsewhere,
+        let mut paths = self.0.iter().map(|(own, _)| bytes(own)).chain([RESOURCES.as_bytes()]);
+        if !path.is_empty() && paths.any(|own| below(own, path).is_some()) {
+            Entry::Folder
+        } else if below(path, ROOT.as_bytes()).is_some() {
+            Entry::Missing
+        } else {
+            Entry::Elsewhere
         }
     }
 
@@ -59,6 +62,16 @@ pub fn normal(path: &Path) -> PathBuf {
         }
     }
     parts.into_iter().collect()
+}
+
+fn bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
+}
+
+/// The rest of `path`, if it is `folder` or lies in it.
+fn below<'p>(path: &'p [u8], folder: &[u8]) -> Option<&'p [u8]> {
+    let rest = path.strip_prefix(folder)?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix(b"/") }
 }
 
 fn built_in(name: &str) -> Entry<'static> {
