@@ -56,8 +56,8 @@ __global__ void votes(unsigned char *out, const unsigned char *in, int n, int fr
 __global__ void squares(float *out, const float *in, int n) {
   int i = ID;
   if (i >= n) return;
-  float v = in[i] * in[i];
-  out[i] = v + __shfl_xor_sync(~0u, v, 1);
+  float v = in[i] * in[i], w = in[i] * 1.7f;
+  out[i] = (v + __shfl_xor_sync(~0u, v, 1)) * (w - __shfl_sync(~0u, w, 5));
 }
 
 // A block for each row, with a second stage in shared memory.

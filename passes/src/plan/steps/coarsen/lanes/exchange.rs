@@ -65,6 +65,16 @@ impl<'a> Exchange<'a> {
         self.op.operand(index + usize::from(self.op.kind().takes_member_mask()))
     }
 
+    /// The product that a shuffle moves, perhaps with another type or sign.
+    pub fn moved_product(self) -> Option<Op<'a>> {
+        use Kind::*;
+        let mut source = matches!(self.form, Form::Shuffle(_)).then(|| self.operand(0).def())??;
+        while matches!(source.kind(), Bitcast | NegF | ExtF | ExtUI | TruncI | ShRUI) {
+            source = source.operand(0).def()?;
+        }
+        matches!(source.kind(), MulF | DivF).then_some(source)
+    }
+
     /// Whether a thread's instances all get the same result.
     pub fn is_same(self, deltas: &Deltas<'a, '_>) -> bool {
         let same = |index| deltas.is_same(self.operand(index));
@@ -185,8 +195,8 @@ impl<'a> Thread<'a> {
         let (threads, value) = (source.div_euclid(self.count).abs(), own[source.rem_euclid(self.count) as usize]);
         match mode {
             ShuffleMode::Index => self.send(mode, value, self.number(threads)),
-            _ if threads == 0 => rounded(builder, value),
-            _ if threads >= self.peers() => rounded(builder, kept),
+            _ if threads == 0 => value,
+            _ if threads >= self.peers() => kept,
             ShuffleMode::Xor => self.send(mode, value, self.number(threads)),
             // Out of range, the instruction keeps what it sent.
             _ if self.has_members() && value == kept => self.send(mode, value, self.number(threads)),
@@ -264,18 +274,4 @@ impl<'a> Thread<'a> {
         let all = conditions.iter().zip(0..).map(spread).reduce(|one, other| builder.apply(Kind::OrI, &[one, other]));
         all.expect("there is an instance")
     }
-}
-
-/// A value that went through a shuffle was rounded. Without one, a product could fuse with the sum that takes it.
-fn rounded<'a>(builder: Builder<'a>, value: Value<'a>) -> Value<'a> {
-    let passes_on = |op: &Op<'a>| {
-        use Kind::*;
-        matches!(op.kind(), Bitcast | NegF | ExtF | ExtUI | TruncI | ShRUI)
-    };
-    let mut source = value;
-    while let Some(op) = source.def().filter(passes_on) {
-        source = op.operand(0);
-    }
-    let may_fuse = source.def().is_some_and(|op| matches!(op.kind(), Kind::MulF | Kind::DivF | Kind::Select));
-    if may_fuse { builder.apply(Kind::Freeze, &[value]) } else { value }
 }

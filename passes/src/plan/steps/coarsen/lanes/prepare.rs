@@ -89,7 +89,16 @@ pub(super) fn run<'a>(draft: &Draft<'a>, cx: &PassContext<'a>) -> Result<(), Fai
             op.replace_with(&[scan(op)]);
         }
     }
+    function.0.walk().into_iter().filter_map(|op| Exchange::of(op)?.moved_product()).for_each(keep_rounded);
     Ok(())
+}
+
+/// A product that is shuffled fuses with no sum. That must still hold where the shuffle becomes a move, or goes.
+fn keep_rounded(product: Op<'_>) {
+    let value = product.result();
+    let rounded = Builder::before(product.next().expect("a terminator follows")).apply(Kind::Freeze, &[value]);
+    value.replace_with(rounded);
+    rounded.def().inspect(|freeze| freeze.set_operands(&[value]));
 }
 
 fn waits(op: Op<'_>) -> bool {
