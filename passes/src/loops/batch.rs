@@ -41,6 +41,8 @@ struct Candidate<'a> {
     loads: Vec<Access<'a>>,
     /// The cost of an iteration.
     cost: f64,
+    /// Whether its loads may pass its stores. If not, a batch only shares the counter and the addresses.
+    is_free: bool,
 }
 
 pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()> {
@@ -59,7 +61,8 @@ pub(crate) fn run<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<()
 /// Unrolls each loop until its loads take about `registers`. Returns whether there was one.
 pub(crate) fn batch_deeply<'a>(function: Function<'a>, cx: &PassContext<'a>, registers: u64) -> Result<bool> {
     let addresses = cx.analysis::<Addresses>(function);
-    let found: Vec<_> = candidates(function, &addresses).filter(|it| it.iterations(registers) > 1).collect();
+    let found: Vec<_> =
+        candidates(function, &addresses).filter(|it| it.is_free && it.iterations(registers) > 1).collect();
     for candidate in &found {
         let (iterations, builder) = (candidate.iterations(registers), Builder::before(candidate.op));
         candidate.batch(iterations)?.set_attr(names::UNROLL, builder.number_attr(1));
@@ -91,7 +94,8 @@ fn candidates<'a>(function: Function<'a>, addresses: &Addresses<'a>) -> impl Ite
         let loads = body.iter().copied().filter(|&inner| is_global_load(inner)).filter_map(Access::of);
         let loads: Vec<_> = loads.filter(|load| op.defines_inside(load.address)).collect();
         let cost = op.blocks().into_iter().map(cost::of_block).sum();
-        (!loads.is_empty() && loads_are_free(op, addresses)).then_some(Candidate { op, loads, cost })
+        let is_free = loads_are_free(op, addresses);
+        (!loads.is_empty() && (is_free || op.kind() == Kind::For)).then_some(Candidate { op, loads, cost, is_free })
     })
 }
 
@@ -122,7 +126,9 @@ impl<'a> Candidate<'a> {
                 new
             }
         };
-        hoist_loads(*new.blocks().last().expect("a loop has a body"));
+        if self.is_free {
+            hoist_loads(*new.blocks().last().expect("a loop has a body"));
+        }
         Ok(new)
     }
 }
