@@ -20,10 +20,12 @@ from .calibration import pack as calibration
 from .device import DRIVER
 from .kopt import Kopt
 from .outcome import Status
+from .package import run as package
 from .timing import pack as timing
 from .values import pack as values
 
 MOST_BYTES = 55 << 20
+PACKAGE = ROOT / "bindings/python/python"
 LIBDEVICE = "nvvm/libdevice/libdevice.10.bc"
 # Workers are forked, which a BLAS with threads does not survive.
 ENTRY = 'import os\n\nos.environ["OPENBLAS_NUM_THREADS"] = "1"\n\nfrom benches.gpu.run import main\n\nmain()\n'
@@ -58,6 +60,7 @@ def gather(kopt: Kopt, program: Path, examples: Path) -> None:
         kopt.stand_in / DRIVER: examples / "libstand_in.so",
         kopt.bundle / "cuda" / LIBDEVICE: toolchain.libdevice(),
         **{kopt.bundle / file.relative_to(ROOT): file for file in [*HERE.rglob("*.py"), *HERE.glob("gpu/**/*.ptx")]},
+        **{kopt.bundle / unpack.PACKAGES / file.relative_to(PACKAGE): file for file in PACKAGE.rglob("*.py")},
     }
     for link, file in links.items():
         link.parent.mkdir(parents=True, exist_ok=True)
@@ -87,27 +90,30 @@ def fill(kopt: Kopt, examples: Path, arguments: argparse.Namespace) -> list[str]
     write("values", [asdict(item) for item in items])
     write("time", timed := timing.pack(kopt.program, arguments.only, arguments.fast))
     write("calibration", calibration.pack(arguments.only))
+    write("python", package.pack(arguments.only))
     failed = [f"{item.name} {item.entry}: {item.detail}" for item in items if item.status == Status.FAILED]
     return failed + timing.problems(timed)
 
 
-def compressed(program: Path) -> Path:
-    """The program under xz, with the filter for x86 code. It takes minutes, so it is cached."""
+def compressed(library: Path) -> Path:
+    """The library under xz, with the filter for x86 code. It takes minutes, so it is cached."""
 
     def produce(folder: Path) -> None:
         filters = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "preset": 6}]
-        with program.open("rb") as plain, lzma.open(folder / "kopt.xz", "wb", filters=filters) as packed:
+        with library.open("rb") as plain, lzma.open(folder / "kopt.xz", "wb", filters=filters) as packed:
             shutil.copyfileobj(plain, packed)
 
-    return toolchain.cached([program], ["xz"], produce) / "kopt.xz"
+    return toolchain.cached([library], ["xz"], produce) / "kopt.xz"
 
 
-def write_archive(kopt: Kopt, output: Path, compresses: bool) -> None:
+def write_archive(kopt: Kopt, library: Path, output: Path, compresses: bool) -> None:
     """Makes the zip file that `unpack` reads."""
     with zipfile.ZipFile(output, "w") as archive:
         archive.write(unpack.__file__, "__main__.py")
-        program = compressed(kopt.program) if compresses else kopt.program
-        archive.write(program, program.name)
+        if compresses:
+            archive.write(compressed(library), f"{unpack.LIBRARY}.xz")
+        else:
+            archive.write(library, unpack.LIBRARY)
         with (
             archive.open("files.tar.xz" if compresses else "files.tar", "w") as member,
             tarfile.open(fileobj=member, mode="w|xz" if compresses else "w|", dereference=True) as files,
@@ -121,12 +127,14 @@ def main() -> None:
     arguments = read_arguments()
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     program = toolchain.find_kopt(arguments.kopt)
+    if not (library := program.resolve().with_name("libkopt_python.so")).is_file():
+        raise ToolError(f"{library} is missing; `cargo build --workspace` builds it beside kopt")
     examples = (arguments.examples or build_examples()).resolve()
     with tempfile.TemporaryDirectory() as folder:
         kopt = Kopt(Path(folder), toolchain.TIMEOUT_SECONDS)
         gather(kopt, program, examples)
         problems = fill(kopt, examples, arguments)
-        write_archive(kopt, arguments.output, not arguments.no_compress)
+        write_archive(kopt, library, arguments.output, not arguments.no_compress)
     size = arguments.output.stat().st_size
     print(f"{arguments.output}: {size / (1 << 20):.1f} MiB")
     if size >= MOST_BYTES and not arguments.no_compress:

@@ -19,6 +19,7 @@ from .calibration import run as calibration
 from .device import DRIVER
 from .kopt import Kopt, preferring
 from .outcome import Outcome, Status
+from .package import run as package
 from .timing import run as timing
 from .timing import tables
 from .timing.case import MULTIPROCESSORS
@@ -27,7 +28,7 @@ from .values.item import Item
 
 BUNDLE = ROOT  # The package lies in the unpacked bundle.
 # Each stage's share of the time. What one leaves goes to those after it.
-SHARES = {"values": 3, "time": 5, "calibration": 2}
+SHARES = {"values": 3, "python": 1, "time": 5, "calibration": 2}
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def run_stages(arguments: argparse.Namespace, use: session.Session, end: float) 
     kopt = Kopt(BUNDLE, 2 * use.patience)
     stages = {
         "values": Stage(lambda index, by: values.run(use, kopt, [Item(**it) for it in index], arguments.sample, by)),
+        "python": Stage(lambda names, by: package.run(use, BUNDLE, names, by), package.each_launch),
         "time": Stage(lambda packed, by: timing.run(use, packed, by), tables.each_case),
         "calibration": Stage(lambda packed, by: calibration.run(use, packed, by), calibration.each_probe),
     }

@@ -28,7 +28,7 @@ from .timing.tables import Row
 
 KOPT = Path(os.environ["KOPT"]).resolve()
 EXAMPLES = Path(os.environ.get("KOPT_EXAMPLES", KOPT.parent / "examples"))
-PACKED = ["plan/coarsening.cl", "opencl/printf.cl", "random/[0-3]", "saxpy@small", "copy4", "latency@l2"]
+PACKED = ["plan/coarsening.cl", "opencl/printf.cl", "random/[0-3]", "saxpy@small", "copy4", "latency@l2", "python/*"]
 SCRATCH = tempfile.TemporaryDirectory()
 BUNDLE, UNPACKED = Path(SCRATCH.name, "bundle.pyz"), Path(SCRATCH.name, "unpacked")
 
@@ -93,6 +93,10 @@ class Bundle(unittest.TestCase):
             ("small: saxpy@small", "saxpy__plan2"): Status.PASSED,
             ("published: copy4", ""): Status.PASSED,
             ("memory: latency@l2", ""): Status.PASSED,
+            ("package: python/numpy", ""): Status.PASSED,
+            ("package: python/pointer", ""): Status.PASSED,
+            ("package: python/fault", ""): Status.PASSED,
+            ("package: python/torch", ""): Status.SKIPPED,
             ("memcheck: a planted fault", ""): Status.SKIPPED,
             ("small: saxpy@small", "cuBLAS"): Status.SKIPPED,
             ("small: saxpy@small", "Triton 1024"): Status.SKIPPED,
@@ -109,6 +113,9 @@ class Bundle(unittest.TestCase):
             UNPACKED / "calibration.json",
             lambda it: it["codes"].update({"published.cu": it["codes"]["published.cu"].replace("st.global", "// ")}),
         )
+        trials = UNPACKED / "benches/gpu/package/trials.py"
+        self.addCleanup(trials.write_text, text := trials.read_text())
+        trials.write_text(text.replace("a * x[i] + y[i]", "a * x[i]"))
         _, statuses = self.start(1, UNPACKED, "--stand-in", "--sample=0", "-j1")
         planted = {
             ("run-tests: plan/coarsening.cl@0", "scale"),
@@ -116,6 +123,7 @@ class Bundle(unittest.TestCase):
             ("run-tests: opencl/printf.cl@0", "print"),
             ("small: saxpy@small", "saxpy__plan1"),
             ("published: copy4", ""),
+            ("package: python/numpy", ""),
         }
         self.assertEqual(self.failures(statuses), planted)
         self.assertEqual(statuses["small: saxpy@small", "saxpy__plan2"], Status.PASSED)

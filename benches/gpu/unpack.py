@@ -10,17 +10,28 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+PACKAGES = "python"
+LIBRARY = "_native.abi3.so"
+# The package holds the command, and two copies of the compiler would not fit in a bundle.
+COMMAND = f"""#!{sys.executable} -IBS
+import os, sys
+sys.path.insert(0, os.path.join(os.path.dirname(os.path.realpath(__file__)), "{PACKAGES}"))
+from kopt._command import main
+sys.exit(main())
+"""
+
 
 def unpack(bundle: Path, folder: Path) -> None:
-    """The bundle holds `kopt` and `files.tar`, each perhaps under xz."""
-    folder.mkdir(parents=True, exist_ok=True)
+    """The bundle holds the package's library and `files.tar`, each perhaps under xz."""
+    (package := folder / PACKAGES / "kopt").mkdir(parents=True, exist_ok=True)
+    (folder / "kopt").write_text(COMMAND)
+    (folder / "kopt").chmod(0o755)
     with zipfile.ZipFile(bundle) as archive:
         for name in archive.namelist():
             with archive.open(name) as stored, lzma.open(stored) if name.endswith(".xz") else stored as contents:
-                if name.startswith("kopt"):
-                    with (folder / "kopt").open("wb") as program:
-                        shutil.copyfileobj(contents, program, 1 << 20)
-                    (folder / "kopt").chmod(0o755)
+                if name.startswith(LIBRARY):
+                    with (package / LIBRARY).open("wb") as library:
+                        shutil.copyfileobj(contents, library, 1 << 20)
                 elif name.startswith("files.tar"):
                     with tarfile.open(fileobj=contents, mode="r|") as files:
                         files.extraction_filter = getattr(tarfile, "data_filter", None)

@@ -104,6 +104,11 @@ exports! {
         Ok(())
     }
 
+    fn cuCtxGetCurrent(context: *mut Handle) {
+        *context = HAS_CONTEXT.get().into();
+        Ok(())
+    }
+
     fn cuCtxSynchronize() {
         in_context(|_| Ok(()))
     }

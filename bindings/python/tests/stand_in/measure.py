@@ -1,8 +1,9 @@
-"""Prints kopt's own time on the host: for a launch that the driver ignores, and for a hit in the cache. No GPU time."""
+"""Prints kopt's own CPU time: for a launch that the driver ignores, and for a hit in the cache. No GPU time."""
 
 import statistics
 import sys
 import tempfile
+import time
 import timeit
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ COUNT = 1 << 20
 
 
 def median(work, number):
-    return statistics.median(timeit.repeat(work, number=number, repeat=11)) / number
+    return statistics.median(timeit.repeat(work, timer=time.process_time, number=number, repeat=11)) / number
 
 
 def time_launches():
