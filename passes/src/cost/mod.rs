@@ -50,8 +50,10 @@ fn instructions(kind: Kind, ty: Scalar, has_constant_operand: bool) -> f64 {
         DivSI | DivUI | RemSI | RemUI if has_constant_operand => 3.0 * words * words,
         DivSI | DivUI | RemSI | RemUI => 20.0 * words * words,
         DivF | Sqrt => 8.0,
+        // The instruction takes no subnormal, so one is scaled up first and the result after.
+        Rsqrt => 4.0,
         AbsI | CountOnes | CountLeadingZeros | CountTrailingZeros => words,
-        CopySign | ClampF | Floor | Ceil | Trunc | RoundEven | Rsqrt | IsFinite | IsInf | IsNan | IsNormal => 1.0,
+        CopySign | ClampF | Floor | Ceil | Trunc | RoundEven | IsFinite | IsInf | IsNan | IsNormal => 1.0,
         // These come from libdevice.
         _ if kind == RemF || kind.dialect() == "math" => 12.0,
         _ => words,

@@ -17,6 +17,11 @@ pub const UNIT: f64 = 1e6;
 /// The registers of one multiprocessor.
 pub const REGISTER_FILE: u32 = 1 << 16;
 
+/// Warps queue for a resource as it nears its limit. Where its time equals their latency, the launch takes this much
+/// longer than either.
+const DRAM_QUEUEING: f64 = 0.414;
+const ISSUE_QUEUEING: f64 = 0.2;
+
 /// The part of the time to issue instructions that overlaps nothing else.
 const EXPOSED_ISSUE: f64 = 0.1;
 
@@ -159,11 +164,13 @@ pub struct Bounds<N>([N; 7]);
 impl<N: Number> Bounds<N> {
     /// The cycles of the launch.
     pub fn cycles(&self) -> N {
-        let [others @ .., latency, dram] = self.0;
-        // Requests queue as DRAM nears its limit, so the two add up about as the sides of a right angle do.
-        let (high, low) = (latency.larger(dram), latency.smaller(dram));
-        let memory = high + high.constant(0.414) * low * low / high;
-        others.into_iter().fold(memory, N::larger) + high.constant(EXPOSED_ISSUE) * others[0]
+        let [issue, others @ .., latency, dram] = self.0;
+        let queued = |busy: N, weight: f64| {
+            let (high, low) = (latency.larger(busy), latency.smaller(busy));
+            high + high.constant(weight) * low * low / high
+        };
+        let slowest = queued(dram, DRAM_QUEUEING).larger(queued(issue, ISSUE_QUEUEING));
+        others.into_iter().fold(slowest, N::larger) + issue.constant(EXPOSED_ISSUE) * issue
     }
 }
 

@@ -101,8 +101,14 @@ impl Count {
 
     /// The share of warps that enter an arm of a branch.
     pub fn of_arm(branch: Op<'_>, arm: usize) -> Self {
-        let literals = Literal { condition: branch.operand(0), holds: arm == 0 }.conjuncts();
-        if literals.into_iter().any(admits_one_warp) {
+        let is_narrow = |op: Op<'_>, holds| {
+            op.kind() == Kind::If
+                && Literal { condition: op.operand(0), holds }.conjuncts().into_iter().any(admits_one_warp)
+        };
+        let is_within = |inner: Op<'_>| {
+            inner.parent().is_some_and(|op| is_narrow(op, inner.block() == op.blocks().first().copied()))
+        };
+        if is_narrow(branch, arm == 0) && !branch.ancestors().any(is_within) {
             Self { factor: WARP_SIZE.into(), ..Self::sides(&[BLOCK, BLOCK + 1, BLOCK + 2], -1) }
         } else {
             Self::number(1.0)
