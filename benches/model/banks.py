@@ -33,3 +33,8 @@ def wavefronts(addresses: np.ndarray, size: int, *, is_global: bool) -> float:
         passes = np.maximum(passes, lines / LINES_PER_WAVEFRONT)
     least = max(size / 4, 2) if is_global else size / 8
     return float(np.maximum(passes, (passes > 0) * least).sum())
+
+
+def row_wavefronts(rows: np.ndarray) -> float:
+    """The passes of an `ldmatrix`, which reads eight rows of 16 bytes at a time."""
+    return float(conflicts(np.where(rows >= 0, rows // 16, -1).reshape(-1, 8), WAVEFRONT_BYTES // 16).sum())

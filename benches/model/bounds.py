@@ -67,6 +67,7 @@ def model(entry: sass.Entry, launch: Launch, in_l2: Collection[int] = ()) -> tup
     contended = max(traffic.atomics.values(), default=0)
     bounds = {
         "issue": issue_cycles(trace),
+        "tensor": h100.MMA * trace.opcodes["HMMA"],
         "l1": trace.wavefronts + trace.opcodes["SHFL"],
         "l2": traffic.l2_bytes / h100.L2_BYTES_PER_CYCLE,
         "launch": occupancy.blocks * h100.BLOCK_INTERVAL,

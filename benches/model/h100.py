@@ -25,6 +25,7 @@ BARRIER = 130
 INSTRUCTION = 2  # Between two instructions of one warp.
 ATOMIC = 4  # For each sector.
 SAME_SECTOR_ATOMIC = MULTIPROCESSORS  # One a cycle, which all multiprocessors share.
+MMA = 1  # A product of 16 by 8 by 16 holds the tensor cores for this long.
 
 FLOAT_OPCODES = ("FFMA", "FMUL", "FADD")
 # The opcodes that share a pipe, and the cycles for which a warp's instruction holds it.

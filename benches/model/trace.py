@@ -13,11 +13,11 @@ from benches.sass import Entry
 from benches.sass.execute import issue, run_to_end
 from benches.sass.machine import WARP, Machine
 from benches.sass.memory import GLOBAL_BASE, Memory
-from benches.sass.opcodes import access
+from benches.sass.opcodes import access, matrix
 from benches.sass.program import Instruction
 from benches.suite import Launch
 
-from .banks import distinct, wavefronts
+from .banks import distinct, row_wavefronts, wavefronts
 from .h100 import SECTOR_BYTES
 
 
@@ -67,12 +67,15 @@ class Trace:
         """Records an instruction, and has the interpreter issue it."""
         has_result = not instruction.opcode.startswith(("ST", "RED"))
         sources = " ".join(instruction.operands[has_result:])
-        if self.loading & {int(number) for number in re.findall(r"\bR(\d+)", sources)}:
+        needs_load = self.loading & {int(number) for number in re.findall(r"\bR(\d+)", sources)}
+        if needs_load or instruction.opcode == "DEPBAR":
             self.events.append(Wait())
             self.loading.clear()
         machine.mask = active & machine.predicate(instruction.guard)
         if instruction.opcode in MEMORY_OPCODES and machine.mask.any():
             self.record_access(machine, instruction)
+        if instruction.opcode in ("LDSM", "LDGSTS") and machine.mask.any():
+            self.record_staging(machine, instruction)
         before = machine.counts.instructions
         issue(machine, instruction, active)
         self.opcodes[instruction.opcode] += machine.counts.instructions - before
@@ -81,17 +84,36 @@ class Trace:
         """Records a load, store or atomic of the threads in the machine's mask."""
         dtype, words = access.shape(instruction)
         kind = GLOBAL_OPCODES.get(instruction.opcode)
-        threads = np.full(machine.size, -1, np.int64)
-        threads[machine.mask] = access.address(machine, instruction) - (GLOBAL_BASE if kind else 0)
-        addresses = threads.reshape(-1, WARP)
+        addresses = by_warp(machine, instruction, GLOBAL_BASE if kind else 0)
         self.wavefronts += wavefronts(addresses, dtype.itemsize * words, is_global=kind is not None)
         if kind:
-            sectors = distinct(addresses // SECTOR_BYTES)
-            warps, lanes = np.nonzero(sectors >= 0)
-            self.events.append(Access(kind, warps, sectors[warps, lanes]))
+            self.record_sectors(kind, addresses)
         if kind is Kind.LOAD:
             first = int(instruction.operands[0][1:])
             self.loading.update(range(first, first + words))
+
+    def record_staging(self, machine: Machine, instruction: Instruction) -> None:
+        """Records an `ldmatrix`, or an asynchronous copy, which passes through L1 once."""
+        if instruction.opcode == "LDSM":
+            self.wavefronts += row_wavefronts(by_warp(machine, instruction, 0)[:, : 8 * matrix.tile_count(instruction)])
+            return
+        store, load, predicate = matrix.copy_halves(instruction)
+        self.wavefronts += wavefronts(by_warp(machine, store, 0), 4 * access.shape(store)[1], is_global=False)
+        machine.mask = machine.mask & machine.predicate(predicate)
+        self.record_sectors(Kind.LOAD, by_warp(machine, load, GLOBAL_BASE))
+
+    def record_sectors(self, kind: Kind, addresses: np.ndarray) -> None:
+        """Records what each warp touches in global memory."""
+        sectors = distinct(addresses // SECTOR_BYTES)
+        warps, lanes = np.nonzero(sectors >= 0)
+        self.events.append(Access(kind, warps, sectors[warps, lanes]))
+
+
+def by_warp(machine: Machine, instruction: Instruction, base: int) -> np.ndarray:
+    """Each active thread's address less `base`, and -1 for the others, with a row for each warp."""
+    threads = np.full(machine.size, -1, np.int64)
+    threads[machine.mask] = access.address(machine, instruction) - base
+    return threads.reshape(-1, WARP)
 
 
 def record(entry: Entry, launch: Launch) -> Trace:

@@ -1,0 +1,1 @@
+"""Products of matrices and packed halves, for `tensor-cores`. No figure is GPU time."""
