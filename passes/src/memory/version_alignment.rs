@@ -26,6 +26,9 @@ const FULL_ZEROS: u32 = MAX_ACCESS_BYTES.ilog2();
 /// A larger kernel is not copied.
 const MAX_OPS: usize = 50_000;
 
+/// Nor is code with more opaque instructions, such as an unrolled product of matrices: ptxas takes minutes over two.
+const MAX_OPAQUE_OPS: usize = 1000;
+
 /// How many operations may be analysed again in the search for a weaker test.
 const SEARCH_BUDGET: usize = 200_000;
 
@@ -127,7 +130,8 @@ impl<'a> Search<'a, '_> {
         let block = gains.iter().map(|&(block, _)| outside_loops(block)).reduce(common_block)?;
         let saved: f64 = gains.iter().map(|&(block, saved)| cost::frequency(block) * saved as f64).sum();
         let copied = cost::of_block(block);
-        (copied <= SMALL_COPY || saved * cost::GLOBAL_ACCESS >= WORTH_A_COPY * copied).then_some(block)
+        let pays = copied <= SMALL_COPY || saved * cost::GLOBAL_ACCESS >= WORTH_A_COPY * copied;
+        (pays && block.walk().iter().filter(|op| op.kind() == Kind::Opaque).count() <= MAX_OPAQUE_OPS).then_some(block)
     }
 }
 

@@ -17,19 +17,20 @@ pub(super) struct Formats {
 
 impl Formats {
     /// Z3 needs up to minutes to show that one sum or product may be rounded twice. So such a rule is proven on small
-    /// formats in which, as in the real ones, `f32` has the range of `bf16`, and over twice the precision of either half.
+    /// formats in which, as in the real ones, `f32` has the range of `bf16` and three times its precision, and over twice
+    /// that of `f16`.
     pub fn of(rule: &Rule, left: &Term<'_>) -> Self {
         let has = |kinds| holds_any(&rule.left, kinds);
         let rounds_twice = has(&[Kind::ExtF]) && has(&[Kind::AddF, Kind::SubF, Kind::MulF]);
         Self { is_scaled_down: rounds_twice && left.variables().keys().all(|name| name.starts_with('?')) }
     }
 
-    /// The bits of the exponent, and the precision.
+    /// The bits of the exponent, and the precision. Z3 cannot add where the first is the greater.
     fn shape(self, ty: Scalar) -> [u32; 2] {
         match (ty, self.is_scaled_down) {
             (Scalar::F16, true) => [3, 3],
-            (Scalar::BF16, true) => [4, 3],
-            (Scalar::F32, true) => [4, 8],
+            (Scalar::BF16, true) => [4, 4],
+            (Scalar::F32, true) => [4, 12],
             (Scalar::F16, _) => [5, 11],
             (Scalar::BF16, _) => [8, 8],
             (Scalar::F32, _) => [8, 24],
