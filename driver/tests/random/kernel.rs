@@ -5,9 +5,11 @@ use std::fmt::{Display, Write};
 use crate::{
     arithmetic, control,
     dice::Dice,
-    idioms, indices, lanes,
+    idioms, indices, lanes, matrices,
     memory::{self, Arrays},
+    pairs,
     values::{self, Ty, Value},
+    warps,
 };
 
 /// Writes a few operations. The number beside it in a table is its weight.
@@ -21,6 +23,9 @@ const STATEMENTS: &[&[(u64, Statement)]] = &[
     control::STATEMENTS,
     lanes::STATEMENTS,
     idioms::STATEMENTS,
+    warps::STATEMENTS,
+    pairs::STATEMENTS,
+    matrices::STATEMENTS,
 ];
 
 /// A kernel and a launch of it that has no race and no undefined behaviour.
@@ -97,6 +102,22 @@ const BLOCKS: &[[u32; 3]] = &[
 
 pub fn generate(mut dice: Dice) -> (Case, Dice) {
     let block = dice.pick(BLOCKS);
+    let mut kernel = start(dice, block);
+    let (declares_block, is_planned) = (kernel.dice.chance(30), kernel.dice.chance(50));
+    kernel.write_body(|kernel| kernel.statements(96));
+    kernel.finish(declares_block, is_planned)
+}
+
+/// A planned kernel with one or two of these statements, and no other.
+pub fn generate_from(mut dice: Dice, statements: &[Statement]) -> Case {
+    let block = dice.pick(&[[64, 1, 1], [32, 1, 1], [96, 1, 1], [128, 1, 1], [45, 1, 1], [32, 2, 1], [8, 4, 1]]);
+    let mut kernel = Kernel { skew_chance: 0, ..start(dice, block) };
+    let declares_block = kernel.dice.chance(20);
+    kernel.write_body(|kernel| (0..=kernel.dice.below(2)).for_each(|_| kernel.dice.pick(statements)(kernel)));
+    kernel.finish(declares_block, true).0
+}
+
+fn start(mut dice: Dice, block: [u32; 3]) -> Kernel {
     let grids: &[_] = match block.iter().product() {
         1 => &[[1, 1, 1], [32, 1, 1], [8, 8, 1]],
         ..=32 => &[[1, 1, 1], [2, 1, 1], [3, 1, 1], [1, 2, 1], [2, 1, 2]],
@@ -108,7 +129,7 @@ pub fn generate(mut dice: Dice) -> (Case, Dice) {
             repertoire.extend(vec![statement; weight as usize]);
         }
     }
-    let mut kernel = Kernel {
+    Kernel {
         grid: dice.pick(grids),
         block,
         chip: dice.pick(&["sm_75", "sm_90", "sm_80", "sm_70", "sm_120"]),
@@ -127,19 +148,16 @@ pub fn generate(mut dice: Dice) -> (Case, Dice) {
         arguments: Vec::new(),
         body: String::new(),
         is_used: Vec::new(),
-    };
-    let (declares_block, is_planned) = (kernel.dice.chance(30), kernel.dice.chance(50));
-    kernel.write_body();
-    kernel.finish(declares_block, is_planned)
+    }
 }
 
 impl Kernel {
-    fn write_body(&mut self) {
+    fn write_body(&mut self, write: impl FnOnce(&mut Self)) {
         self.scope.instance = Some(self.number_instances());
         if self.dice.chance(35) {
-            self.guarded(|kernel| kernel.statements(96));
+            self.guarded(write);
         } else {
-            self.statements(96);
+            write(self);
         }
         self.keep_unused(0);
     }

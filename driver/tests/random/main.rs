@@ -7,11 +7,14 @@ mod idioms;
 mod indices;
 mod kernel;
 mod lanes;
+mod matrices;
 mod memory;
+mod pairs;
 mod planted;
 mod resuming;
 mod trial;
 mod values;
+mod warps;
 
 use std::{collections::BTreeMap, env, fs, ops::Range, path::PathBuf};
 
@@ -78,6 +81,25 @@ fn first_kernels() {
 #[test]
 fn next_kernels() {
     check_quickly(150..300);
+}
+
+/// With `KOPT_PRODUCTS=N`, it tries that many.
+#[test]
+fn products_of_matrices() {
+    let count = env::var("KOPT_PRODUCTS").map_or(1, |count| count.parse().unwrap());
+    let mut planned = 0;
+    for seed in 0..count {
+        let case = matrices::product(&mut Dice::seeded(seed));
+        match trial::run_entries_with(&case, "tensor cores", true) {
+            Ok(entries) => planned += u64::from(!entries.is_empty()),
+            Err(message) => {
+                let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("product-{seed}.mlir"));
+                trial::save(&case, &message, &path);
+                panic!("{}: {message}", path.display());
+            }
+        }
+    }
+    assert!(2 * planned > count, "only {planned} launches have an entry on the tensor cores");
 }
 
 #[test]

@@ -237,7 +237,7 @@ impl Kernel {
     }
 
     /// Loads of neighbouring elements, in some order, and with a gap at times.
-    fn input_run(&mut self, ty: Ty, count: Option<u64>) -> Vec<Value> {
+    pub fn input_run(&mut self, ty: Ty, count: Option<u64>) -> Vec<Value> {
         let count = count.unwrap_or_else(|| self.dice.pick(&[2, 4, 4, 3, 8]));
         let (array, start) = (self.array(ty, Usage::Input), self.run_start(count));
         let (turn, gap) = (self.dice.pick(&[0, 0, 1]), self.dice.pick(&[count, count, count, 1, 2]));
