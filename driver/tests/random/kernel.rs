@@ -103,7 +103,7 @@ const BLOCKS: &[[u32; 3]] = &[
 pub fn generate(mut dice: Dice) -> (Case, Dice) {
     let block = dice.pick(BLOCKS);
     let mut kernel = start(dice, block);
-    let (declares_block, is_planned) = (kernel.dice.chance(30), kernel.dice.chance(50));
+    let (declares_block, is_planned) = (kernel.dice.chance(30), kernel.dice.chance(75));
     kernel.write_body(|kernel| kernel.statements(96));
     kernel.finish(declares_block, is_planned)
 }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub const STATEMENTS: &[(u64, Statement)] =
-    &[(1, |kernel| kernel.dice.pick(&[gather, draw, exchange, reduce_row, map_row, read_fields])(kernel))];
+    &[(3, |kernel| kernel.dice.pick(&[gather, draw, exchange, reduce_row, map_row, read_fields])(kernel))];
 
 const POINTER: &str = "!spmd.ptr<global>";
 
