@@ -1,6 +1,7 @@
-"""kopt's C library and NVRTC, called in this process. ctypes lets other threads run during a call."""
+"""kopt's libraries and NVRTC, called in this process. ctypes lets other threads run during a call."""
 
 import ctypes
+import importlib
 from collections.abc import Sequence
 from ctypes import c_char_p, c_size_t, c_void_p
 from pathlib import Path
@@ -38,6 +39,23 @@ class Kopt:
         if status:
             raise ToolError(f"kopt: {answer.decode()}")
         return answer
+
+
+class Package:
+    """The Python package that is installed, with the same interface for `--fp`, `--plan` and `--cache`."""
+
+    def __init__(self) -> None:
+        self.api = importlib.import_module("kopt")
+
+    def compile(self, text: bytes, *flags: str, suffix: str = ".mlir") -> bytes:
+        """The PTX of a source in the language of this extension."""
+        given = {name: value or True for name, _, value in (flag.removeprefix("--").partition("=") for flag in flags)}
+        language = {".cl": "opencl", ".cu": "cuda"}.get(suffix, "mlir")
+        try:
+            module = self.api.compile(text, language, chip=CHIP, **{"plan": False, "cache": False} | given)
+        except self.api.CompileError as error:
+            raise ToolError(f"kopt: {error}") from error
+        return str(module.ptx).encode()
 
 
 class Nvrtc:
