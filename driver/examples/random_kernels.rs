@@ -1,6 +1,6 @@
 //! `random_kernels COUNT FOLDER` writes the first random kernels of the tests to files, each with a `RUN:` line.
 
-#[allow(dead_code, reason = "only the tests shrink kernels")]
+#[allow(dead_code, unused_imports, reason = "only the tests run and shrink kernels")]
 #[path = "../tests/random"]
 mod generator {
     pub mod arithmetic;
@@ -10,8 +10,12 @@ mod generator {
     pub mod indices;
     pub mod kernel;
     pub mod lanes;
+    pub mod matrices;
     pub mod memory;
+    pub mod pairs;
+    pub mod trial;
     pub mod values;
+    pub mod warps;
 }
 
 use std::{env, error::Error, fs, path::Path};
