@@ -22,10 +22,10 @@
 // CHECK-SAME: instances = [4, 1, 1], regroup = false
 // CHECK-COUNT-4: spmd.store
 
-// `kopt check` runs the entry after each. The kernel reads its thread id, so a recipe that regroups it is wrong.
+// `kopt check` runs the entry after each. The kernel reads its thread id, so a recipe with another block is wrong.
 // RUN: kopt check %s --grid=2 --block=128 zeros:i32:256 | grep 'and of number__plan1$'
-// RUN: sed 's/\[4, 1, 1\], regroup = false/[4, 1, 1], regroup = true/' dumps/*-plan-search.mlir > wrong.mlir
-// RUN: exits 1 kopt check wrong.mlir --start-after=plan-search --grid=16 --block=128 zeros:i32:2048 \
+// RUN: sed 's/\[4, 1, 1\], regroup = false/[4, 1, 1], regroup = false, tile = [64, 1, 1]/' dumps/*-plan-search.mlir > wrong.mlir
+// RUN: exits 1 kopt check wrong.mlir --start-after=plan-search --entry=number__plan1 --grid=2 --block=128 zeros:i32:256 \
 // RUN:   | FileCheck %s --check-prefix=BLAME
 // BLAME: the pass plan-regroup, in number__plan1, changes a result
 

@@ -3,7 +3,7 @@
 //! In a product of matrices, `a[row * n + k]` does not depend on x, so the instances along x share it. A loaded value is
 //! taken to depend on what its address does, so this only feeds estimates.
 
-use kopt_dialects::{Axis, Function, Kind, Loop, Op, Value};
+use kopt_dialects::{Axis, Function, Kind, Loop, Op, Value, WARP_SIZE};
 
 use super::{
     dataflow::{Dataflow, Solution},
@@ -20,6 +20,9 @@ pub(crate) struct Ids {
 /// The bits of `id / n` and `id % n`, which are like two axes in place of x.
 const ROW: u8 = 1 << 3;
 const COLUMN: u8 = 1 << 4;
+
+/// The bit of a value that differs between a warp's lanes, and not between warps.
+const LANE: u8 = 1 << 3;
 
 impl Ids {
     /// Whether it differs between any two blocks that `all` tells apart.
@@ -85,7 +88,9 @@ impl<'a> Dataflow<'a> for Axes<'a> {
             Kind::SubI if splits() && self.of(op.operand(1)).blocks == ROW => COLUMN,
             _ => ids.blocks,
         };
-        Some(Ids { blocks, ..ids })
+        // `threadIdx.x % 32` is the same in every warp.
+        let is_lane = ids.threads == 1 && ids.blocks == 0 && is_within_warp(op);
+        Some(Ids { blocks, threads: if is_lane { LANE } else { ids.threads } })
     }
 
     fn induction_variable(&self, counted: &Loop<'a>) -> Ids {
@@ -94,5 +99,15 @@ impl<'a> Dataflow<'a> for Axes<'a> {
 
     fn incoming(&self, source: Value<'a>, _: EdgeKind) -> Option<Ids> {
         Some(self.of(source))
+    }
+}
+
+/// Whether it is a lane's id, or keeps only the bits of one.
+fn is_within_warp(op: Op<'_>) -> bool {
+    let lanes = u64::from(WARP_SIZE);
+    match op.kind() {
+        Kind::AndI => op.operand(1).constant().is_some_and(|mask| mask < lanes),
+        Kind::RemUI | Kind::RemSI => op.operand(1).constant().is_some_and(|by| lanes.is_multiple_of(by)),
+        kind => kind == Kind::LaneId,
     }
 }

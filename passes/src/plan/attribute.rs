@@ -34,9 +34,12 @@ fn json(value: &impl serde::Serialize) -> Json {
 /// Records how the draft can be launched now, and what is left to do.
 pub(super) fn save(draft: &Draft<'_>) {
     let (op, builder) = (draft.function.0, Builder::before(draft.function.0));
-    let mut entry = json(&draft.recipe().entry("", draft.state.layout));
-    let is_default =
-        |name: &str, field: &Json| matches!((name, &*field.to_string()), ("groups", "[1,1,1]") | ("team", "1"));
+    let mut entry = draft.recipe().entry("", draft.state.layout);
+    entry.stages = !shared::owned_by(draft.function).is_empty();
+    let mut entry = json(&entry);
+    let is_default = |name: &str, field: &Json| {
+        matches!((name, &*field.to_string()), ("groups", "[1,1,1]") | ("team", "1") | ("stages", "false"))
+    };
     entry
         .as_object_mut()
         .expect("an entry is an object")
@@ -56,7 +59,6 @@ pub(super) fn save_work(function: Function<'_>, work: &Work) {
 
 /// Makes a draft a finished entry.
 pub(super) fn seal(draft: &Draft<'_>) {
-    shared::erase_unused(draft.function);
     draft.function.0.remove_attr(DRAFT);
 }
 

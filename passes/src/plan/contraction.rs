@@ -3,7 +3,7 @@
 //! In `sum += a[row * n + k] * b[k * m + col]`, one operand is the same for all of a row's instances, and the other for
 //! all of a column's. The arithmetic may be anything, so distances and shortest paths have the same shape.
 
-use kopt_dialects::{Access, Axis, Builder, Cloner, Function, Loop, Op, Result, Space, Value};
+use kopt_dialects::{Access, Axis, Builder, Cloner, Function, Kind, Loop, Op, Result, Space, Value};
 use rustc_hash::FxHashSet;
 
 use super::{guards::Guard, slice::Slice};
@@ -116,7 +116,7 @@ pub(super) fn is_unwritten<'a>(load: Access<'a>, earlier: &[Op<'a>], addresses: 
     let address = addresses.of(load.address);
     let leaves_alone = |&op: &Op<'a>| match Access::of(op) {
         Some(access) => access.stored.is_none() || no_alias(address, addresses.of(access.address)),
-        None => op.region_count() > 0 || op.is_effect_free(),
+        None => op.region_count() > 0 || op.is_effect_free() || op.kind() == Kind::Alloca,
     };
     matches!(address.space, Space::Global | Space::Constant) && earlier.iter().all(leaves_alone)
 }

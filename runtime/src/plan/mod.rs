@@ -82,6 +82,9 @@ pub struct Entry {
     /// How many threads along x share the work of one.
     #[serde(default = "one")]
     pub team: u32,
+    /// Whether it has static shared memory that its kernel does not. Then the kernel uses no dynamic shared memory.
+    #[serde(default)]
+    pub stages: bool,
     /// What it does.
     #[serde(default)]
     pub work: Option<Work>,
@@ -191,6 +194,17 @@ impl Entry {
     /// An entry that keeps the launch as it is.
     pub fn new(name: impl Into<String>, requires: Vec<Requirement>) -> Self {
         let (axes, instances, groups) = ([0, 1, 2], [1; 3], [1; 3]);
-        Self { name: name.into(), requires, axes, instances, regroup: false, tile: None, groups, team: 1, work: None }
+        Self {
+            name: name.into(),
+            requires,
+            axes,
+            instances,
+            regroup: false,
+            tile: None,
+            groups,
+            team: 1,
+            stages: false,
+            work: None,
+        }
     }
 }

@@ -183,10 +183,9 @@ impl Entry {
         })
     }
 
-    /// Whether it gets the launch's dynamic shared memory. One that forms blocks of its own uses none, and may need
-    /// the room.
+    /// Whether it gets the launch's dynamic shared memory. One that stages uses none, and may need the room.
     pub fn takes_dynamic_shared(&self) -> bool {
-        self.tile.is_none() && self.groups == [1; 3]
+        !self.stages
     }
 }
 

@@ -230,8 +230,8 @@ impl Work {
 
         let cache = (number(capacity.l1_bytes as f64) - resident * shared).larger(number(GPU.memory.l2_bytes as f64));
         let footprint = resident * shape.threads() / lanes * total(|term| term.kept);
-        // A cache that drops its oldest line keeps nothing of a cycle that is a quarter too large for it.
-        let missed = (number(4.0) * (footprint / cache - one)).larger(number(0.0)).smaller(one);
+        // A cache that drops its oldest line keeps little of a cycle that fills it, since other data passes through too.
+        let missed = (number(5.0) * (footprint / cache - number(0.9))).larger(number(0.0)).smaller(one);
 
         let idle = number(GPU.startup.block_idle.into()) + number(GPU.startup.warp_idle.into()) * warps;
         Bounds([

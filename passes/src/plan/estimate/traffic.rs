@@ -9,7 +9,7 @@ use kopt_dialects::{
     target::{CACHE_LINE_BYTES, SECTOR_BYTES},
 };
 use kopt_runtime::plan::time::GPU;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Merged, STAGED, staging};
 use crate::analysis::{
@@ -55,6 +55,8 @@ pub(super) struct Traffic<'a, 't> {
     block: [u32; 3],
     /// For each buffer that is streamed in or out, the loop in which that was first seen.
     streams: FxHashMap<(Root<'a>, bool), Option<Op<'a>>>,
+    /// The buffers that some loop reads again.
+    kept: FxHashSet<Root<'a>>,
 }
 
 /// A load, a store or an atomic, once its neighbours have merged into it.
@@ -75,7 +77,16 @@ impl<'a, 't> Traffic<'a, 't> {
         block: [u32; 3],
     ) -> Self {
         let (strides, axes) = ([along_x, Strides::new(function, Axis::Y)], Axes::new(function));
-        Self { addresses, merged, strides, axes, ids: Ids::read_in(function), block, streams: FxHashMap::default() }
+        Self {
+            addresses,
+            merged,
+            strides,
+            axes,
+            ids: Ids::read_in(function),
+            block,
+            streams: FxHashMap::default(),
+            kept: FxHashSet::default(),
+        }
     }
 
     /// Whether another access does this one's work.
@@ -204,7 +215,9 @@ impl<'a, 't> Traffic<'a, 't> {
                         && !first.writes
                         && !enclosing.is_some_and(is_remainder) =>
                 {
-                    (demand.kept, demand.reread) = (useful, demand.reread + cycles);
+                    // A third pass needs no more room than the second.
+                    let kept = if self.kept.insert(address.root) { useful } else { 0.0 };
+                    (demand.kept, demand.reread) = (kept, demand.reread + cycles);
                     (demand.l2, demand.latency) = (0.0, GPU.latency.l1.into());
                 }
                 // A stencil's other rows are its neighbours' own.

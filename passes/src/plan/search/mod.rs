@@ -25,12 +25,14 @@ use super::{
     freedom::{self, Freedom},
     guards, matrix,
     recipe::{Assumption, Layout, Recipe},
-    steps::{self, SPECIALISATION, STEPS},
+    steps::{self, SPECIALISATION, STEPS, limits::MAX_PRIVATE_BYTES},
     trial::{MAX_ENTRY_OPS, Trial, Trials},
 };
 use crate::{
     analysis::{address::Addresses, axes::Ids, ranges::Ranges},
-    cost::thresholds::{NOT_WORTH_AN_ASSUMPTION, WORTH_AN_ENTRY, WORTH_ANOTHER_ENTRY, WORTH_MORE_INSTANCES},
+    cost::thresholds::{
+        NOT_WORTH_AN_ASSUMPTION, SMALL_COPY, WORTH_A_COPY, WORTH_AN_ENTRY, WORTH_ANOTHER_ENTRY, WORTH_MORE_INSTANCES,
+    },
     warp::trees,
 };
 
@@ -44,10 +46,6 @@ const SHAPES: [[u32; 2]; 9] = [[2, 1], [1, 2], [4, 1], [2, 2], [1, 4], [8, 1], [
 
 /// The block widths that are tried where a reduction tree's depth depends on the width.
 const USUAL_WIDTHS: [u32; 3] = [256, 128, 512];
-
-/// Each instance of a thread has its own copy of a private array, and the driver reserves the sum for every thread
-/// that could be resident.
-const MAX_PRIVATE_BYTES: u64 = 2048;
 
 const NO_GAIN: &str = "neighbouring instances have too few accesses that merge, and too little work in common; \
     let consecutive ids along x use consecutive elements";
@@ -89,6 +87,10 @@ pub(super) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Opti
     else {
         return Ok(None);
     };
+    // It does not where the gain is too small for a second copy of the code.
+    let is_versioned =
+        general.estimate.cost <= SMALL_COPY || tested.estimate.cost <= (1.0 - WORTH_A_COPY) * general.estimate.cost;
+    let tested = if is_versioned { tested } else { general.clone() };
     trials.obstacle = freedom::apart_from(kernel, &addresses, steps::can_coarsen_lanes).err();
     let odd = tested.recipe.without(|it| matches!(it, Assumption::Multiple { .. }));
     let has_rows = odd != tested.recipe && !tested.estimate.widths.is_empty();
@@ -100,6 +102,7 @@ pub(super) fn run<'a>(kernel: Function<'a>, cx: &PassContext<'a>) -> Result<Opti
     let is_misaligned = entries.iter().any(|entry| search.bench.gains_by_misalignment(entry));
     if is_misaligned && !entries.iter().any(|entry| search.bench.can_stand_in(entry)) {
         entries.insert(0, Remark::muted(|| search.relax(tested))?);
+        entries.truncate(MAX_ENTRIES);
     }
     let work = if is_misaligned { search.bench.misaligned_work() } else { search.bench.work() }.clone();
     let is_coarsened = |Trial { recipe, .. }: &Trial| {
@@ -301,7 +304,9 @@ impl Search<'_, '_> {
             let Some(trial) = self.trials.run(&recipe)? else { continue };
             // Where the model of time cannot tell two apart, their instructions decide.
             let ratio = self.cycles(&trial) / self.cycles(&best);
-            if ratio >= WORTH_ANOTHER_ENTRY && (ratio * CLEAR_GAIN > 1.0 || trial.estimate.cost >= max_cost) {
+            let is_cheaper = trial.estimate.cost < max_cost;
+            let is_better = ratio < WORTH_ANOTHER_ENTRY || is_cheaper && ratio * CLEAR_GAIN <= 1.0;
+            if !is_better && !is_cheaper {
                 continue;
             }
             if trial.estimate.sectors > max_sectors {
@@ -311,7 +316,7 @@ impl Search<'_, '_> {
                 let reason =
                     "a thread would need too many registers; split the kernel or shorten the lives of its values";
                 self.trials.block(self.kernel.0, reason);
-            } else {
+            } else if is_better {
                 best = trial;
             }
         }

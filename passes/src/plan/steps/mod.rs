@@ -9,6 +9,7 @@ mod fold;
 mod gaps;
 mod keep_rows;
 mod launch_bounds;
+pub(super) mod limits;
 mod memory;
 mod merge;
 mod registers;
@@ -46,6 +47,7 @@ pub(super) static STEPS: &[&Transformation] = &[
     &coarsen::STEP,
     &merge::STEP,
     &atomics::STEP,
+    &limits::STEP,
     &launch_bounds::STEP,
     &memory::WIDEN,
     &memory::FORWARD,

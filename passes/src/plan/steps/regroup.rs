@@ -5,7 +5,7 @@ use kopt_dialects::{Axis, Builder, Function, Keyword, Kind, Op, PassContext, Res
 use super::Transformation;
 use crate::plan::{
     draft::{Draft, Failure},
-    matrix,
+    guards, matrix,
     recipe::{Assumption, Layout},
 };
 use crate::{analysis::ranges::Ranges, simplify::simplify};
@@ -19,6 +19,7 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     if draft.recipe().uses_tensor_cores() {
         layout.tile = layout.tile.map(|sides| sides.map(|side| side.min(16)));
     }
+    check(draft)?;
     permute(draft.function, layout.axes);
     if layout.regroup {
         flatten(draft.function);
@@ -35,6 +36,22 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     }
     layout.tile.inspect(|sides| draft.function.set_block_size(sides.map(i64::from)));
     draft.state.layout = Layout { axes: layout.axes, regroup: layout.regroup, tile: layout.tile, ..draft.state.layout };
+    Ok(())
+}
+
+/// The search found the kernel flat and guarded under assumptions that it may since have dropped.
+fn check<'a>(draft: &Draft<'a>) -> Result<(), Failure<'a>> {
+    let (function, recipe) = (draft.function, draft.recipe());
+    let sees_blocks = |op: &Op<'a>| !matches!(op.kind(), Kind::GlobalId | Kind::GlobalSize);
+    let is_freed = recipe.layout.regroup && function.block_size() != Some([1; 3]);
+    if let Some(op) = function.launch_ids().find(sees_blocks).filter(|_| is_freed) {
+        return Err(draft.blocked(op, "this depends on the block, which would change"));
+    }
+    let mut claimed = recipe.assumptions.iter().filter(|it| matches!(it, Assumption::Covers { .. })).peekable();
+    let proven = if claimed.peek().is_some() { guards::covers(function) } else { Vec::new() };
+    if !claimed.all(|it| proven.contains(it)) {
+        return Err(draft.blocked(function.0, "instances beyond its bounds would still do something"));
+    }
     Ok(())
 }
 

@@ -55,7 +55,6 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
         share(function, op, update, Builder::before(cleared))?;
     }
     function.0.walk().into_iter().filter(|op| op.kind() == Kind::Atomic).for_each(|op| op.remove_attr(SHARED_OUT));
-    super::check_shared_memory(draft)?;
     function.eliminate_dead_code();
     simplify(function, cx);
     Ok(())

@@ -9,9 +9,7 @@ mod proposals;
 mod totals;
 mod update;
 
-use kopt_dialects::{
-    Builder, Function, Kind, Op, PassContext, Result, Space, padded_size, target::MAX_STATIC_SHARED_BYTES,
-};
+use kopt_dialects::{Builder, Function, Op, PassContext, Result};
 
 pub(super) use self::counters::STEP as COUNTERS;
 use self::{bins::Window, totals::Total, update::Invariants};
@@ -20,10 +18,7 @@ use crate::{
     analysis::{Uniformity, UniformityAnalysis, address::Addresses},
     loops::unroll::unroll_loops,
     memory::sroa,
-    plan::{
-        draft::{Draft, Failure},
-        shared,
-    },
+    plan::draft::{Draft, Failure},
     simplify::simplify,
 };
 
@@ -95,7 +90,6 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     }
     if open.len() + parts.len() > 0 {
         threads::barrier(end);
-        check_shared_memory(draft)?;
     }
     open.iter().try_for_each(|window| window.flush(end))?;
     parts.iter().try_for_each(|parts| parts.flush(end))?;
@@ -105,17 +99,6 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     simplify(function, cx);
     if unroll_loops(function)? {
         simplify(function, cx);
-    }
-    Ok(())
-}
-
-/// Gives up if the entry's new arrays may not fit beside the kernel's.
-fn check_shared_memory<'a>(draft: &Draft<'a>) -> Result<(), Failure<'a>> {
-    let function = draft.function;
-    let is_dynamic = function.0.walk().iter().any(|op| op.kind() == Kind::DynamicShared)
-        || function.body().arguments().iter().any(|parameter| parameter.scalar().space() == Some(Space::Shared));
-    if is_dynamic || padded_size(&shared::arrays(function)) > MAX_STATIC_SHARED_BYTES {
-        return Err(draft.blocked(function.0, "a block may have no shared memory left in which to combine atomics"));
     }
     Ok(())
 }

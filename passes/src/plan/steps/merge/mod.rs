@@ -7,10 +7,7 @@
 mod arrays;
 mod proposals;
 
-use kopt_dialects::{
-    Access, Axis, Builder, Flags, Function, Keyword, Kind, Op, PassContext, Result, Scalar, Value, padded_size,
-    target::MAX_STATIC_SHARED_BYTES,
-};
+use kopt_dialects::{Access, Axis, Builder, Flags, Function, Keyword, Kind, Op, PassContext, Result, Scalar, Value};
 
 use super::{
     Transformation,
@@ -21,7 +18,6 @@ use crate::{
     plan::{
         draft::{Draft, Failure},
         freedom::orders_grids,
-        shared,
     },
     simplify::simplify,
 };
@@ -50,9 +46,6 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
             if !copier.copy_next(&deltas, &addresses).map_err(|it| draft.blocked(it.op, it.reason))? {
                 break;
             }
-        }
-        if padded_size(&shared::arrays(function)) > MAX_STATIC_SHARED_BYTES {
-            return Err(draft.blocked(function.0, "several work-groups would not fit in a block's shared memory"));
         }
         let ranges = cx.analysis::<Ranges>(function);
         let deltas = Deltas::new(function.body(), group, count, &ranges);

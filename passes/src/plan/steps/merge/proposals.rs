@@ -41,7 +41,9 @@ pub(super) fn propose(survey: &Survey<'_, '_>) -> Result<Vec<Recipe>> {
         recipes.extend(ROWS.map(|groups| row.in_groups(groups)));
     }
     // Neighbouring instances share a row only if its length divides. Work-groups need nothing of it.
-    let divides = |op: &Op<'_>| matches!(op.kind(), Kind::DivSI | Kind::DivUI | Kind::RemSI | Kind::RemUI);
+    let divides = |op: &Op<'_>| {
+        matches!(op.kind(), Kind::DivSI | Kind::DivUI | Kind::RemSI | Kind::RemUI) && op.operand(1).constant().is_none()
+    };
     if !survey.has_loops() && survey.kernel.0.walk().iter().any(divides) {
         recipes.extend(survey.in_rows_of(&survey.start.unaligned(), NARROW_ROW).map(|row| row.in_groups(ROWS[1])));
     }

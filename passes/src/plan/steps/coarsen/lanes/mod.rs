@@ -17,7 +17,7 @@ use crate::{
     ids::uncast,
     memory::merge_branches::merge_branches,
     plan::{
-        draft::{Draft, Failure},
+        draft::{Detail, Draft, Failure},
         freedom::{self, Freedom},
         guards,
         recipe::{Assumption, Layout, Recipe},
@@ -90,10 +90,21 @@ fn flatten<'a>(function: Function<'a>, cx: &PassContext<'a>) -> bool {
     freedom.ok() == Some(Freedom::Flat) && Ids::read_in(function).blocks == 1
 }
 
+fn is_flat<'a>(function: Function<'a>, cx: &PassContext<'a>) -> Result<bool> {
+    let copy = Draft::new(function, "", &Recipe::default(), Detail::Sketch)?.function;
+    prepare::number_lanes(copy);
+    let is_flat = flatten(copy, cx);
+    copy.0.erase();
+    Ok(is_flat)
+}
+
 fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<'a>> {
     let (function, instances) = (draft.function, draft.recipe().layout.instances);
     if draft.recipe().setting(&STEP).is_none() {
         return Ok(());
+    }
+    if draft.recipe().layout.tile.is_some() && !is_flat(function, cx)? {
+        return Err(draft.blocked(function.0, "it depends on its block, which would change"));
     }
     prepare::run(draft, cx)?;
     let count = instances[0];
