@@ -49,9 +49,9 @@ class Guest(Case):
         self.assertGreater(sum(start < tick < end for tick in ticks), 3)
 
     def test_long_work_releases_the_gil(self):
-        saxpy, y, x = opencl().saxpy, floats(1 << 18), floats(1 << 18)
+        saxpy, y, x = opencl().saxpy, floats(1 << 21), floats(1 << 21)
         self.assert_releases_the_gil(lambda: kopt.compile("#if 1\n#endif\n" * 200_000 + ONE, "opencl", cache=False))
-        self.assert_releases_the_gil(lambda: saxpy.configure(1 << 10, 256, on="sim")(y, x, 2.0, len(y)))
+        self.assert_releases_the_gil(lambda: saxpy.configure(1 << 13, 256, on="sim")(y, x, 2.0, len(y)))
         self.assert_releases_the_gil(lambda: saxpy[1, 32].check(y[:32], x[:32], 2.0, 32))
 
     def test_threads_compile_beside_a_threaded_blas(self):
