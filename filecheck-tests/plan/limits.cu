@@ -4,7 +4,7 @@
 // RUN: grep '`roomy__plan.`, with its row kept in shared memory' remarks
 
 // The entry has 32 KB of its own, in place of dynamic shared memory that nothing uses.
-// RUN: kopt run %s --kernel=roomy --dry-run --grid=64 --block=256 --shared=40000 zeros:f32:524288 zeros:f32:524288 8192 \
+// RUN: kopt run %s --entry=roomy__plan2 --dry-run --grid=64 --block=256 --shared=40000 zeros:f32:524288 zeros:f32:524288 8192 \
 // RUN:   | grep '"roomy__plan.*"shared_bytes":0'
 
 // A limit on registers must leave room for 1,024 threads.

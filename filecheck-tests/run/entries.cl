@@ -18,14 +18,14 @@
 // RUN:   | grep "'add' has no entry 'sums__plan1'; its entries are add, add__plan1, add__plan2"
 // RUN: exits 2 kopt run %s --entry=add__plan1 --no-plan zeros:i32:1 iota:i32:1 1
 
-// 512 threads of four instances fill one multiprocessor, and not two. With no size, any launch counts as large.
-// RUN: for size in --multiprocessors={1,2} ''; do for stop in --dry-run --stats=/dev/stdout; do \
-// RUN:   kopt run %s --on=sim --kernel=add $size $stop --grid=8 --block=256 zeros:i32:2048 iota:i32:2048 2048; \
+// 16 blocks in place of 64 gain on one multiprocessor, and not on 132. With no size, any launch counts as large.
+// RUN: for size in --multiprocessors={1,132} ''; do for stop in --dry-run --stats=/dev/stdout; do \
+// RUN:   kopt run %s --on=sim --kernel=add $size $stop --grid=64 --block=256 zeros:i32:16384 iota:i32:16384 16384; \
 // RUN:   done; done | FileCheck %s --check-prefix=SIZE
-// SIZE-COUNT-2: "entry":"add__plan1","grid":[2,1,1]
-// SIZE-COUNT-2: "entry":"add","grid":[8,1,1]
-// SIZE-COUNT-2: "entry":"add__plan1","grid":[2,1,1]
-// RUN: kopt run %s --on=sim --kernel=add --dry-run --block=4 zeros:i32:4 iota:i32:4 4 | grep -F '"entry":"add__plan1"'
+// SIZE-COUNT-2: "entry":"add__plan1","grid":[16,1,1]
+// SIZE-COUNT-2: "entry":"add","grid":[64,1,1]
+// SIZE-COUNT-2: "entry":"add__plan1","grid":[16,1,1]
+// RUN: kopt run %s --on=sim --kernel=add --dry-run --block=256 zeros:i32:256 iota:i32:256 256 | grep -F '"entry":"add__plan1"'
 
 kernel void add(global int *out, global const int *in, int n) {
   int i = get_global_id(0);

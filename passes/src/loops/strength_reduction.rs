@@ -43,7 +43,8 @@ fn reduce(op: Op<'_>) -> Result<()> {
     for (base, step) in pointers {
         let pointer = counted.body.add_argument(base.type_(), builder.location());
         base.replace_with(pointer);
-        let next = Builder::before(end).apply(Kind::PtrAdd, &[pointer, step]);
+        // A dump leaves out a yield that has no operands, and its location with it.
+        let next = Builder::before(end).at(builder.location()).apply(Kind::PtrAdd, &[pointer, step]);
         end.set_operands(&[&end.operands()[..], &[next]].concat());
     }
     op.replace_with(&new.results()[..counted.initial.len()]);

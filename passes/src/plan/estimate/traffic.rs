@@ -9,7 +9,7 @@ use kopt_dialects::{
     target::{CACHE_LINE_BYTES, SECTOR_BYTES},
 };
 use kopt_runtime::plan::time::GPU;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Merged, STAGED, staging};
 use crate::analysis::{
@@ -55,8 +55,8 @@ pub(super) struct Traffic<'a, 't> {
     block: [u32; 3],
     /// For each buffer that is streamed in or out, the loop in which that was first seen.
     streams: FxHashMap<(Root<'a>, bool), Option<Op<'a>>>,
-    /// The buffers that some loop reads again.
-    kept: FxHashSet<Root<'a>>,
+    /// For each buffer that is read again, the first loop to do so.
+    kept: FxHashMap<Root<'a>, Option<Op<'a>>>,
 }
 
 /// A load, a store or an atomic, once its neighbours have merged into it.
@@ -85,7 +85,7 @@ impl<'a, 't> Traffic<'a, 't> {
             ids: Ids::read_in(function),
             block,
             streams: FxHashMap::default(),
-            kept: FxHashSet::default(),
+            kept: FxHashMap::default(),
         }
     }
 
@@ -216,7 +216,8 @@ impl<'a, 't> Traffic<'a, 't> {
                         && !enclosing.is_some_and(is_remainder) =>
                 {
                     // A third pass needs no more room than the second.
-                    let kept = if self.kept.insert(address.root) { useful } else { 0.0 };
+                    let kept =
+                        if *self.kept.entry(address.root).or_insert(enclosing) == enclosing { useful } else { 0.0 };
                     (demand.kept, demand.reread) = (kept, demand.reread + cycles);
                     (demand.l2, demand.latency) = (0.0, GPU.latency.l1.into());
                 }

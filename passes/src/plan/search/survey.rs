@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use kopt_dialects::{Function, Kind, PassContext, Result};
+use kopt_dialects::{Function, Kind, PassContext, Result, target::MAX_BLOCK_THREADS};
 use kopt_runtime::plan::{limits::SAFE_BLOCK, time::Bound};
 
 use super::scenarios::{Bench, Scenario};
@@ -87,7 +87,7 @@ impl<'a> Survey<'a, '_> {
     /// `recipe` in blocks of this many threads along x, for a flat kernel that reads no other id.
     pub fn in_rows_of(&self, recipe: &Recipe, threads: u32) -> Option<Recipe> {
         let is_row = Ids::read_in(self.kernel).blocks == 1 && recipe.layout.axes == Layout::default().axes;
-        self.tiled(recipe, [threads * recipe.layout.instances[0], 1, 1]).filter(|_| is_row)
+        self.tiled(recipe, [(threads * recipe.layout.instances[0]).min(MAX_BLOCK_THREADS), 1, 1]).filter(|_| is_row)
     }
 
     pub fn in_rows(&self, recipe: &Recipe) -> Option<Recipe> {

@@ -1,6 +1,8 @@
 //! `plan-regroup`: interchanges the axes of the launch, and frees the entry from its block or gives it a new one.
 
-use kopt_dialects::{Axis, Builder, Function, Keyword, Kind, Op, PassContext, Result, Scalar, names};
+use kopt_dialects::{
+    Axis, Builder, Function, Keyword, Kind, Op, PassContext, Result, Scalar, names, target::MAX_BLOCK_THREADS,
+};
 
 use super::Transformation;
 use crate::plan::{
@@ -18,6 +20,10 @@ fn apply<'a>(draft: &mut Draft<'a>, cx: &PassContext<'a>) -> Result<(), Failure<
     // Such a tile has more instances than a block may have threads, so a smaller one serves until its step.
     if draft.recipe().uses_tensor_cores() {
         layout.tile = layout.tile.map(|sides| sides.map(|side| side.min(16)));
+    }
+    if layout.tile.is_some_and(|sides| sides.iter().copied().map(u64::from).product::<u64>() > MAX_BLOCK_THREADS.into())
+    {
+        return Err(draft.blocked(draft.function.0, "its work-groups would be larger than a block"));
     }
     check(draft)?;
     permute(draft.function, layout.axes);
