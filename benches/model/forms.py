@@ -81,7 +81,9 @@ def compile_forms(kopt: Path, subject: Subject) -> dict[str, tuple[sass.Entry, L
 def measure(kopt: Path, case: Case) -> Comparison:
     """The comparison for one of the benchmark's cases."""
     reference = toolchain.nvcc(case.source, [HERE / "cuda_shim.h"], fast=False)
-    return compare_forms(kopt, case.name, Subject(case.kernel, flags(case.source, fast=False), reference, case.launch(), case.in_l2))
+    return compare_forms(
+        kopt, case.name, Subject(case.kernel, flags(case.source, fast=False), reference, case.launch(), case.in_l2)
+    )
 
 
 def compare_forms(kopt: Path, name: str, subject: Subject) -> Comparison:

@@ -49,7 +49,15 @@ def layernorm(rows: int) -> list[Argument]:
 
 def encoder(rows: int) -> list[Argument]:
     """The arguments of its encoders."""
-    return [bfloats(rows * WIDTH), tokens(rows, 4 * K), bfloats(4 * K * WIDTH), bfloats(64 * WIDTH), rows // 64, 64, WIDTH]
+    return [
+        bfloats(rows * WIDTH),
+        tokens(rows, 4 * K),
+        bfloats(4 * K * WIDTH),
+        bfloats(64 * WIDTH),
+        rows // 64,
+        64,
+        WIDTH,
+    ]
 
 
 def adamw() -> Launch:
@@ -61,7 +69,9 @@ def adamw() -> Launch:
 def softmax_backward() -> Launch:
     """The vocabulary's size is odd."""
     rows, words = 8, 12_001
-    return flat(rows * words, 256, floats(rows * words), floats(rows), floats(rows * words), tokens(rows, words), 2, 4, words)
+    return flat(
+        rows * words, 256, floats(rows * words), floats(rows), floats(rows * words), tokens(rows, words), 2, 4, words
+    )
 
 
 def matmul() -> Launch:
@@ -102,8 +112,14 @@ SUITES = {
             "permute_kernel",
             lambda: flat(N, 256, floats(N), floats(N), floats(N), floats(3 * N), 1, N // WIDTH, 12, 64),
         ),
-        Timed("residual_forward.cu", "residual_forward_kernel1", lambda: flat(N, 256, bfloats(N), bfloats(N), bfloats(N), N)),
-        Timed("softmax_forward.cu", "softmax_forward_kernel1", lambda: flat(128, 128, floats(N), floats(N), 128, WIDTH)),
+        Timed(
+            "residual_forward.cu",
+            "residual_forward_kernel1",
+            lambda: flat(N, 256, bfloats(N), bfloats(N), bfloats(N), N),
+        ),
+        Timed(
+            "softmax_forward.cu", "softmax_forward_kernel1", lambda: flat(128, 128, floats(N), floats(N), 128, WIDTH)
+        ),
         Timed(
             "softmax_forward.cu",
             "softmax_forward_kernel2",
@@ -114,12 +130,16 @@ SUITES = {
     "ggml": [
         Timed("argmax.cu", "argmax_f32", lambda: Launch([floats(N), tokens(6, 9), np.int64(N // 6)], (6,), (K,))),
         Timed("clamp.cu", "op_clamp_kernel<float>", lambda: flat(N, 256, floats(N), floats(N), -0.5, 0.5, N)),
-        Timed("diagmask.cu", "diag_mask_inf_f32", lambda: covering([floats(N), floats(N), K, 96, 500], (96, K), (1, 32))),
+        Timed(
+            "diagmask.cu", "diag_mask_inf_f32", lambda: covering([floats(N), floats(N), K, 96, 500], (96, K), (1, 32))
+        ),
         Timed("norm.cu", "norm_f32<1024>", norm, shared=256),
         Timed("opt-step-adamw.cu", "opt_step_adamw_f32", ggml_adamw),
         Timed("scale.cu", "scale_f32", lambda: flat(N, 256, floats(N), floats(N), 0.5, 1.0, np.int64(N))),
         Timed("softcap.cu", "softcap_f32", lambda: flat(N, 256, floats(N), floats(N), 0.5, 30.0, N)),
-        Timed("unary.cu", "unary_op_kernel<&op_silu(float), float>", lambda: flat(N, 256, floats(N, -4, 4), floats(N), N)),
+        Timed(
+            "unary.cu", "unary_op_kernel<&op_silu(float), float>", lambda: flat(N, 256, floats(N, -4, 4), floats(N), N)
+        ),
         Timed("unary.cu", "unary_gated_op_kernel<&op_silu(float), float>", gated),
     ],
 }

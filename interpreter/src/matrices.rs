@@ -100,7 +100,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
         let start = self.agreed(operands[0], "a matrix's address")? as u64;
         let stride = signed(Scalar::I32, self.agreed(operands[1], "a matrix's stride")?) as u64;
         let (element, size) = (whole.ty.scalar, whole.ty.scalar.bytes());
-        if let Some(align) = view.align().filter(|&align| (start | stride.wrapping_mul(size)) % align != 0) {
+        if let Some(align) = view.align().filter(|&align| !(start | stride.wrapping_mul(size)).is_multiple_of(align)) {
             return Err(self.fault(0, format!("this matrix is misaligned: its rows need an alignment of {align}")));
         }
         self.each(|step, lane| {

@@ -72,7 +72,7 @@ fn draw(kernel: &mut Kernel) {
 
 /// Operations of a whole warp, each on the last one's result.
 fn exchange(kernel: &mut Kernel) {
-    if kernel.scope.is_divergent || kernel.block_size() % 32 != 0 {
+    if kernel.scope.is_divergent || !kernel.block_size().is_multiple_of(32) {
         return;
     }
     let (mut value, all) = (own_input(kernel, Ty::I32), kernel.constant(Ty::I32, -1));

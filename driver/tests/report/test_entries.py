@@ -5,10 +5,18 @@ import re
 from playwright.sync_api import expect
 
 from browser import wait_until_shown
-from reader import GEMM_TILED, PANES, ROTATE, SAXPY, InBrowser
+from reader import PANES, ROTATE, SAXPY, InBrowser
 
 PLAN = "--plan=plan.json"
-GENERAL, PLAN1 = "gemm_tiled", "gemm_tiled__plan2"
+GENERAL, PLAN1 = "blend", "blend__plan1"
+BLEND = """kernel void blend(global float *out, global const float *a, global const float4 *b) {
+  int i = get_global_id(0);
+  float y = a[i];
+  float x = out[i];
+  global const float *w = (global const float *)b;
+  out[i] = x * w[0] + y * w[1] + w[2] * w[3];
+}
+"""
 DEFINITION = re.compile(r"(?:func @|\.entry |^)(\w+)(?:\(|:$)", re.MULTILINE)
 
 
@@ -20,13 +28,13 @@ class Entries(InBrowser):
             self.assertEqual(sorted(DEFINITION.findall(self.copy_pane(f"#pane-{pane}"))), functions or [entry])
 
     def test_the_chosen_entry_holds_in_every_pane(self):
-        self.open(GEMM_TILED, PLAN)
-        self.source_row(11).click()
+        self.open(self.write("k.cl", BLEND), PLAN)
+        self.source_row(3).click()
         self.assert_panes_show(GENERAL)
         self.assertNotIn(".v4", "".join(self.lit("ptx").all_text_contents()))
 
         self.choose_entry(PLAN1)
-        self.source_row(12).click()
+        self.source_row(4).click()
         self.page.reload()
         self.assert_panes_show(PLAN1)
         self.assertIn(".v4", "".join(self.lit("ptx").all_text_contents()))
@@ -37,19 +45,19 @@ class Entries(InBrowser):
             self.choose_pass(step)
             self.press("Whole IR")
             expect(self.page.locator("#step-entry")).to_have_text(entry)
-            self.assertEqual(re.findall(r"(?:@|\.entry )(gemm\w+)\(", self.copy_pane("#step")), [entry])
+            self.assertEqual(re.findall(r"(?:@|\.entry )(blend\w*)\(", self.copy_pane("#step")), [entry])
         self.go_to("Code")
         self.assert_panes_show(PLAN1)
         self.choose_entry("All")
-        self.assert_panes_show("all entries", [GENERAL, *(f"{GENERAL}__plan{n}" for n in (1, 2, 3))])
+        self.assert_panes_show("all entries", [GENERAL, PLAN1])
         self.page.go_back()
         self.assert_panes_show(PLAN1)
 
     def test_a_remark_names_its_entry_and_leads_to_it(self):
-        self.open(GEMM_TILED, PLAN)
+        self.open(self.write("k.cl", BLEND), PLAN)
         wide_load = "4 elements of a into one 16-byte load"
         expect(self.page.locator(".remark", has_text=wide_load)).to_have_count(0)
-        expect(self.page.locator(".remark", has_text="4 elements of ta").locator(".where")).to_have_text(
+        expect(self.page.locator(".remark", has_text="4 elements of b").locator(".where")).to_have_text(
             f"in {GENERAL}, {PLAN1}"
         )
         self.go_to("Remarks")

@@ -26,7 +26,8 @@ class Time(InBrowser):
         expect(general.locator(".bound")).to_have_text("L2 bandwidth")
         expect(self.chosen().locator(".entry-name")).to_have_text("turn__plan1")
         expect(self.chosen().locator(".bound")).to_have_text("DRAM bandwidth")
-        expect(self.chosen().locator(".how")).to_contain_text(re.compile("transposes through shared.*covers w"))
+        staged = self.page.locator("a.time-row", has_text="transposes through shared memory")
+        expect(staged.locator(".how")).to_contain_text("the launch covers w")
         widths = [row.locator(".bar").bounding_box()["width"] for row in (self.chosen(), general)]
         self.assertLess(widths[0], widths[1] / 2)
         expect(self.page.locator(".time-row.lost").first).to_be_visible()

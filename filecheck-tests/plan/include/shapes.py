@@ -81,11 +81,15 @@ def contraction(dice: Random) -> Case:
     total = "int" if element == "short" else element
     m, n, k = dice.randint(1, 70), dice.randint(1, 140), dice.choice([0, 1, 16, 17, 35])
     a, b = dice.choice(["a[r * k + p]", "a[p * m + r]"]), dice.choice(["b[p * n + c]", "b[c * k + p]"])
-    term = dice.choice([f"{a} * {b}", f"3 * {a} * {b}", f"({a} - {b}) * ({a} - {b})", f"{a} * {b} + w[p]", f"{a} * {b} + p"])
+    term = dice.choice(
+        [f"{a} * {b}", f"3 * {a} * {b}", f"({a} - {b}) * ({a} - {b})", f"{a} * {b} + w[p]", f"{a} * {b} + p"]
+    )
     update = dice.choice([f"s += {term};", f"{{ {total} t = {term}; s = t < s ? t : s; }}"])
     loop = f"for (int p = {dice.choice([0, 0, 3])}; p < k; p++)"
     start = dice.choice(["0", "50", "w[c]"])
-    ending = dice.choice(["o[r * n + c] = s;", "o[r * n + c] = 2 * s + o[r * n + c];", "if (s > 1) o[r * n + c] = s + w[r];"])
+    ending = dice.choice(
+        ["o[r * n + c] = s;", "o[r * n + c] = 2 * s + o[r * n + c];", "if (s > 1) o[r * n + c] = s + w[r];"]
+    )
     body = f"{total} s = {start}; {loop} {update} {ending}" if dice.randrange(4) else f"{loop} o[r * n + c] += {term};"
     text, grid, block = plane(dice, m, n, body)
     parameters = f"GLOBAL {total} *o, GLOBAL const {element} *a, GLOBAL const {element} *b, GLOBAL const {element} *w"
@@ -164,10 +168,14 @@ def strided(dice: Random) -> Case:
     """A sum down a column, or by the grid's stride."""
     element, n = dice.choice(["float", "int", "unsigned char"]), dice.choice([0, 3, 64, 70, 131])
     index = dice.choice(["int", "unsigned", "long"])
-    loop = dice.choice([f"for ({index} p = i; p < n * 128; p += ALL) s += a[p];", "for (int p = 0; p < n; p++) s += a[p * w + i];"])
+    loop = dice.choice(
+        [f"for ({index} p = i; p < n * 128; p += ALL) s += a[p];", "for (int p = 0; p < n; p++) s += a[p * w + i];"]
+    )
     body = f"{index} i = ID(x, 0); {element} s = 0; if (i < w) {{ {loop} o[i] = s; }}"
     parameters = f"GLOBAL {element} *o, GLOBAL const {element} *a, int n, int w"
-    return Case(parameters, body, (1,), (128,), [buffer(element, 128), buffer(element, n * 128), n, dice.choice([100, 128])])
+    return Case(
+        parameters, body, (1,), (128,), [buffer(element, 128), buffer(element, n * 128), n, dice.choice([100, 128])]
+    )
 
 
 FAMILIES = {family.__name__: family for family in (contraction, transpose, tiled, groups, rows, strided)}
@@ -203,7 +211,12 @@ def main() -> None:
     family, first, count, *wanted = sys.argv[1:]
     for seed in range(int(first), int(first) + int(count)):
         remarks = check(family, seed)
-        print(family, seed, [remark.split(", for when")[0].split(" [")[0].removeprefix(", with ") for remark in remarks], flush=True)
+        print(
+            family,
+            seed,
+            [remark.split(", for when")[0].split(" [")[0].removeprefix(", with ") for remark in remarks],
+            flush=True,
+        )
         if wanted and not any(wanted[0] in remark for remark in remarks):
             sys.exit(f"no entry that fits has {wanted[0]}")
 

@@ -179,9 +179,9 @@ impl<'a, 'p> Pipeline<'a, 'p> {
 
     fn multiply(&self, builder: Builder<'a>, [columns, rows]: &Fragments<'a>, sums: &[Value<'a>]) -> Values<'a> {
         let pairs = rows.iter().flat_map(|left| columns.iter().flatten().map(move |right| (left, right)));
-        let multiply = |(([upper, lower], right), sums): ((&[[Value<'a>; 2]; 2], &[Value<'a>; 2]), &[Value<'a>])| {
+        let products = pairs.zip(sums.chunks(FRAGMENT)).flat_map(|(([upper, lower], right), sums)| {
             self.matrices(builder).multiply(self.product.format, &[upper[0], lower[0], upper[1], lower[1]], right, sums)
-        };
-        pairs.zip(sums.chunks(FRAGMENT)).flat_map(multiply).collect()
+        });
+        products.collect()
     }
 }
