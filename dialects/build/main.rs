@@ -64,7 +64,7 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     generate_rust(&out)?;
     generate_cpp(&out)?;
-    let sources = ["dialects", "bridge", "registry"].map(|name| format!("cpp/{name}.cpp"));
+    let sources = ["dialects", "bridge", "queries", "registry"].map(|name| format!("cpp/{name}.cpp"));
     cc::Build::new()
         .cpp(true)
         .flags(CXX_FLAGS.split('\t'))

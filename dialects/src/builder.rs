@@ -66,6 +66,31 @@ impl<'a> Builder<'a> {
         NewOp { builder: self, state, flags: Flags::empty() }
     }
 
+    /// An operation like `op`, with these operands and result types, and with empty regions.
+    pub(crate) fn copy(self, op: Op<'a>, operands: &[Value<'a>], results: &[Type<'a>]) -> Op<'a> {
+        let operands: SmallVec<[_; 4]> = operands.iter().map(|operand| operand.raw).collect();
+        let results: SmallVec<[_; 4]> = results.iter().map(|ty| ty.raw).collect();
+        let location = self.location.0.to_raw();
+        self.insert(mlir!(ffi::koptCopy(
+            op.raw,
+            location,
+            operands.as_ptr(),
+            operands.len(),
+            results.as_ptr(),
+            results.len()
+        )))
+    }
+
+    fn insert(self, new: MlirOperation) -> Op<'a> {
+        let (Self { block, before, .. }, op) = (self, Op::wrap(new).expect("no type is inferred"));
+        assert!(before.is_none_or(|op| op.block() == Some(block)), "the builder's place is gone");
+        match before {
+            Some(before) => change!(mlirBlockInsertOwnedOperationBefore(block.raw, before.raw, op.raw)),
+            None => change!(mlirBlockAppendOwnedOperation(block.raw, op.raw)),
+        }
+        op
+    }
+
     /// Loads a dialect, which a pass must do before it makes that dialect's operations or types.
     pub fn load_dialect(self, name: &str) {
         mlir!(mlirContextGetOrLoadDialect(self.context(), ffi::lend(name)));
@@ -414,13 +439,7 @@ impl<'a> NewOp<'a> {
 
     /// Inserts the operation.
     pub fn build(mut self) -> Op<'a> {
-        let Builder { block, before, .. } = self.builder;
-        assert!(before.is_none_or(|op| op.block() == Some(block)), "the builder's place is gone");
-        let op = Op::wrap(mlir!(mlirOperationCreate(&mut self.state))).expect("no type is inferred");
-        match before {
-            Some(before) => change!(mlirBlockInsertOwnedOperationBefore(block.raw, before.raw, op.raw)),
-            None => change!(mlirBlockAppendOwnedOperation(block.raw, op.raw)),
-        }
+        let op = self.builder.insert(mlir!(mlirOperationCreate(&mut self.state)));
         if !self.flags.is_empty() {
             op.set_flags(self.flags);
         }

@@ -6,10 +6,40 @@ use mlir_sys::*;
 
 pub(crate) type RunPass = unsafe extern "C" fn(*const c_void, MlirOperation, *const MlirStringRef) -> bool;
 
+/// A scalar or a vector of one dimension, as `queries.cpp` describes it.
+#[repr(C)]
+pub(crate) struct TypeParts {
+    /// The position of its case in [`Scalar`](crate::Scalar).
+    pub scalar: u32,
+    /// An integer's bits, or a pointer's address space.
+    pub detail: u32,
+    /// Negative for a scalar.
+    pub length: i64,
+}
+
+/// Writes as many of an operation's values as there is room for, and returns how many there are.
+pub(crate) type FillValues = unsafe extern "C" fn(MlirOperation, *mut MlirValue, usize) -> usize;
+
+pub(crate) type Visit = unsafe extern "C" fn(MlirOperation, *mut c_void);
+
 unsafe extern "C" {
+    pub(crate) fn koptTypeParts(ty: MlirType) -> TypeParts;
+    pub(crate) fn koptValueTypeParts(value: MlirValue) -> TypeParts;
+    pub(crate) fn koptClass(op: MlirOperation) -> *const c_void;
+    pub(crate) fn koptDefinition(value: MlirValue) -> MlirOperation;
+    pub(crate) fn koptOperands(op: MlirOperation, out: *mut MlirValue, room: usize) -> usize;
+    pub(crate) fn koptResults(op: MlirOperation, out: *mut MlirValue, room: usize) -> usize;
+    pub(crate) fn koptWalk(block: MlirBlock, is_deep: bool, visit: Visit, state: *mut c_void);
+    pub(crate) fn koptCopy(
+        op: MlirOperation,
+        location: MlirLocation,
+        operands: *const MlirValue,
+        operand_count: usize,
+        results: *const MlirType,
+        result_count: usize,
+    ) -> MlirOperation;
     pub(crate) fn koptInsertDialects(registry: MlirDialectRegistry);
     pub(crate) fn koptPointerType(context: MlirContext, is_simt: bool, space: u32) -> MlirType;
-    pub(crate) fn koptPointerSpace(ty: MlirType, is_simt: bool) -> i32;
     pub(crate) fn koptRegisterPass(
         name: MlirStringRef,
         summary: MlirStringRef,

@@ -2,7 +2,7 @@
 //!
 //! The cases and their traits are generated from `tablegen/`.
 
-use std::sync::LazyLock;
+use std::{cell::Cell, sync::LazyLock};
 
 use rustc_hash::FxHashMap;
 
@@ -51,18 +51,33 @@ include!(concat!(env!("OUT_DIR"), "/kinds.rs"));
 impl Kind {
     /// The kind with this full name.
     pub fn from_name(name: &str) -> Self {
-        Self::from_bytes(name.as_bytes())
+        static BY_NAME: LazyLock<FxHashMap<&str, Kind>> =
+            LazyLock::new(|| Kind::ALL.iter().map(|&kind| (kind.name(), kind)).collect());
+        BY_NAME.get(name).copied().unwrap_or(Self::Other)
     }
 
-    pub(crate) fn from_bytes(name: &[u8]) -> Self {
-        static BY_NAME: LazyLock<FxHashMap<&[u8], Kind>> =
-            LazyLock::new(|| Kind::ALL.iter().map(|&kind| (kind.name().as_bytes(), kind)).collect());
-        BY_NAME.get(name).copied().unwrap_or(Self::Other)
+    /// The kind of the operations of one C++ class, whose type id is the same in every context, and is 0 if it is
+    /// not registered.
+    #[inline]
+    pub(crate) fn of_class<'n>(class: usize, name: impl FnOnce() -> &'n str) -> Self {
+        const SLOTS: usize = 1024;
+        thread_local!(static SEEN: [Cell<(usize, Kind)>; SLOTS] = const { [const { Cell::new((0, Kind::Other)) }; SLOTS] });
+        if class == 0 {
+            return Self::Other;
+        }
+        SEEN.with(|seen| {
+            let slot = &seen[class / 8 % SLOTS];
+            if slot.get().0 != class {
+                slot.set((class, Self::from_name(name())));
+            }
+            slot.get().1
+        })
     }
 
     /// The dialect's name.
     pub fn dialect(self) -> &'static str {
-        self.name().split_once('.').map_or("", |(dialect, _)| dialect)
+        let name = self.name();
+        &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(0)]
     }
 
     /// The warp instruction of `simt` that it is or becomes, if it takes a member mask.

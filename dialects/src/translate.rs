@@ -25,7 +25,11 @@ impl<'a> Mapping<'a> {
 
     /// The parts of all of `old`, in order.
     pub fn all(&self, old: &[Value<'a>]) -> Values<'a> {
-        old.iter().flat_map(|&value| self.parts(value)).collect()
+        let mut all = Values::new();
+        for value in old {
+            all.extend_from_slice(self.0.get(value).map_or(std::slice::from_ref(value), |parts| parts));
+        }
+        all
     }
 
     /// Records that `old` became `new`.
@@ -104,8 +108,11 @@ pub trait Translate<'a> {
             return Err(op.error(format!("'{}' is not allowed here: control flow must be scf", op.name())));
         }
         let (operands, results) = (self.mapping().all(&op.operands()), self.types_of(builder, &op.results())?);
-        let new = builder.named(name, &operands).result_types(&results).attrs(op.attrs());
-        let new = new.regions(op.region_count()).build();
+        let new = if name == op.name() {
+            builder.copy(op, &operands, &results)
+        } else {
+            builder.named(name, &operands).result_types(&results).attrs(op.attrs()).regions(op.region_count()).build()
+        };
         for region in 0..op.region_count() {
             if let Some(old) = op.entry(region) {
                 let block = new.add_block(region);
@@ -138,6 +145,11 @@ impl<'a> Translate<'a> for Cloner<'a> {
 
     fn part_types(&self, _: Builder<'a>, ty: Type<'a>) -> Option<Types<'a>> {
         Some(smallvec![ty])
+    }
+
+    fn bind(&mut self, _: Builder<'a>, old: &[Value<'a>], new: &[Value<'a>]) -> Result<()> {
+        self.0.set_each(old, new);
+        Ok(())
     }
 
     fn translate(&mut self, builder: Builder<'a>, op: Op<'a>) -> Result<()> {

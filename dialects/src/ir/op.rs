@@ -21,7 +21,7 @@ impl<'a> Op<'a> {
 
     /// Which operation it is.
     pub fn kind(self) -> Kind {
-        Kind::from_bytes(mlir!(ffi::bytes(mlirIdentifierStr(mlirOperationGetName(self.raw)))))
+        Kind::of_class(mlir!(ffi::koptClass(self.raw)).addr(), || self.name())
     }
 
     /// Where it came from.
@@ -48,9 +48,22 @@ impl<'a> Op<'a> {
 
     /// Its operands.
     pub fn operands(self) -> Values<'a> {
-        let operand = |index| Value::wrap(mlir!(mlirOperationGetOperand(self.raw, index)));
-        let count = mlir!(mlirOperationGetNumOperands(self.raw));
-        (0..count).map(|index| operand(index).expect("the operation is not erased")).collect()
+        self.values(ffi::koptOperands)
+    }
+
+    #[inline]
+    fn values(self, fill: ffi::FillValues) -> Values<'a> {
+        let wrap = |raw| Value::wrap(raw).expect("the operation is not erased");
+        // Room that is not filled holds any handle that is not null, and is never read.
+        let unused = MlirValue { ptr: self.raw.ptr };
+        let mut few = [unused; 4];
+        let count = mlir!(fill(self.raw, few.as_mut_ptr(), few.len()));
+        if count <= few.len() {
+            return Values::from_buf_and_len(few.map(wrap), count);
+        }
+        let mut all = vec![unused; count];
+        mlir!(fill(self.raw, all.as_mut_ptr(), count));
+        all.into_iter().map(wrap).collect()
     }
 
     /// One operand.
@@ -67,8 +80,7 @@ impl<'a> Op<'a> {
 
     /// Its results.
     pub fn results(self) -> Values<'a> {
-        let count = mlir!(mlirOperationGetNumResults(self.raw));
-        (0..count).filter_map(|index| Value::wrap(mlir!(mlirOperationGetResult(self.raw, index)))).collect()
+        self.values(ffi::koptResults)
     }
 
     /// Its first result.
@@ -201,6 +213,9 @@ impl<'a> Op<'a> {
 
     /// The blocks of all its regions.
     pub fn blocks(self) -> SmallVec<[Block<'a>; 2]> {
+        if self.region_count() == 0 {
+            return SmallVec::new();
+        }
         let next = |block: &Block<'a>| Block::wrap(mlir!(mlirBlockGetNextInRegion(block.raw)));
         (0..self.region_count()).flat_map(|region| successors(self.entry(region), next)).collect()
     }
@@ -230,7 +245,10 @@ impl<'a> Op<'a> {
 
     /// All the operations nested in it, in pre-order.
     pub fn walk(self) -> Vec<Self> {
-        self.blocks().into_iter().flat_map(Block::walk).collect()
+        match self.blocks()[..] {
+            [block] => block.walk(),
+            ref blocks => blocks.iter().flat_map(|block| block.walk()).collect(),
+        }
     }
 
     /// Moves it to just before `other`.

@@ -128,6 +128,25 @@ impl From<Scalar> for Ty {
     }
 }
 
+impl From<ffi::TypeParts> for Ty {
+    #[inline]
+    fn from(ffi::TypeParts { scalar, detail, length }: ffi::TypeParts) -> Self {
+        let space = || Space::ALL[detail as usize];
+        let scalar = match scalar {
+            0 => Scalar::Int(detail),
+            1 => Scalar::Index,
+            2 => Scalar::F16,
+            3 => Scalar::BF16,
+            4 => Scalar::F32,
+            5 => Scalar::F64,
+            6 => Scalar::Ptr(space()),
+            7 => Scalar::SimtPtr(space()),
+            _ => Scalar::Other,
+        };
+        Self { scalar, length: length.try_into().ok() }
+    }
+}
+
 /// A ranked `memref` with a strided layout. A size, stride or offset that is dynamic is absent.
 pub struct MemRef<'a> {
     /// The element type.
@@ -150,44 +169,12 @@ handle! {
 impl<'a> Type<'a> {
     /// Its plain description.
     pub fn ty(self) -> Ty {
-        let raw = self.raw;
-        if !mlir!(mlirTypeIsAVector(raw)) {
-            return self.scalar().into();
-        }
-        match self.vector_shape().as_deref() {
-            Some(&[length]) => Self::expect(mlir!(mlirShapedTypeGetElementType(raw))).scalar().vector(length),
-            _ => Scalar::Other.into(),
-        }
-    }
-
-    fn vector_shape(self) -> Option<Vec<usize>> {
-        let is_fixed = !mlir!(mlirVectorTypeIsScalable(self.raw));
-        is_fixed.then(|| self.dimensions().map(|size| size as usize).collect())
+        mlir!(ffi::koptTypeParts(self.raw)).into()
     }
 
     fn dimensions(self) -> impl Iterator<Item = i64> {
         let raw = self.raw;
         (0..mlir!(mlirShapedTypeGetRank(raw))).map(move |index| mlir!(mlirShapedTypeGetDimSize(raw, index as isize)))
-    }
-
-    fn scalar(self) -> Scalar {
-        let raw = self.raw;
-        if mlir!(mlirTypeIsAInteger(raw) && mlirIntegerTypeIsSignless(raw) && mlirIntegerTypeGetWidth(raw) > 0) {
-            return Scalar::Int(mlir!(mlirIntegerTypeGetWidth(raw)));
-        }
-        let tests: [(unsafe extern "C" fn(MlirType) -> bool, _); 5] = [
-            (mlirTypeIsAF32, Scalar::F32),
-            (mlirTypeIsAF64, Scalar::F64),
-            (mlirTypeIsAF16, Scalar::F16),
-            (mlirTypeIsABF16, Scalar::BF16),
-            (mlirTypeIsAIndex, Scalar::Index),
-        ];
-        let space =
-            |is_simt| Space::ALL.get(usize::try_from(mlir!(ffi::koptPointerSpace(raw, is_simt))).ok()?).copied();
-        (tests.into_iter().find_map(|(test, scalar)| mlir!(test(raw)).then_some(scalar)))
-            .or_else(|| space(false).map(Scalar::Ptr))
-            .or_else(|| space(true).map(Scalar::SimtPtr))
-            .unwrap_or(Scalar::Other)
     }
 
     pub(crate) fn expect(raw: MlirType) -> Self {

@@ -1,12 +1,12 @@
 //! Values and blocks.
 
-use std::iter::successors;
+use std::{ffi::c_void, iter::successors};
 
 use mlir_sys::*;
 use smallvec::SmallVec;
 
 use super::{Location, Op, Scalar, Ty, Type, change, handle, mlir};
-use crate::{Kind, ops};
+use crate::{Kind, ffi, ops};
 
 /// A short list of values.
 pub type Values<'a> = SmallVec<[Value<'a>; 4]>;
@@ -29,7 +29,7 @@ impl<'a> Value<'a> {
 
     /// Its type's plain description.
     pub fn ty(self) -> Ty {
-        self.type_().ty()
+        mlir!(ffi::koptValueTypeParts(self.raw)).into()
     }
 
     /// Its type, or a vector's element type.
@@ -44,7 +44,7 @@ impl<'a> Value<'a> {
 
     /// The operation whose result it is.
     pub fn def(self) -> Option<Op<'a>> {
-        Op::wrap(mlir!(mlirValueIsAOpResult(self.raw).then(|| mlirOpResultGetOwner(self.raw)))?)
+        Op::wrap(mlir!(ffi::koptDefinition(self.raw)))
     }
 
     /// The operation whose result it is, if that is of this kind.
@@ -139,7 +139,17 @@ impl<'a> Block<'a> {
 
     /// Its operations as they are now, so that the caller may edit while it iterates.
     pub fn ops(self) -> Vec<Op<'a>> {
-        successors(self.first(), |op| op.next()).collect()
+        self.collect(false)
+    }
+
+    fn collect(self, is_deep: bool) -> Vec<Op<'a>> {
+        unsafe extern "C" fn push(op: MlirOperation, found: *mut c_void) {
+            // SAFETY: `found` is the vector below.
+            unsafe { (*found.cast::<Vec<Op<'_>>>()).extend(Op::wrap(op)) }
+        }
+        let mut found = Vec::with_capacity(32);
+        mlir!(ffi::koptWalk(self.raw, is_deep, push, (&raw mut found).cast()));
+        found
     }
 
     /// Its operations but the terminator.
@@ -166,14 +176,7 @@ impl<'a> Block<'a> {
 
     /// Its operations and all those nested in them, in pre-order.
     pub fn walk(self) -> Vec<Op<'a>> {
-        let mut found = Vec::new();
-        let mut pending: Vec<_> = self.first().into_iter().collect();
-        while let Some(op) = pending.pop() {
-            found.push(op);
-            pending.extend(op.next());
-            pending.extend(op.blocks().into_iter().rev().filter_map(Self::first));
-        }
-        found
+        self.collect(true)
     }
 
     /// Dead-code elimination in this block: erases the operations that are unused and have no side effect.

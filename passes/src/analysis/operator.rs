@@ -1,6 +1,6 @@
 //! An operation on scalars without its operands: the key for value numbering, folding and the e-graph.
 
-use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, PairFunction, Predicate, Scalar, Sign, Value, ops};
+use kopt_dialects::{Axis, Builder, Flags, Keyword, Kind, Op, PairFunction, Predicate, Scalar, Sign, Ty, Value, ops};
 
 /// Two operations with equal operators and equal operands have equal results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,9 +33,10 @@ impl Operator {
             }
             _ => kind.is_launch_id() || matches!(kind.dialect(), "arith" | "math"),
         };
-        let is_scalar = |value: &Value<'_>| value.ty().length.is_none() && is_tracked(value.scalar());
+        let is_scalar = |ty: Ty| ty.length.is_none() && is_tracked(ty.scalar);
         let &[result] = &is_plain.then(|| op.results())?[..] else { return None };
-        if !is_scalar(&result) || !op.operands().iter().all(is_scalar) {
+        let ty = result.ty();
+        if !is_scalar(ty) || !op.operands().iter().all(|operand| is_scalar(operand.ty())) {
             return None;
         }
         let detail = match kind {
@@ -49,7 +50,7 @@ impl Operator {
         };
         // Negation is exact, so its fast-math flags have no effect.
         let flags = if kind == NegF { Flags::empty() } else { op.flags() };
-        Some(Self { kind, ty: result.scalar(), flags, detail })
+        Some(Self { kind, ty: ty.scalar, flags, detail })
     }
 
     pub fn predicate(self) -> Predicate {
