@@ -39,6 +39,12 @@ struct Candidate {
     children: SmallVec<[usize; 3]>,
 }
 
+impl Candidate {
+    fn summary(&self) -> (Cost, SmallVec<[u32; 4]>) {
+        (self.cost, self.children.iter().map(|&child| child as u32).collect())
+    }
+}
+
 struct Problem {
     /// Children come before their users, whichever candidates are chosen. The first candidate is the class's own first
     /// node.
@@ -146,48 +152,47 @@ impl Problem {
 struct Solution<'p> {
     problem: &'p Problem,
     choices: Vec<usize>,
+    /// The cost and children of each choice. A traversal of the candidates themselves would miss the CPU's caches.
+    chosen: Vec<(Cost, SmallVec<[u32; 4]>)>,
     /// How many roots and needed nodes use each class.
     references: Vec<u32>,
     /// The cost of the needed classes' nodes.
     cost: Cost,
-    pending: Vec<usize>,
+    pending: Vec<u32>,
     visits: usize,
 }
 
 impl<'p> Solution<'p> {
     fn new(problem: &'p Problem, choices: Vec<usize>) -> Self {
-        let mut solution =
-            Self { problem, references: vec![0; choices.len()], choices, cost: 0, pending: Vec::new(), visits: 0 };
+        let chosen = choices.iter().zip(&problem.classes).map(|(&choice, class)| class.1[choice].summary()).collect();
+        let references = vec![0; choices.len()];
+        let mut solution = Self { problem, chosen, references, choices, cost: 0, pending: Vec::new(), visits: 0 };
         solution.count(&problem.roots, 1);
         solution
-    }
-
-    fn chosen(&self, class: usize) -> &'p Candidate {
-        &self.problem.classes[class].1[self.choices[class]]
     }
 
     /// Adds 1 or -1 to the references of each class. A class that becomes live or dead passes the change on to its
     /// children.
     fn count(&mut self, classes: &[usize], change: i32) {
-        self.pending.extend(classes);
-        while let Some(class) = self.pending.pop() {
+        self.pending.extend(classes.iter().map(|&class| class as u32));
+        while let Some(class) = self.pending.pop().map(|class| class as usize) {
             self.visits += 1;
             let before = self.references[class];
             self.references[class] = before.wrapping_add_signed(change);
             if before.min(self.references[class]) == 0 {
-                let chosen = self.chosen(class);
-                self.cost += Cost::from(change) * chosen.cost;
-                self.pending.extend(&chosen.children);
+                let (cost, children) = &self.chosen[class];
+                self.cost += Cost::from(change) * cost;
+                children.iter().for_each(|&child| self.pending.push(child));
             }
         }
     }
 
     /// Returns the candidate that the class had.
     fn switch(&mut self, class: usize, candidate: usize) -> usize {
-        let old = self.chosen(class);
         let previous = std::mem::replace(&mut self.choices[class], candidate);
+        let [old, new] = [previous, candidate].map(|choice| &self.problem.classes[class].1[choice]);
+        self.chosen[class] = new.summary();
         if self.references[class] > 0 {
-            let new = self.chosen(class);
             self.cost += new.cost - old.cost;
             // Incrementing before decrementing stops the traversal at the children that the two share.
             self.count(&new.children, 1);
