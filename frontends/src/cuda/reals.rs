@@ -51,7 +51,7 @@ impl Modifiers<'_> {
 /// Whether an instruction with these words comes back from `spmd` as itself, where it is raised to one operation.
 pub(super) fn is_exact_when_raised(words: &[&str]) -> bool {
     let has = |word| words.contains(&word);
-    !has("full") && (!has("approx") || (has("f") || has("f32")) && !has("ftz") && !has("rcp"))
+    !has("full") && !has("ftz") && (!has("approx") || (has("f") || has("f32")) && !has("rcp"))
 }
 
 pub(super) fn intrinsic<'a>(builder: Builder<'a>, words: &[&str], operands: &[Value<'a>], ty: Ty) -> Option<Value<'a>> {

@@ -109,12 +109,15 @@ impl<'a> Registers<'a> {
         };
         let [mut value, mut carry] = integers::overflowing(builder, kind, false, x, y);
         if words[0].ends_with('c') {
+            // A subtraction sets the flag where it does not borrow, which shows where the two kinds meet.
+            let (flag, is_borrow) = self.carry?;
+            let flag = if is_borrow == (kind == SubI) { flag } else { builder.with_constant(XOrI, flag, 1) };
             let [total, more] =
-                integers::overflowing(builder, kind, false, value, builder.resize(self.carry?, x.scalar(), false));
+                integers::overflowing(builder, kind, false, value, builder.resize(flag, x.scalar(), false));
             (value, carry) = (total, builder.apply(OrI, &[carry, more]));
         }
         if sets_carry {
-            self.carry = Some(carry);
+            self.carry = Some((carry, kind == SubI));
         }
         Some(value)
     }

@@ -19,7 +19,7 @@ pub(super) struct Raised<'a> {
     pub has_accesses: bool,
     /// Whether it reads a special register or shuffles.
     pub sees_threads: bool,
-    /// Whether its approximations are the same ones.
+    /// Whether its approximations, and what it flushes to zero, are the same.
     pub is_exact: bool,
 }
 
@@ -32,7 +32,8 @@ struct Registers<'a> {
     widths: FxHashMap<String, u32>,
     /// The names that each open scope has declared.
     scopes: Vec<Vec<String>>,
-    carry: Option<Value<'a>>,
+    /// The carry flag, and whether that is held inverted, as a borrow.
+    carry: Option<(Value<'a>, bool)>,
     raised: Raised<'a>,
 }
 
@@ -74,8 +75,11 @@ pub(super) fn raise<'a>(builder: Builder<'a>, instruction: Instruction<'a, '_>) 
         }
     }
     code.split(';').try_for_each(|statement| registers.execute(statement))?;
-    let polls = registers.raised.has_accesses && accesses::may_poll(instruction);
-    (registers.scopes.is_empty() && !polls).then_some(())?;
+    let Raised { has_accesses, sees_threads, is_exact, .. } = registers.raised;
+    let polls = has_accesses && accesses::may_poll(instruction);
+    // What accesses memory or sees threads is kept whenever it is raised.
+    let would_differ = (has_accesses || sees_threads) && !is_exact && instruction.native_ptx.is_some();
+    (registers.scopes.is_empty() && !polls && !would_differ).then_some(())?;
     let outputs = results.iter().enumerate().map(|(number, &ty)| registers.read(&format!("${number}"), ty));
     Some(Raised { results: outputs.collect::<Option<_>>()?, ..registers.raised })
 }
