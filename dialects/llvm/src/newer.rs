@@ -56,7 +56,10 @@ fn next_token(text: &[u8]) -> &[u8] {
     };
     let takes_parentheses =
         [SUBNORMAL_MODE, "+nan", "-nan", "+snan", "-snan"].iter().any(|it| it.as_bytes() == &text[..length]);
-    &text[..if takes_parentheses && text.get(length) == Some(&b'(') { through(b')') } else { length }]
+    // A respelling must keep the lines, so it takes none that stay open.
+    let end = || text.iter().position(|byte| b")\n".contains(byte)).filter(|&end| text[end] == b')');
+    let closing = (takes_parentheses && text.get(length) == Some(&b'(')).then(end).flatten();
+    &text[..closing.map_or(length, |end| end + 1)]
 }
 
 /// The bits of a literal that LLVM 22 cannot read as a `F`.
