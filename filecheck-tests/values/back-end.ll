@@ -1,4 +1,4 @@
-; Forms that LLVM 22's NVPTX back end miscompiles or crashes on. dialects/cpp/codegen.cpp keeps them from it.
+; Forms that LLVM 22's NVPTX back end miscompiles or crashes on. dialects/llvm/cpp/codegen.cpp keeps them from it.
 ; RUN: expect %s
 target triple = "nvptx64-nvidia-cuda"
 

@@ -113,6 +113,22 @@ void keepPayload(Instruction &sign) {
   hideSignMask(*logic);
 }
 
+/// `x < 0 ? x : 0` would become `min`, which takes -0 for less than 0. The opposite comparison is left alone.
+void keepSignOfZero(SelectInst &select) {
+  Value *left, *right;
+  SelectPatternFlavor flavor = matchSelectPattern(&select, left, right).Flavor;
+  auto *test = dyn_cast<FCmpInst>(select.getCondition());
+  if (!test || (flavor != SPF_FMINNUM && flavor != SPF_FMAXNUM) || select.hasNoSignedZeros() ||
+      match(left, m_NonZeroFP()) || match(right, m_NonZeroFP()))
+    return;
+  // Of two zeros, the select gives this one.
+  Value *tie = select.getFalseValue();
+  if (flavor == SPF_FMAXNUM ? match(tie, m_PosZeroFP()) : match(tie, m_NegZeroFP()))
+    return;
+  select.setCondition(IRBuilder<>(&select).CreateFCmp(test->getInversePredicate(), test->getOperand(0), test->getOperand(1)));
+  select.swapValues();
+}
+
 /// The legaliser cannot always split the store of a wide integer that is no whole number of words.
 void splitStore(StoreInst &store) {
   IRBuilder<> builder(&store);
@@ -324,6 +340,8 @@ void mend(Function &function) {
       convertInOneInstruction(*call);
     else if (match(instruction, m_CombineOr(m_FAbs(m_Value()), m_UnOp())))
       keepPayload(*instruction);
+    else if (isa<SelectInst>(instruction) && type->isFPOrFPVectorTy())
+      keepSignOfZero(*cast<SelectInst>(instruction));
     else if (isa<StoreInst>(instruction) && isOddAndWide(instruction->getOperand(0)->getType()))
       splitStore(*cast<StoreInst>(instruction));
     else if (update && update->getSyncScopeID() == SyncScope::System)
