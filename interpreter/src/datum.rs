@@ -78,7 +78,7 @@ impl<'a> Uncertainty<'a> {
     pub fn has_fixed_bits(self) -> bool {
         match self {
             Self::None => true,
-            Self::Rounded(error_bound) => error_bound.has_fixed_bits,
+            Self::Rounded(error_bound) => error_bound.has_fixed_bits && error_bound.undefined_half.is_none(),
             Self::Arbitrary | Self::Undefined(..) => false,
         }
     }

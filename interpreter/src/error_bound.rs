@@ -9,7 +9,7 @@ use kopt_runtime::host::Element;
 use smallvec::SmallVec;
 
 use crate::{
-    datum::{Datum, Uncertainty},
+    datum::{Cause, Datum, Uncertainty},
     floats::{Arithmetic, Reals, transcendental},
     matrices::BELOW_TF32,
 };
@@ -19,6 +19,10 @@ const FUNCTION_ULPS: f64 = 16.0;
 
 /// It covers the errors that the PTX ISA states for approximate instructions, with the products around them.
 const APPROXIMATION: f64 = 1.0 / (1 << 19) as f64;
+
+/// The ISA loosens its bound on sines and cosines at 2π. An angle a little below may be past that in another run.
+const NEAR_ANGLE: f64 = 6.0;
+const FAR_SINE: f64 = 1.0 / (1 << 14) as f64;
 
 /// The part of a value that `tf32` may lose.
 const TF32_ERROR: f64 = 1.0 / (1 << 10) as f64;
@@ -30,6 +34,8 @@ pub(crate) struct ErrorBound {
     pub error: f64,
     /// False also for a zero of either sign, and for a NaN.
     pub has_fixed_bits: bool,
+    /// In a pair, the half that is undefined, where 0 is the low one. The rest is then about the other.
+    pub undefined_half: Option<(u8, Cause)>,
     open: Open,
 }
 
@@ -38,6 +44,8 @@ pub(crate) struct ErrorBound {
 struct Open {
     /// Its value with every term made positive.
     magnitude: f64,
+    /// The most that a part of it can be in any grouping, as when the factors below 1 come last. It is at least 1.
+    peak: f64,
     /// Its operations.
     roundings: u32,
     /// Whether all its operands are whole numbers.
@@ -48,13 +56,24 @@ impl ErrorBound {
     /// That of a result of one of the hardware's approximate instructions. Some err by an absolute amount.
     pub fn of_approximation(value: f32) -> Self {
         let error = APPROXIMATION * f64::from(value.abs().max(1.0));
-        Self { element: Element::F32, error, has_fixed_bits: false, open: Open::leaf(value.into()) }
+        Self {
+            element: Element::F32,
+            error,
+            has_fixed_bits: false,
+            undefined_half: None,
+            open: Open::leaf(value.into()),
+        }
+    }
+
+    pub fn with_undefined_half(self, undefined_half: Option<(u8, Cause)>) -> Self {
+        Self { undefined_half, ..self }
     }
 
     /// A bound that holds for both values.
     pub fn union(self, other: Self) -> Self {
         let open = Open {
             magnitude: self.open.magnitude.max(other.open.magnitude),
+            peak: self.open.peak.max(other.open.peak),
             roundings: self.open.roundings.max(other.open.roundings),
             is_whole: self.open.is_whole && other.open.is_whole,
         };
@@ -70,7 +89,7 @@ impl Datum<'_> {
             Uncertainty::Rounded(bound) if bound.element == element => Some(bound),
             uncertainty => uncertainty.has_fixed_bits().then(|| {
                 let open = Open::leaf(element.decode(self.bits as u64));
-                ErrorBound { element, error: 0.0, has_fixed_bits: true, open }
+                ErrorBound { element, error: 0.0, has_fixed_bits: true, undefined_half: None, open }
             }),
         }
     }
@@ -78,7 +97,7 @@ impl Datum<'_> {
 
 impl Open {
     fn leaf(real: f64) -> Self {
-        Self { magnitude: real.abs(), roundings: 0, is_whole: real.fract() == 0.0 }
+        Self { magnitude: real.abs(), peak: real.abs().max(1.0), roundings: 0, is_whole: real.fract() == 0.0 }
     }
 }
 
@@ -136,7 +155,7 @@ impl<'a> Arithmetic<'a> {
         if has_fixed_bits && open.roundings == 0 {
             Uncertainty::None
         } else {
-            Uncertainty::Rounded(ErrorBound { element, error, has_fixed_bits, open })
+            Uncertainty::Rounded(ErrorBound { element, error, has_fixed_bits, undefined_half: None, open })
         }
     }
 
@@ -218,17 +237,21 @@ impl<'a> Arithmetic<'a> {
                 f64::INFINITY
             }
             DivF if self.flags.contains(Flags::ARCP | Flags::REASSOC) => {
-                let Open { magnitude, roundings, .. } = error_bounds[0].open;
+                let Open { magnitude, peak, roundings, .. } = error_bounds[0].open;
                 let (magnitude, roundings) = (magnitude / reals[1].abs(), roundings.saturating_add(2));
-                return (ulps(4.0), Open { magnitude, roundings, is_whole: false });
+                return (
+                    ulps(4.0),
+                    Open { magnitude, peak: peak / reals[1].abs().min(1.0), roundings, is_whole: false },
+                );
             }
             DivF | Sqrt if may(Flags::ARCP | Flags::AFN | Flags::REASSOC) => ulps(4.0),
             TruncF if may(Flags::CONTRACT) => ulps(1.0),
             _ if is_function && may(Flags::AFN) && self.from != Element::F64 => {
                 let reach = 1.0 + reals.iter().map(|real| real.abs()).sum::<f64>();
+                let of_sine = (APPROXIMATION * reach).max(if reals[0].abs() > NEAR_ANGLE { FAR_SINE } else { 0.0 });
                 let error = match kind {
-                    Sin | Cos => APPROXIMATION * reach,
-                    Tan => APPROXIMATION * reach * (1.0 + result * result),
+                    Sin | Cos => of_sine,
+                    Tan => of_sine * (1.0 + result * result),
                     Tanh => APPROXIMATION * 512.0,
                     Log | Log2 | Log10 => APPROXIMATION * (1.0 + result.abs()),
                     PowF => APPROXIMATION * result.abs() * (1.0 + reals[1].abs()) * (1.0 + reals[0].abs().log2().abs()),
@@ -251,16 +274,21 @@ impl<'a> Arithmetic<'a> {
             let is_addend = matches!(kind, Kind::AddF | Kind::SubF);
             if regroups || is_addend { error_bounds[index].open } else { Open::leaf(reals[index]) }
         };
-        let join = |left: Open, right: Open, magnitude| Open {
+        let join = |left: Open, right: Open, magnitude, peak| Open {
             magnitude,
+            peak,
             roundings: left.roundings.saturating_add(right.roundings).saturating_add(1),
             is_whole: left.is_whole && right.is_whole,
         };
         // After reassociation, each rounding may affect every term.
         let weight = |open: Open| f64::from(open.roundings) * open.magnitude;
-        let product = || join(operand(0), operand(1), operand(0).magnitude * operand(1).magnitude);
+        let product = || {
+            let (left, right) = (operand(0), operand(1));
+            join(left, right, left.magnitude * right.magnitude, left.peak * right.peak)
+        };
         let sum = |left: Open, right: Open| {
-            let whole = join(left, right, left.magnitude + right.magnitude);
+            let magnitude = left.magnitude + right.magnitude;
+            let whole = join(left, right, magnitude, magnitude.max(left.peak).max(right.peak));
             (whole, if regroups { weight(whole) - weight(left) - weight(right) } else { whole.magnitude })
         };
         let (open, weight) = match kind {
@@ -274,8 +302,9 @@ impl<'a> Arithmetic<'a> {
         };
         let is_exact = open.is_whole && open.magnitude * unit <= 2.0 || open.roundings == 1;
         let error = match () {
-            _ if is_exact || kind == Kind::MulF && !regroups => 0.0,
             // Another order may overflow where this one does not, or the reverse.
+            _ if regroups && open.roundings > 1 && open.peak > greatest => f64::INFINITY,
+            _ if is_exact || kind == Kind::MulF && !regroups => 0.0,
             _ if !open.magnitude.le(&greatest) => f64::INFINITY,
             _ => unit * (weight + least),
         };

@@ -82,7 +82,7 @@ pub(crate) fn execute(step: &mut Execution<'_, '_, '_, '_>) -> Option<Result<()>
 
 #[derive(Clone, Copy)]
 pub(crate) struct Arithmetic<'a> {
-    op: Op<'a>,
+    pub op: Op<'a>,
     pub flags: Flags,
     pub from: Element,
     pub to: Scalar,

@@ -53,7 +53,7 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             _ if slots[0].ty.scalar == element => Data::from_elem(value, 1),
             Scalar::F32 => Data::from_elem(value, 1),
             Scalar::I8 => (0..4).map(|byte| Datum { bits: value.bits >> (8 * byte) & 0xff, ..value }).collect(),
-            _ => pairs::split(value, element).into_iter().collect(),
+            _ => pairs::split(value, element, self.instruction.op).into_iter().collect(),
         };
         let widen = |value: Datum<'a>| match element {
             Scalar::I8 if is_signed => Datum { bits: signed(element, value.bits) as u128, ..value },

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     Tolerance,
     datum::{Cause, Datum, Uncertainty},
+    error_bound::ErrorBound,
 };
 
 const OBJECT_SHIFT: u32 = 40;
@@ -88,6 +89,11 @@ impl<'a> Memory<'a> {
         let object = &mut self.objects[buffer];
         let tolerance = |offset: u64, stored: &Stored<'a>| match stored.uncertainty {
             Uncertainty::Undefined(..) => Tolerance::Undefined,
+            Uncertainty::Rounded(ErrorBound { undefined_half: Some((side, _)), .. })
+                if (offset - stored.start) / 2 == u64::from(side) =>
+            {
+                Tolerance::Undefined
+            }
             Uncertainty::Rounded(error_bound) => {
                 // A pair holds two floats.
                 let start = offset - (offset - stored.start) % error_bound.element.size() as u64;

@@ -1,6 +1,6 @@
 //! The `vector` dialect, on one instance's elements.
 
-use kopt_dialects::{Attr, Kind, Result, Scalar, ops};
+use kopt_dialects::{Attr, Kind, Op, Result, Scalar, ops};
 
 use crate::{
     datum::{Cause, Datum, Uncertainty},
@@ -61,7 +61,9 @@ impl<'a> Execution<'_, '_, 'a, '_> {
             (Interleave, [even, odd]) => (0..count).map(|at| [even, odd][at % 2][at / 2]).collect(),
             (Deinterleave, [whole]) => (0..2 * count).map(|at| whole[at % count * 2 + at / count]).collect(),
             (VectorBitcast, [source]) if source.len() == count => source.clone(),
-            (VectorBitcast, [source]) => recut(source, self.instruction.operands[0].ty.scalar, results[0].ty.scalar),
+            (VectorBitcast, [source]) => {
+                recut(source, self.instruction.operands[0].ty.scalar, results[0].ty.scalar, self.instruction.op)
+            }
             (VectorReduction, [source, initial @ ..]) => {
                 let scalar = results[0].ty.scalar;
                 let kind = combining_kind(&op.attr(ops::VectorReduction::KIND).map(Attr::word)?, scalar)?;
@@ -79,12 +81,12 @@ fn combining_kind(word: &str, scalar: Scalar) -> Option<Kind> {
 }
 
 /// The same bits as elements of another width. The first element holds the lowest.
-fn recut<'a>(source: &[Datum<'a>], from: Scalar, to: Scalar) -> Data<'a> {
+fn recut<'a>(source: &[Datum<'a>], from: Scalar, to: Scalar, user: Op<'a>) -> Data<'a> {
     if from.is_half() && to == Scalar::I32 && !source.iter().any(|half| half.uncertainty.is_undefined()) {
         return source.chunks(2).map(|halves| pairs::join([halves[0], halves[1]], from)).collect();
     }
     if from == Scalar::I32 && to.is_half() {
-        return source.iter().flat_map(|&word| pairs::split(word, to)).collect();
+        return source.iter().flat_map(|&word| pairs::split(word, to, user)).collect();
     }
     let (from, to) = (from.bits() as usize, to.bits() as usize);
     let element = |start: usize| {
