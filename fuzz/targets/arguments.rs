@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use kopt_runtime::Launch;
-use kopt_runtime::host::{Bound, Element, MemRef, Parameter, Role, Signature, Value};
+use kopt_runtime::host::{Bound, Element, Field, MemRef, Parameter, Role, Signature, Value};
 
 fn parameter(letter: u8) -> Parameter {
     let memref = |lanes, offset, sizes: &[Option<i64>], strides: &[Option<i64>]| {
@@ -47,7 +47,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (mut signature, mut values) = (Signature::default(), Vec::new());
     for (position, (letter, word)) in text.lines().filter_map(|line| line.split_at_checked(1)).enumerate() {
         // A path would have it read the machine's files.
-        if word.contains('/') || is_costly(word) {
+        if word.contains('/') || word.split(';').any(|field| is_costly(field.trim_start_matches("struct:"))) {
             return;
         }
         let Ok(value) = Value::parse(Path::new(word), position) else { return };
@@ -55,6 +55,14 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         values.push(value);
     }
     let Ok(bound) = Bound::new(&signature, Launch::new("k", [1; 3], [1; 3]), values.clone()) else { return };
+    // The buffers in structs are numbered after the last argument.
+    for value in values.clone() {
+        let Value::Struct(fields) = value else { continue };
+        values.extend(fields.into_iter().filter_map(|field| match field {
+            Field::Pointer(buffer @ Value::Buffer(_)) => Some(buffer),
+            _ => None,
+        }));
+    }
     for (position, buffer) in bound.into_buffers() {
         let Value::Buffer(given) = &values[position] else { panic!("argument {position} was no buffer") };
         assert_eq!((buffer.element(), buffer.shape()), (given.element(), given.shape()));

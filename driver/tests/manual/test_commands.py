@@ -23,7 +23,7 @@ LEFT_OUT = {
     r"scripts/test$|python3 -m unittest discover driver/tests/manual": "this test runs within them",
     r"cargo build --release": "release builds take minutes; the debug build stands in",
     r"cargo build --example stand_in": "`cargo test` has built it",
-    r"KOPT_\w*SEEDS=": "long runs in a release build; `cargo test` takes their first seeds",
+    r"KOPT_\w*(SEEDS|SECONDS)=": "long runs in a release build; `cargo test` takes their first seeds",
     r"python3 kopt-gpu\.pyz|benches/gpu-time run": "they need a GPU",
     r"scripts/gpu-bundle": "it needs a release build and takes minutes; benches/gpu/selftest.py packs a small bundle",
     r"benches/(others --polybench|model-suites)": "each needs an outside suite",
