@@ -36,7 +36,7 @@ class Time(InBrowser):
         self.chosen().click()
         wait_until_shown(self.page, "code")
         card = self.page.locator("#entries .entry[aria-current='true']")
-        expect(card).to_contain_text(re.compile(r"turn__plan1.*0\.\d\d\N{MULTIPLICATION SIGN} time"))
+        expect(card).to_contain_text(re.compile(r"turn__plan1.*0\.\d\d\u00d7 time"))
 
     def test_the_launch_decides_and_is_in_the_address(self):
         self.open(SAXPY, PLAN, address="time")
