@@ -270,6 +270,17 @@ void allowPrivateMemory(Instruction &atomic) {
   makePlain(*plain);
 }
 
+/// An atomic on part of a word becomes a loop that shifts its part out of the word. Where the address shows that shift
+/// to be zero, the loop would use the word's first value in every round.
+void hideAlignment(AtomicRMWInst &update) {
+  bool isNative = update.getOperation() == AtomicRMWInst::FAdd && update.getType()->isHalfTy();
+  if (isNative || update.getDataLayout().getTypeStoreSize(update.getType()) >= 4 || update.getAlign() >= 4)
+    return;
+  IRBuilder<> builder(&update);
+  Value *address = update.getPointerOperand();
+  update.setOperand(0, assembly(builder, "mov.b64 $0, $1;", address->getType(), address));
+}
+
 /// The instruction of an atomic that the hardware has. LLVM makes loops of the others, and keeps their scope.
 std::string nativeAtomic(const AtomicRMWInst &update) {
   Type *type = update.getType();
@@ -326,6 +337,8 @@ void mend(Function &function) {
     Type *type = instruction->getType();
     auto *update = dyn_cast<AtomicRMWInst>(instruction);
     auto *call = dyn_cast<IntrinsicInst>(instruction);
+    if (update)
+      hideAlignment(*update);
     if (instruction->isLogicalShift())
       mendShift(*cast<BinaryOperator>(instruction));
     else if (instruction->isBitwiseLogicOp())
