@@ -66,6 +66,14 @@ static void refuses_bad_arguments(void) {
   kopt_result_destroy(NULL);
 }
 
+static void takes_a_header(void) {
+  const char *source = "#include \"seven.h\"\nkernel void k(global int *p) { *p = SEVEN; }";
+  kopt_result *result = expect(KOPT_OK, KOPT_OPENCL, source, "--header=seven.h=enum { SEVEN = 7777 };");
+  assert(strstr(kopt_result_output(result, NULL), "7777"));
+  kopt_result_destroy(result);
+  logs(expect(KOPT_BAD_ARGUMENT, KOPT_OPENCL, source, "--header=seven.h"), "NAME=TEXT");
+}
+
 static char bytes[1 << 16];
 
 static size_t read_bytes(const char *path) {
@@ -143,6 +151,7 @@ int main(int count, char **arguments) {
   fails_at(KOPT_OPENCL, "kernel void k() {\n\n\n  nonsense;\n}", 4);
   logs(expect(KOPT_OK, KOPT_OPENCL, "kernel void k(global float *x) { *x = *x * x[1] + x[2]; }", "--remarks"), "fma");
   refuses_bad_arguments();
+  takes_a_header();
   reads_bytecode(arguments[1]);
   refuses_broken_modules();
   survives_damage(KOPT_MLIR, arguments[1]);
