@@ -147,6 +147,17 @@ fn first_statements() {
 }
 
 #[test]
+fn a_group_that_does_not_divide_is_left_to_ptxas() {
+    for statement in
+        ["mov.pred p, {h1, h2}", "mov.pred {h1, h2}, p", "mov.b32 r, {h, h1, h2}", "mov.b64 {r, r1, r2}, d"]
+    {
+        let source = Source::text(as_llvm(&format!("{PROLOGUE} {statement}; {EPILOGUE}")), Language::Llvm);
+        let compilation = Compiler::new().compile(&source, &Options::default());
+        assert!(compilation.ptx().is_some_and(|code| code.contains(statement)), "{statement}");
+    }
+}
+
+#[test]
 #[ignore = "it runs for KOPT_SECONDS"]
 fn many_statements() {
     let seconds = env::var("KOPT_SECONDS").expect("KOPT_SECONDS is set").parse().unwrap();

@@ -99,6 +99,12 @@ fn members(operand: &str) -> Option<Vec<&str>> {
     Some(split_operands(operand.strip_prefix('{')?.strip_suffix('}')?))
 }
 
+/// The type of each of a group's members, if they cut `whole` into whole bytes.
+fn member_type(whole: Ty, count: usize) -> Option<Scalar> {
+    let bits = whole.scalar.bits() as usize * whole.count();
+    bits.is_multiple_of(8 * count).then(|| Scalar::Int((bits / count) as u32))
+}
+
 impl<'a> Registers<'a> {
     fn execute(&mut self, statement: &str) -> Option<()> {
         let statement = statement.trim();
@@ -160,7 +166,7 @@ impl<'a> Registers<'a> {
     fn read(&self, operand: &str, ty: Ty) -> Option<Value<'a>> {
         let (builder, width) = (self.builder, ty.scalar.bits() * ty.count() as u32);
         if let Some(members) = members(operand) {
-            let part = Scalar::Int(width / members.len() as u32);
+            let part = member_type(ty, members.len())?;
             let parts: Option<Vec<_>> = members.into_iter().map(|member| self.read(member, part.into())).collect();
             return Some(bitcast(builder, builder.vector(&parts?), ty));
         }
@@ -189,7 +195,7 @@ impl<'a> Registers<'a> {
             self.values.insert(operand.to_owned(), value);
             return self.widths.contains_key(operand).then_some(());
         };
-        let part = Scalar::Int(value.ty().bytes() as u32 * 8 / members.len() as u32);
+        let part = member_type(value.ty(), members.len())?;
         let parts = self.builder.elements(bitcast(self.builder, value, part.vector(members.len())));
         members.into_iter().zip(parts).try_for_each(|(member, part)| self.write(member, part))
     }
