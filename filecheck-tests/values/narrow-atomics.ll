@@ -1,9 +1,10 @@
 ; Atomics on part of a word, at an address that is known to start one. Every thread but the first must try again.
 ; RUN: expect %s
-; run: --block=8 zeros:i16:2 list:i8:9,9,9,9 zeros:bf16:2 zeros:i16:1 list:i16:2,7,1,8,2,8,1,3
+; run: --block=8 zeros:i16:2 list:i8:9,9,9,9 zeros:i16:2 zeros:i16:1 list:i16:2,7,1,8,2,8,1,3
 ; want: arg0 = [8, 0]
 ; want: arg1 = [1, 9, 9, 9]
-; want: arg2 = [32.0, 0.0]
+; That is 32 as a bfloat.
+; want: arg2 = [16896, 0]
 ; want: arg3 = [8]
 target triple = "nvptx64-nvidia-cuda"
 @cell = internal addrspace(3) global [2 x i16] undef, align 4

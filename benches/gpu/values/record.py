@@ -18,7 +18,8 @@ from pathlib import Path
 CHIP = 90
 # The stage itself chooses the threads, the machine, the entry and the outputs.
 DROPPED = re.compile(r"-j|--(on|no-plan|entry|multiprocessors|schedule|out-dir|show|stats|plan|report|dump-dir)(=|$)")
-LAUNCH_FLAGS = re.compile(r"--(kernel|grid|block|shared|step-limit)=")
+# The compilation needs `--kernel` too, since the file's other kernels may be refused.
+LAUNCH_FLAGS = re.compile(r"--(grid|block|shared|step-limit)=")
 NO_LAUNCH = {"--dry-run", "--help", "--on=interp", "--on=host", "--on=cuda"}
 PORTABLE = (".mlir", ".ptx")
 
