@@ -1,8 +1,7 @@
 //! Damaged inline PTX is compiled or refused. Where it is valid, it gives what the simulator gives for it as written.
 
 use std::{
-    env, fs,
-    process::Command,
+    env,
     time::{Duration, Instant},
 };
 
@@ -35,7 +34,7 @@ const IDIOMS: &[&str] = &[
 const ODD_WORDS: &[&str] =
     &["b128 ", "pred ", "v8.", "u8 ", "{", "}", "{},", "{r, r1, r2},", "é,", "$9,", "!r,", "-0;"];
 
-/// Each register starts as a part of the buffer. All are folded into `d` at the end, so that none is dead.
+/// Each register starts as a part of the buffer. The epilogue stores `d`, `r`, `h` and `p` there.
 const PROLOGUE: &str = "{ .reg .pred p, p1, p2; .reg .b16 h, h1, h2; .reg .b32 r, r1, r2, r3; .reg .b64 d, d1, d2;
     ld.u64 d, [data]; ld.u64 d1, [data + 8]; ld.u64 d2, [data + 16]; mov.b64 {r, r1}, d1; mov.b64 {r2, r3}, d2;
     mov.b32 {h, h1}, r1; ld.u16 h2, [data + 16]; setp.lt.s32 p, r, 0; setp.lt.s32 p1, r1, 0; setp.lt.s32 p2, r2, 0;";
@@ -86,11 +85,10 @@ fn simulate(text: &str, input: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn is_valid(text: &str) -> bool {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("k.ptx"), text).unwrap();
-    let ptxas = Toolkit::new(None).ptxas().expect("ptxas is missing: run scripts/setup");
-    let output = Command::new(ptxas).args(["-arch=sm_90", "k.ptx"]).current_dir(&folder).output();
-    output.unwrap().status.success()
+    let toolkit = Toolkit::new(None);
+    // Without it, every text would count as invalid.
+    toolkit.ptxas().expect("ptxas is missing: run scripts/setup");
+    toolkit.assemble(text, "sm_90".parse().unwrap()).is_ok()
 }
 
 /// Whether the two may differ since one has a NaN, whose bits the ISA leaves open.

@@ -57,8 +57,7 @@ pub(super) fn raise<'a>(builder: Builder<'a>, instruction: Instruction<'a, '_>) 
     (!passes_carry(&code) || instruction.native_ptx.is_none()).then_some(())?;
     let raised =
         Raised { sees_threads: code.contains('%') || code.contains("shfl"), is_exact: true, ..Raised::default() };
-    let widths =
-        results.iter().enumerate().map(|(number, ty)| (format!("${number}"), ty.scalar.bits() * ty.count() as u32));
+    let widths = results.iter().enumerate().map(|(number, &ty)| (format!("${number}"), width_of(ty)));
     let mut registers = Registers {
         builder,
         values: FxHashMap::default(),
@@ -99,9 +98,14 @@ fn members(operand: &str) -> Option<Vec<&str>> {
     Some(split_operands(operand.strip_prefix('{')?.strip_suffix('}')?))
 }
 
+/// The bits of a register that holds this type.
+fn width_of(ty: Ty) -> u32 {
+    ty.scalar.bits() * ty.count() as u32
+}
+
 /// The type of each of a group's members, if they cut `whole` into whole bytes.
 fn member_type(whole: Ty, count: usize) -> Option<Scalar> {
-    let bits = whole.scalar.bits() as usize * whole.count();
+    let bits = width_of(whole) as usize;
     bits.is_multiple_of(8 * count).then(|| Scalar::Int((bits / count) as u32))
 }
 
@@ -123,7 +127,7 @@ impl<'a> Registers<'a> {
             // A register that is declared outside braces may serve later assembly.
             let (ty, names) = rest.trim_start().split_once(char::is_whitespace)?;
             let (ty, names) = (instructions::type_named(ty.strip_prefix('.')?)?, split_operands(names));
-            self.widths.extend(names.iter().map(|&name| (name.to_owned(), ty.scalar.bits() * ty.count() as u32)));
+            self.widths.extend(names.iter().map(|&name| (name.to_owned(), width_of(ty))));
             let shadows = self.scopes.iter().flatten().any(|name| names.contains(&name.as_str()));
             self.scopes.last_mut()?.extend(names.into_iter().map(str::to_owned));
             return (!shadows).then_some(());
@@ -164,7 +168,7 @@ impl<'a> Registers<'a> {
 
     /// A register, a number or a group, as a value of type `ty`.
     fn read(&self, operand: &str, ty: Ty) -> Option<Value<'a>> {
-        let (builder, width) = (self.builder, ty.scalar.bits() * ty.count() as u32);
+        let (builder, width) = (self.builder, width_of(ty));
         if let Some(members) = members(operand) {
             let part = member_type(ty, members.len())?;
             let parts: Option<Vec<_>> = members.into_iter().map(|member| self.read(member, part.into())).collect();
@@ -177,7 +181,7 @@ impl<'a> Registers<'a> {
         let Some(value) = self.values.get(operand).copied().or_else(special) else {
             return number(builder, operand, ty);
         };
-        let own = Scalar::Int(value.scalar().bits() * value.ty().count() as u32);
+        let own = Scalar::Int(width_of(value.ty()));
         match value.scalar().space() {
             None if ty.scalar.space().is_some() => None,
             None if own.bits() == width => Some(bitcast(builder, value, ty)),
